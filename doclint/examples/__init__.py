@@ -1,0 +1,1 @@
+"""Running the examples of a Markdown page, for `doclint.pytest_plugin`."""

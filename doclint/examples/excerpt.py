@@ -1,0 +1,29 @@
+"""Checking a fence that is shown but not run."""
+
+import ast
+import re
+import textwrap
+
+# A signature at the start of a line, `def` and colon optional, up to the next such line.
+_SIGNATURE = re.compile(
+    r"^(?:def |class )?[\w.]+(\((?:.|\n(?=[ )]))*\)(?: *->[^:#\n]+)?):? *(?:#.*)?$(?!\n+ )",
+    re.MULTILINE,
+)
+
+
+def _error(code: str) -> SyntaxError | None:
+    try:
+        ast.parse(code)
+    except SyntaxError as error:
+        return error
+    return None
+
+
+def _as_definition(signature: re.Match[str]) -> str:
+    return f"def _{signature[1]}: ..." if _error(signature[0]) else signature[0]
+
+
+def syntax_error(code: str) -> SyntaxError | None:
+    """Why `code` is neither Python nor a list of bare signatures, if it is not."""
+    code = textwrap.dedent(code)
+    return _error(code) and _error(_SIGNATURE.sub(_as_definition, code))

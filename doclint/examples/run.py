@@ -1,0 +1,198 @@
+"""Running the examples of one page."""
+
+import contextlib
+import io
+import linecache
+import os
+import subprocess
+import sys
+import tempfile
+import traceback
+import types
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from doclint import snippets
+from doclint.examples.excerpt import syntax_error
+from doclint.examples.find import PYTHON, Example
+from doclint.markdown.fences import CodeFence
+
+_COMMAND_SECONDS = 120
+
+
+class ExampleError(Exception):
+    """An example did not do what its page says. The message is the whole report."""
+
+
+class Runner:
+    """Runs examples in a scratch folder, each as `__main__` under the page's name."""
+
+    def __init__(self, name: str, snippet_folders: Sequence[Path], links: Sequence[Path]) -> None:
+        self._name = name
+        self._snippet_folders = snippet_folders
+        self._links = links
+        self._scratch: tempfile.TemporaryDirectory[str] | None = None
+        self._folder = Path()
+        self._module = types.ModuleType("__main__")
+        self._last: Example | None = None
+
+    def run(self, example: Example) -> str:
+        """Run an example, after those it continues, and return what it printed."""
+        if example.kind == "excerpt":
+            self._check_excerpt(example)
+            return ""
+        if "continue" in example.fence.classes and not example.previous:
+            raise self._error(example.fence, "no earlier example of this page to continue")
+        if not example.previous or example.previous is not self._last:
+            self._start()
+            for earlier in example.chain()[:-1]:
+                self._step(earlier)
+        return self._step(example)
+
+    def close(self) -> None:
+        if self._scratch:
+            self._scratch.cleanup()
+        self._scratch = self._last = None
+        self._module = types.ModuleType("__main__")
+
+    def _error(self, fence: CodeFence, message: str, offset: int = 0) -> ExampleError:
+        return ExampleError(f"{self._name}:{fence.line + offset}: {message}")
+
+    def _start(self) -> None:
+        self.close()
+        self._scratch = tempfile.TemporaryDirectory(prefix="example-", ignore_cleanup_errors=True)
+        self._folder = Path(self._scratch.name).resolve()
+        self._module.__file__ = self._name
+        for path in self._links:
+            (self._folder / path.name).symlink_to(path, target_is_directory=path.is_dir())
+
+    def _step(self, example: Example) -> str:
+        self._last = None
+        for file in example.files:
+            self._write(file)
+        printed = (
+            self._console(example.fence) if example.kind == "console" else self._python(example)
+        )
+        self._last = example
+        return printed
+
+    def _write(self, fence: CodeFence) -> None:
+        path = (self._folder / fence.options.get("title", "")).resolve()
+        if self._folder not in path.parents:
+            raise self._error(fence, 'a .file fence needs title="NAME", inside the working folder')
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text("".join(part.text for part in self._parts(fence)), encoding="utf-8")
+
+    def _parts(self, fence: CodeFence) -> Iterator[snippets.Snippet]:
+        """A fence's code, cut at its includes, each piece with the place it comes from."""
+        lines = [line + "\n" for line in fence.code.split("\n")[:-1]]
+        start = 0
+        for number, spec in [*snippets.includes(fence.code), (len(lines), "")]:
+            own = "".join(
+                "\n" if line.strip() == "--8<--" else line for line in lines[start:number]
+            )
+            yield snippets.Snippet(Path(self._name), fence.line + 1 + start, own)
+            start = number + 1
+            try:
+                if spec:
+                    yield snippets.resolve(spec, self._snippet_folders)
+            except snippets.SnippetError as error:
+                raise self._error(fence, str(error), start) from None
+
+    def _check_excerpt(self, example: Example) -> None:
+        fence = example.fence
+        parts = list(self._parts(fence))
+        if example.output:
+            raise self._error(fence, "an excerpt is not run, so its output can't be checked")
+        if not any(part.text.strip() for part in parts):
+            raise self._error(fence, "the excerpt is empty")
+        if fence.language in PYTHON and len(parts) == 1 and (error := syntax_error(fence.code)):
+            raise self._error(fence, f"not Python: {error.msg}", error.lineno or 0)
+
+    def _publish_source(self, example: Example) -> None:
+        """Let `inspect` and tracebacks see the page as its code alone, each line in its place."""
+        lines: list[str] = []
+        for link in example.chain():
+            for part in self._parts(link.fence) if link.kind == "python" else ():
+                if part.path == Path(self._name):
+                    lines += ["\n"] * (part.line - 1 - len(lines))
+                    lines += [line + "\n" for line in part.text.split("\n")[:-1]]
+        # With no modification time, linecache.checkcache keeps the entry.
+        linecache.cache[self._name] = (sum(map(len, lines)), None, lines, self._name)
+
+    @contextlib.contextmanager
+    def _as_script(self, printed: io.StringIO) -> Iterator[None]:
+        saved = sys.modules["__main__"], sys.argv, sys.path[:]
+        sys.modules["__main__"], sys.argv = self._module, [self._name]
+        sys.path.insert(0, str(self._folder))
+        try:
+            with (
+                contextlib.chdir(self._folder),
+                contextlib.redirect_stdout(printed),
+                contextlib.redirect_stderr(printed),
+            ):
+                yield
+        finally:
+            sys.modules["__main__"], sys.argv, sys.path[:] = saved
+            # Another page may write a module of the same name.
+            for path in self._folder.glob("*.py"):
+                if getattr(sys.modules.get(path.stem), "__file__", None) == str(path):
+                    del sys.modules[path.stem]
+
+    def _python(self, example: Example) -> str:
+        fence = example.fence
+        expected = fence.options.get("raises")
+        parts = list(self._parts(fence))
+        self._publish_source(example)
+        printed = io.StringIO()
+        try:
+            with self._as_script(printed):
+                for path, line, code in parts:
+                    name = self._name if path == Path(self._name) else str(path)
+                    compiled = compile("\n" * (line - 1) + code, name, "exec", dont_inherit=True)
+                    exec(compiled, self._module.__dict__)
+        except (Exception, SystemExit) as error:
+            if expected in [kind.__name__ for kind in type(error).__mro__]:
+                return f"{printed.getvalue()}{type(error).__name__}: {error}\n"
+            if not (isinstance(error, SystemExit) and not error.code):
+                frames = error.__traceback__ and error.__traceback__.tb_next
+                trace = "".join(traceback.format_exception(type(error), error, frames))
+                raise self._error(fence, f"raised\n{printed.getvalue()}{trace}") from None
+        if expected:
+            raise self._error(fence, f"did not raise {expected}")
+        return printed.getvalue()
+
+    def _console(self, fence: CodeFence) -> str:
+        """Run each `$ ` line in a shell and return the session as a terminal would show it."""
+        commands: list[str] = []
+        continued = False
+        for line in fence.code.splitlines():
+            if continued:
+                commands[-1] += "\n" + line
+            elif line.startswith("$ "):
+                commands.append(line[2:])
+            continued = (continued or line.startswith("$ ")) and line.endswith("\\")
+        if not commands:
+            raise self._error(fence, "no line starts with '$ '")
+        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+        session, failed = "", False
+        for command in commands:
+            result = subprocess.run(
+                command,
+                shell=True,
+                cwd=self._folder,
+                env={**os.environ, "PATH": path, "NO_COLOR": "1", "COLUMNS": "100"},
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.STDOUT,
+                encoding="utf-8",
+                errors="replace",
+                timeout=_COMMAND_SECONDS,
+            )
+            session += f"$ {command}\n{result.stdout}"
+            failed |= result.returncode != 0
+            if failed and "fails" not in fence.classes:
+                raise self._error(fence, f"exit status {result.returncode}\n{session}")
+        if "fails" in fence.classes and not failed:
+            raise self._error(fence, f"no command failed\n{session}")
+        return session

@@ -1,0 +1,1 @@
+"""Reading Markdown. Only this package knows the parser; the rest of doclint sees plain data."""

@@ -1,0 +1,71 @@
+"""Reading text as editors save it, and writing it back without losing a byte."""
+
+import codecs
+import os
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+# UTF-32 first: its little-endian mark begins with UTF-16's.
+_MARKS = (
+    (codecs.BOM_UTF8, "utf-8"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
+)
+_LINE = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+
+
+class Encoding(NamedTuple):
+    codec: str = "utf-8"
+    mark: bytes = b""
+
+
+UTF8 = Encoding()
+
+
+def decode(data: bytes) -> tuple[str, Encoding]:
+    """Decode UTF-8, UTF-16 or UTF-32. Raises UnicodeDecodeError for anything else."""
+    encoding = next(
+        (Encoding(codec, mark) for mark, codec in _MARKS if data.startswith(mark)), None
+    )
+    if encoding is None:
+        # Markdown starts with ASCII nearly always, which gives unmarked UTF-16 away.
+        zero = data.find(b"\0", 0, 2)
+        encoding = UTF8 if zero < 0 else Encoding(("utf-16-be", "utf-16-le")[zero])
+    return data[len(encoding.mark) :].decode(encoding.codec), encoding
+
+
+def read_text(path: Path) -> tuple[str, Encoding]:
+    """A file's text, line ends untouched, and how to write it back."""
+    return decode(path.read_bytes())
+
+
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n") if "\r" in text else text
+
+
+def split_lines(text: str) -> list[str]:
+    """Lines with their ends. Unlike `str.splitlines`, only CR and LF end a line."""
+    return _LINE.findall(text)
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Replace a file in one step, through any symlink, keeping its permissions."""
+    target = Path(os.path.realpath(path))
+    if target.exists() and not target.is_file():
+        target.write_bytes(data)  # A pipe or a device must not be replaced by a file.
+        return
+    scratch = target.with_name(f".doclint-{os.getpid()}.tmp")
+    try:
+        scratch.write_bytes(data)
+        if target.exists():
+            scratch.chmod(target.stat().st_mode)
+        scratch.replace(target)
+    finally:
+        scratch.unlink(missing_ok=True)
+
+
+def write_text(path: Path, text: str, encoding: Encoding = UTF8) -> None:
+    write_bytes(path, encoding.mark + text.encode(encoding.codec))

@@ -1,0 +1,130 @@
+"""The doc-example runner, driven through pytest as its users do."""
+
+import textwrap
+
+import pytest
+
+from doclint.examples.excerpt import syntax_error
+from doclint.examples.output import matches
+
+pytest_plugins = ["pytester"]
+
+
+@pytest.fixture
+def run_page(pytester):
+    def run(text, *arguments):
+        if text is not None:
+            (pytester.path / "page.md").write_text(textwrap.dedent(text).replace("'''", "```"))
+        plugins = ["-p", "doclint.pytest_plugin", "-p", "no:cacheprovider"]
+        return pytester.runpytest_inprocess(*plugins, "-v", *(arguments or ["page.md"]))
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+        yield run
+
+
+def test_code_in_a_tab_keeps_its_page_lines_and_source(run_page):
+    result = run_page("""\
+        === "Tab"
+
+            !!! note
+
+                '''python
+                import inspect
+
+                def kernel():
+                    return 1
+
+                class Tile:
+                    size = 2
+
+                print(kernel.__code__.co_filename, kernel.__code__.co_firstlineno)
+                print(inspect.getsource(kernel), inspect.getsource(Tile), sep="")
+                '''
+
+                '''text
+                page.md 8
+                def kernel():
+                    return 1
+                class Tile:
+                    size = 2
+                '''
+        """)
+    result.stdout.fnmatch_lines(["page.md::line-5 PASSED*"])
+
+
+@pytest.mark.parametrize(
+    ("page", "report"),
+    [
+        ("'''python\nprint(1)\n'''\n\n'''text\n2\n'''\n", "page.md:5: the example prints*"),
+        ("\n'''python\nx = 1\nx / 0\n'''\n", '*File "page.md", line 4*'),
+        ("'''python {raises=KeyError}\npass\n'''\n", "page.md:1: did not raise KeyError"),
+        ("'''python {raises=KeyError}\n1 / 0\n'''\n", "ZeroDivisionError*"),
+        ("'''python\nraise SystemExit(3)\n'''\n", "SystemExit: 3"),
+        ("'''python {.continue}\npass\n'''\n", "*no earlier example*"),
+        ("'''python {.excerpt}\nx = = 1\n'''\n", "page.md:2: not Python*"),
+        ("'''python {.excerpt}\nx\n'''\n'''text\n1\n'''\n", "*can't be checked"),
+        ("'''cpp\n--8<-- \"gone.cpp\"\n'''\n", "page.md:2: gone.cpp does not exist"),
+        ("'''python\n--8<-- \"page.md:part\"\n'''\n", "*has no section 'part'"),
+        ("'''python\n--8<-- \"page.md:2:9\"\n'''\n", "*has 3 lines*"),
+        ("'''console {.run}\n$ exit 3\n'''\n", "*exit status 3"),
+        ("'''console {.run .fails}\n$ true\n'''\n", "*no command failed"),
+        ("'''console {.run}\n$ echo a\nb\n'''\n", "+a"),
+        ("'''c {.file title=../x}\n'''\n'''python\npass\n'''\n", "*inside the working folder"),
+    ],
+)
+def test_a_wrong_example_fails_and_says_where(run_page, page, report):
+    result = run_page(page)
+    result.assert_outcomes(failed=1)
+    result.stdout.fnmatch_lines([report])
+
+
+def test_only_a_continued_example_sees_earlier_names_even_when_run_alone(run_page):
+    page = "'''python\nx = 1\n'''\n'''python {.continue}\nassert x\n'''\n'''python\nx\n'''\n"
+    run_page(page).assert_outcomes(passed=2, failed=1)
+    run_page(page, "page.md::line-4").assert_outcomes(passed=1)
+
+
+def test_included_code_runs_under_its_own_name(run_page, pytester):
+    pytester.makepyfile(lib="1 / 0\n# --8<-- [start:f]\ndef f(): ...\n# --8<-- [end:f]\n")
+    page = "'''python {.run}\n--8<-- 'lib.py:f'\nassert f.__code__.co_firstlineno == 3\n'''\n"
+    run_page(page).assert_outcomes(passed=1)
+
+
+def test_pages_are_rewritten_only_on_request_and_only_in_the_output(run_page, pytester):
+    page = pytester.path / "page.md"
+    before = "\ufeff- a\r\n\r\n  ```py\r\n  print('1\\n2')\r\n  ```\r\n  ```text\r\n  0\r\n  ```"
+    page.write_bytes(before.encode())
+    run_page(None).assert_outcomes(failed=1)
+    assert page.read_bytes() == before.encode()
+    run_page(None, "page.md", "--update-examples").assert_outcomes(passed=1)
+    assert page.read_bytes() == before.replace("  0\r\n", "  1\r\n  2\r\n").encode()
+
+
+@pytest.mark.parametrize(
+    ("shown", "printed", "same"),
+    [
+        ("a ... c", "a b c  \n", True),
+        ("a\n...\nc", "a\nc", True),
+        ("a\n  ...\nc", "a\nb\nb\nc", True),
+        ("a\n...", "a\nb", True),
+        ("a...a", "a", False),
+        ("a\n...\nc", "a\nc\nd", False),
+        ("", "a", False),
+    ],
+)
+def test_wildcards(shown, printed, same):
+    assert matches(shown, printed) is same
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "asc.add(dst: Tensor, count: int = 1) -> None\nasc.add(dst: Tensor)\n",
+        "def add(\n    dst: Tensor,\n    *, count: int,\n) -> None\n",
+        "class Device(part: str = 'a')\n",
+        "    return x\n",
+    ],
+)
+def test_signatures_are_excerpts(code):
+    assert syntax_error(code) is None

@@ -1,0 +1,26 @@
+"""A model of the Ascend AI Core that runs, checks and times kernels without a device."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from ascendkit.device import Device, KernelError, current_device
+    from ascendkit.machine.findings import Finding
+    from ascendkit.report.launch import LaunchReport
+
+__all__ = ["Device", "Finding", "KernelError", "LaunchReport", "current_device"]
+
+# Loaded on first use, so that `ascendkit --help` does not wait for NumPy.
+_HOMES = {
+    "Device": "ascendkit.device",
+    "Finding": "ascendkit.machine.findings",
+    "KernelError": "ascendkit.device",
+    "LaunchReport": "ascendkit.report.launch",
+    "current_device": "ascendkit.device",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'ascendkit' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,71 @@
+"""Places buffers in a core's memories, and checks that they fit."""
+
+from ascendkit.asc.declarations import Rule
+from ascendkit.asc.enums import TPosition
+from ascendkit.asc.operands import SPACE_OF
+from ascendkit.hardware.units import Space
+from ascendkit.machine.core import Core
+from ascendkit.machine.memory import Buffer
+
+FITS = Rule(
+    "Buffers must fit their memory",
+    consequence="The part beyond its end cannot be read or written",
+    fix="use smaller tiles or fewer buffers",
+    code="capacity",
+)
+LEAVES_RESERVE = Rule(
+    "Buffers should leave free the end of UB and L1 that the toolchain reserves by default",
+    consequence="High-level APIs and the compiler's own data may overwrite it",
+    fix="use smaller tiles, or free the reserve with the compiler's options",
+    code="capacity",
+    severity="warning",
+)
+CAPACITY_RULES = (FITS, LEAVES_RESERVE)
+
+
+class Allocations:
+    """The buffers that a core has placed."""
+
+    def __init__(self) -> None:
+        self.buffers: dict[tuple[Space, int, int], Buffer] = {}
+        self.next_free = dict.fromkeys(Space, 0)
+
+
+def local_space(position: TPosition) -> Space:
+    space = SPACE_OF.get(position, Space.GM)
+    if space is Space.GM:
+        name = getattr(position, "name", repr(position))
+        raise ValueError(f"{name} is not a position in on-core memory")
+    return space
+
+
+def place(core: Core, space: Space, start: int, size: int, name: str) -> Buffer:
+    """The buffer of `size` bytes at `start`, cut off at the memory's end if it does not fit."""
+    buffers = core.state(Allocations).buffers
+    buffer = buffers.get((space, start, size))
+    if buffer is not None:
+        return buffer
+    if start < 0 or size < 0:
+        raise ValueError(f"{name} has a negative address ({start}) or size ({size} bytes)")
+    spec = core.architecture.memories[space]
+    end = start + size
+    if end > spec.usable:
+        rule, available = (FITS, spec.size) if end > spec.size else (LEAVES_RESERVE, spec.usable)
+        rule.broken(
+            core,
+            f"{name} takes {size} bytes at {space.name} address {start}, so {end} bytes are "
+            f"needed and {available} are available on {core.launch.part.name}",
+        )
+    buffer = Buffer(core.memory(space), min(start, spec.size), min(end, spec.size), name)
+    buffers[space, start, size] = buffer
+    return buffer
+
+
+def allocate(core: Core, space: Space, size: int, name: str) -> Buffer:
+    """A buffer after the last one that was allocated in `space`, on that memory's grid."""
+    grid = core.architecture.memories[space].alignment
+    size = -(-size // grid) * grid
+    next_free = core.state(Allocations).next_free
+    buffer = place(core, space, next_free[space], size, name)
+    next_free[space] += size
+    return buffer

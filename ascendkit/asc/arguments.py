@@ -1,0 +1,85 @@
+"""Turns the host's arguments into what a kernel sees."""
+
+import copy
+from collections.abc import Collection, Mapping
+from typing import Any
+
+import numpy as np
+
+from ascendkit.asc import dtypes
+from ascendkit.asc.scalars import Scalar, materialize
+from ascendkit.asc.structs import Struct
+from ascendkit.asc.tensors import GlobalAddress
+from ascendkit.machine.host_memory import HostMemory
+from ascendkit.machine.memory import Array
+
+
+class Arguments:
+    """The arguments of one launch, with its arrays mapped into GM."""
+
+    def __init__(self, values: Mapping[str, Any], constants: Collection[str]) -> None:
+        self._constants = constants
+        self._values = dict(values)
+        arrays: dict[str, Array] = {}
+        for name, value in values.items():
+            if name in constants:
+                continue
+            if (array := _as_array(name, value)) is not None:
+                arrays[name] = array
+            elif not isinstance(value, Struct):
+                self._values[name] = _as_scalar(name, value)
+        element_types = {name: _element_type(name, array) for name, array in arrays.items()}
+        self.memory = HostMemory(arrays)
+        for name, buffer in self.memory.buffers.items():
+            self._values[name] = GlobalAddress(buffer, buffer.start, element_types[name])
+
+    def for_core(self) -> dict[str, Any]:
+        """The values for the running core, which gets its own copy of each struct."""
+        return {
+            name: copy.copy(value)
+            if isinstance(value, Struct) and name not in self._constants
+            else value
+            for name, value in self._values.items()
+        }
+
+
+def _as_array(name: str, value: Any) -> Array | None:
+    if isinstance(value, np.ndarray):
+        return np.asarray(value)
+    if not (hasattr(value, "detach") and hasattr(value, "numpy")):
+        return None
+    if value.device.type != "cpu":
+        raise TypeError(f"argument {name!r} is on {value.device}; the model takes CPU tensors")
+    tensor = value.detach()
+    if str(tensor.dtype) == "torch.bfloat16":
+        import torch  # Already loaded, since the caller made this tensor.
+
+        bits: Array = tensor.view(torch.int16).numpy()
+        return bits.view(dtypes.bfloat16.numpy)
+    return np.asarray(tensor.numpy())
+
+
+def _element_type(name: str, array: Array) -> dtypes.DataType:
+    dtype = dtypes.from_numpy(array.dtype)
+    if dtype is None:
+        raise TypeError(f"argument {name!r} has type {array.dtype}, which the device lacks")
+    return dtype
+
+
+def _as_scalar(name: str, value: Any) -> Scalar:
+    if isinstance(value, bool | np.bool_):
+        return Scalar(int(value), dtypes.bool_)
+    if isinstance(value, int):
+        if not dtypes.int32.low <= value <= dtypes.int32.high:
+            raise OverflowError(
+                f"argument {name!r} is {value}, which does not fit the int32 that a Python int "
+                "becomes; pass numpy.int64(...) instead"
+            )
+        value = int(value)
+    scalar = materialize(value)
+    if not isinstance(scalar, Scalar):
+        raise TypeError(
+            f"argument {name!r} is a {type(value).__name__}; a kernel takes arrays, CPU tensors, "
+            "numbers and Structs, and anything else only in a parameter marked asc.ConstExpr"
+        )
+    return scalar

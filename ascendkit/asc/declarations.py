@@ -1,0 +1,177 @@
+"""APIs and their constraints, declared once as data.
+
+The run-time check, the link in its message, and the support, types and constraints on the API's
+page all come from these declarations.
+"""
+
+import sys
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, field
+from typing import Any, ClassVar, TypeVar
+
+from ascendkit.asc.dtypes import DataType
+from ascendkit.hardware.architectures import ARCHITECTURES, Architecture
+from ascendkit.hardware.units import CoreKind, Pipe
+from ascendkit.machine.core import RUNNING_CORE, Core
+from ascendkit.machine.findings import Code, Severity
+from ascendkit.machine.sites import site_of
+
+T = TypeVar("T")
+
+APIS: dict[str, "Api"] = {}
+"""Every declared API, by its name below `asc`, such as `data_copy` or `TQue.enque`."""
+
+
+@dataclass(frozen=True, eq=False)
+class Constraint:
+    """A condition of use. Texts are Markdown sentences without their final full stop."""
+
+    kind: ClassVar[str]
+    _: KW_ONLY
+    consequence: str
+    """What the device does when the condition is broken."""
+    fix: str = ""
+    architectures: tuple[Architecture, ...] = ARCHITECTURES
+    code: Code = "constraint"
+    severity: Severity = "error"
+
+    @property
+    def statement(self) -> str:
+        raise NotImplementedError
+
+    def broken(self, core: Core, detail: str) -> bool:
+        """Report a breach. Return True if the constraint does not apply to this architecture."""
+        if core.architecture not in self.architectures:
+            return True
+        core.report(
+            self.code,
+            f"{core.api.name}: {detail}. {self.statement}. {self.consequence}.".replace("`", ""),
+            fix=self.fix.replace("`", ""),
+            doc=f"{core.api.doc}#constraints",
+            severity=self.severity,
+            topic=self,
+        )
+        return False
+
+
+@dataclass(frozen=True, eq=False)
+class Rule(Constraint):
+    """A condition that the API tests itself, calling `broken` with the particulars."""
+
+    kind = "rule"
+    text: str
+
+    @property
+    def statement(self) -> str:
+        return self.text
+
+
+@dataclass(frozen=True, eq=False)
+class InRange(Constraint):
+    kind = "range"
+    subject: str
+    low: int
+    high: int
+
+    @property
+    def statement(self) -> str:
+        return f"`{self.subject}` must be from {self.low} to {self.high}"
+
+    def holds(self, core: Core, value: int) -> bool:
+        return self.low <= value <= self.high or self.broken(core, f"{self.subject} is {value}")
+
+
+@dataclass(frozen=True, eq=False)
+class MultipleOf(Constraint):
+    kind = "multiple"
+    subject: str
+    unit: int
+
+    @property
+    def statement(self) -> str:
+        return f"`{self.subject}` must be a multiple of {self.unit}"
+
+    def holds(self, core: Core, value: int) -> bool:
+        return value % self.unit == 0 or self.broken(core, f"{self.subject} is {value}")
+
+
+SUPPORTED_TYPE = Rule(
+    "The data type must be one that the architecture supports for this API",
+    consequence="The kernel does not compile",
+    fix="cast to a supported type first",
+)
+RIGHT_CORE = Rule(
+    "The kernel's type must include the kind of core that runs this call",
+    consequence="The call does nothing, so its destination is never written",
+    fix="pass the `kernel_type` that has such a core to `asc.jit`",
+)
+
+
+@dataclass(eq=False)
+class Api:
+    """One callable of the language. Decorate the implementation with it to register both."""
+
+    name: str
+    page: str
+    """Its page below `api/`, without the extension. A family may share one."""
+    _: KW_ONLY
+    pipes: tuple[Pipe, ...] = ()
+    dtypes: Mapping[Architecture, Collection[DataType]] = field(default_factory=dict)
+    constraints: Sequence[Constraint] = ()
+    architectures: tuple[Architecture, ...] = ARCHITECTURES
+    migration: str = ""
+    """What to do on an architecture that lacks it."""
+    extension: bool = False
+    """Whether it is this kit's own, and unknown to pyasc."""
+    target: Any = field(default=None, init=False)
+
+    def __call__(self, target: T) -> T:
+        self.target = target
+        APIS[self.name] = self
+        return target
+
+    @property
+    def doc(self) -> str:
+        return f"api/{self.page}.md"
+
+    def enter(self, depth: int = 2) -> Core:
+        """The running core, with the caller's line noted. Call it first, from the API itself.
+
+        When one API is built on another, findings and time go to the outer call's line.
+        """
+        core = RUNNING_CORE.get()
+        if core is None:
+            raise RuntimeError(
+                f"asc.{self.name} works only inside a kernel: launch one with kernel[cores](...)"
+            )
+        core.site = site_of(sys._getframe(depth)) or core.site
+        core.api = self
+        if core.architecture not in self.architectures:
+            core.stop(
+                "unsupported",
+                f"{self.name} does not exist on architecture {core.architecture.name}",
+                fix=self.migration,
+                doc=self.doc,
+            )
+        return core
+
+    def accepts(self, core: Core, dtype: DataType) -> bool:
+        supported = self.dtypes[core.architecture]
+        if dtype in supported:
+            return True
+        names = ", ".join(map(str, supported))
+        return SUPPORTED_TYPE.broken(core, f"got {dtype}; {core.architecture.name} has {names}")
+
+
+def everywhere(*dtypes: DataType) -> dict[Architecture, tuple[DataType, ...]]:
+    """The `dtypes` of an API that takes the same types on every architecture."""
+    return dict.fromkeys(ARCHITECTURES, dtypes)
+
+
+def runs_on(core: Core, kind: CoreKind) -> bool:
+    """Whether `core` does work of this kind. In a mixed kernel each core skips the other's."""
+    if core.kind is kind:
+        return True
+    if not core.launch.spec.mixed:
+        RIGHT_CORE.broken(core, f"it needs an {kind.name}, and this kernel has none")
+    return False

@@ -1,0 +1,55 @@
+"""Which cores a kernel runs on: stated in its options, or inferred from what it calls."""
+
+from collections.abc import Collection
+from enum import Enum
+
+from ascendkit.hardware.parts import Part
+
+
+class KernelType(Enum):
+    """The kinds of core in one block of a launch."""
+
+    AIV_ONLY = 0
+    AIC_ONLY = 1
+    MIX_AIV_HARD_SYNC = 2
+    MIX_AIC_HARD_SYNC = 3
+    MIX_AIV_1_0 = 4
+    MIX_AIC_1_0 = 5
+    MIX_AIC_1_1 = 6
+    MIX_AIC_1_2 = 7
+
+
+CORES_PER_BLOCK = {
+    KernelType.AIV_ONLY: (0, 1),
+    KernelType.MIX_AIV_HARD_SYNC: (0, 1),
+    KernelType.MIX_AIV_1_0: (0, 1),
+    KernelType.AIC_ONLY: (1, 0),
+    KernelType.MIX_AIC_HARD_SYNC: (1, 0),
+    KernelType.MIX_AIC_1_0: (1, 0),
+    KernelType.MIX_AIC_1_1: (1, 1),
+    KernelType.MIX_AIC_1_2: (1, 2),
+}
+"""(Cube cores, Vector cores)."""
+
+MATMUL_NAMES = frozenset({"Matmul", "register_matmul"})
+CUBE_NAMES = frozenset({"mmad", "mmad_with_sparse", "load_data", "fixpipe"})
+_VECTOR_NAMES = frozenset({"VECIN", "VECOUT", "VECCALC", "ascend_is_aiv"})
+
+
+def infer_kernel_type(names: Collection[str], matmul_cube_only: bool) -> KernelType:
+    """The type of a kernel whose code and helpers mention `names`."""
+    if not MATMUL_NAMES.isdisjoint(names):
+        return KernelType.AIC_ONLY if matmul_cube_only else KernelType.MIX_AIC_1_2
+    if CUBE_NAMES.isdisjoint(names):
+        return KernelType.AIV_ONLY
+    return KernelType.AIC_ONLY if _VECTOR_NAMES.isdisjoint(names) else KernelType.MIX_AIC_1_2
+
+
+def check_block_count(kernel: str, kernel_type: KernelType, blocks: int, part: Part) -> None:
+    cubes, _ = CORES_PER_BLOCK[kernel_type]
+    most, kind = (part.cube_cores, "Cube") if cubes else (part.vector_cores, "Vector")
+    if not 1 <= blocks <= most:
+        raise ValueError(
+            f"{kernel} is launched on {blocks} cores, but {part.name} has {most} {kind} cores: "
+            f"an {kernel_type.name} kernel takes from 1 to {most}"
+        )

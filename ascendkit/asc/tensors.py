@@ -1,0 +1,206 @@
+"""Global and local tensors, and scalar access to their elements."""
+
+from operator import index
+from typing import Any, Self
+
+from ascendkit.asc.allocation import CAPACITY_RULES, local_space, place
+from ascendkit.asc.declarations import Api
+from ascendkit.asc.dtypes import DataType
+from ascendkit.asc.enums import CacheMode, CacheRwMode, TPosition
+from ascendkit.asc.operands import IN_BOUNDS, OWNED, WRITABLE, Lease, Tensor, region
+from ascendkit.asc.scalars import Scalar, Unknown, convert, index_scalar
+from ascendkit.hardware.units import CoreKind, Pipe, Space
+from ascendkit.machine.core import Core
+from ascendkit.machine.instruction import Instruction, Kind, Operation
+from ascendkit.machine.memory import Array, Buffer
+
+_PAGE = "memory/element_access"
+_GET_VALUE = Api("Tensor.get_value", _PAGE, pipes=(Pipe.S,), constraints=(IN_BOUNDS, OWNED))
+_SET_VALUE = Api(
+    "Tensor.set_value", _PAGE, pipes=(Pipe.S,), constraints=(IN_BOUNDS, OWNED, WRITABLE)
+)
+_GLOBAL_TENSOR = Api("GlobalTensor", "memory/global_tensor")
+_LOCAL_TENSOR = Api("LocalTensor", "memory/local_tensor", constraints=CAPACITY_RULES)
+
+
+def _load(source: Array, result: list[Any]) -> None:
+    result.append(source[0].item())
+
+
+def _store(destination: Array, value: Any) -> None:
+    destination[0] = value
+
+
+LOAD = Operation("get_value", Kind.SCALAR, _load)
+STORE = Operation("set_value", Kind.SCALAR, _store)
+
+
+@Api("GlobalAddress", "memory/global_tensor")
+class GlobalAddress:
+    """A typed pointer into GM: what an array argument is inside a kernel."""
+
+    __slots__ = ("buffer", "dtype", "offset")
+
+    def __init__(self, buffer: Buffer, offset: int, dtype: DataType) -> None:
+        self.buffer = buffer
+        self.offset = offset
+        self.dtype = dtype
+
+    def __add__(self, elements: Any) -> "GlobalAddress":
+        offset = self.offset + index(elements) * self.dtype.itemsize
+        return GlobalAddress(self.buffer, offset, self.dtype)
+
+    def __repr__(self) -> str:
+        return f"GlobalAddress({self.buffer.name} + {self.offset - self.buffer.start} bytes)"
+
+
+class _Sliceable(Tensor):
+    __slots__ = ()
+
+    def __getitem__(self, key: Any) -> Self:
+        """The tensor from element `key.start` on: `x[i * tile :]`."""
+        if type(key) is slice:
+            if key.stop is not None or key.step is not None:
+                raise ValueError("a tensor slice takes only a start, as in x[offset:]")
+            key = key.start if key.start is not None else 0
+        skip = index(key) * self.dtype.itemsize
+        view = object.__new__(type(self))
+        view.buffer = self.buffer
+        view.dtype = self.dtype
+        view.offset = self.offset + skip
+        view.size = self.size - skip
+        view.lease = self.lease
+        view.bypass_l2 = self.bypass_l2
+        return view
+
+    def __iter__(self) -> None:
+        raise TypeError("a tensor cannot be iterated: loop over range() and call get_value")
+
+    def __repr__(self) -> str:
+        try:
+            where = f"{self.dtype}, {self.buffer.name} + {self.offset - self.buffer.start} bytes"
+        except ValueError:
+            where = "no memory yet"
+        return f"{type(self).__name__}({where})"
+
+    def get_size(self) -> Scalar:
+        """The declared length in elements."""
+        return index_scalar(self.size // self.dtype.itemsize)
+
+    def _get(self, core: Core, position: Any) -> Scalar:
+        if not self._reachable(core):
+            return Scalar(0, self.dtype)
+        skip = index(position) * self.dtype.itemsize
+        result: list[Any] = []
+        source = region(core, self, "the element", 1, skip=skip, alignment=1)
+        core.issue(Instruction(LOAD, Pipe.S, (), (source,), (result,)))
+        return Scalar(result[0], self.dtype) if result else Unknown(0, self.dtype)
+
+    def _set(self, core: Core, position: Any, value: Any) -> None:
+        if self._reachable(core):
+            skip = index(position) * self.dtype.itemsize
+            target = region(core, self, "the element", 1, write=True, skip=skip, alignment=1)
+            core.issue(Instruction(STORE, Pipe.S, (target,), (), (convert(value, self.dtype),)))
+
+    def _reachable(self, core: Core) -> bool:
+        """False for the Cube core of a mixed kernel as it passes through Vector code."""
+        return core.kind is CoreKind.AIV or self.buffer.memory.space is not Space.UB
+
+    def __call__(self, index: Any) -> Scalar:
+        return self._get(_GET_VALUE.enter(), index)
+
+
+@_GLOBAL_TENSOR
+class GlobalTensor(_Sliceable):
+    """A tensor in GM, which all cores share. It is empty until `set_global_buffer`."""
+
+    __slots__ = ()
+
+    def set_global_buffer(self, buffer: GlobalAddress, buffer_size: Any = None) -> None:
+        """Point the tensor at `buffer`, optionally declaring its length in elements."""
+        if not isinstance(buffer, GlobalAddress):
+            raise TypeError(
+                f"set_global_buffer takes an array argument, not {type(buffer).__name__}"
+            )
+        self.buffer = buffer.buffer
+        self.dtype = buffer.dtype
+        self.offset = buffer.offset
+        self.size = 0 if buffer_size is None else index(buffer_size) * buffer.dtype.itemsize
+        self.lease = None
+        self.bypass_l2 = 0
+
+    def set_l2_cache_hint(
+        self,
+        mode: CacheMode = CacheMode.CACHE_MODE_NORMAL,
+        rw_mode: CacheRwMode = CacheRwMode.RW,
+    ) -> None:
+        """With CACHE_MODE_DISABLE, make this tensor's copies bypass L2."""
+        self.bypass_l2 = int(rw_mode) if mode == CacheMode.CACHE_MODE_DISABLE else 0
+
+    def get_phy_addr(self, offset: Any = 0) -> GlobalAddress:
+        """The address of element `offset`."""
+        return GlobalAddress(self.buffer, self.offset, self.dtype) + offset
+
+    @_GET_VALUE
+    def get_value(self, offset: Any) -> Scalar:
+        """Read one element on the Scalar pipe."""
+        return self._get(_GET_VALUE.enter(), offset)
+
+    @_SET_VALUE
+    def set_value(self, offset: Any, value: Any) -> None:
+        """Write one element on the Scalar pipe."""
+        self._set(_SET_VALUE.enter(), offset, value)
+
+
+@_LOCAL_TENSOR
+class LocalTensor(_Sliceable):
+    """A tensor of `tile_size` elements at byte `addr` of the on-core memory behind `pos`."""
+
+    __slots__ = ()
+
+    def __init__(
+        self,
+        dtype: DataType | None = None,
+        pos: TPosition | None = None,
+        addr: Any = 0,
+        tile_size: Any = 0,
+    ) -> None:
+        if dtype is None or pos is None:
+            return
+        core = _LOCAL_TENSOR.enter()
+        space = local_space(pos)
+        start, size = index(addr), index(tile_size) * dtype.itemsize
+        name = f"the {pos.name} tensor of line {core.site.line}"
+        self.bind(place(core, space, start, size, name), dtype)
+
+    def bind(self, buffer: Buffer, dtype: DataType, lease: Lease | None = None) -> Self:
+        """Point the tensor at a whole buffer. Not part of the language."""
+        self.buffer = buffer
+        self.dtype = dtype
+        self.offset = buffer.start
+        self.size = buffer.end - buffer.start
+        self.lease = lease
+        self.bypass_l2 = 0
+        return self
+
+    def reinterpret_cast(self, dtype: DataType) -> Self:
+        """The same bytes, seen as another type."""
+        view = self[0:]
+        view.dtype = dtype
+        return view
+
+    def get_length(self) -> Scalar:
+        """The declared length in bytes."""
+        return index_scalar(self.size)
+
+    def set_size(self, size: Any = 0) -> None:
+        """Declare the length in elements."""
+        self.size = index(size) * self.dtype.itemsize
+
+    def get_value(self, index: Any) -> Scalar:
+        """Read one element on the Scalar pipe."""
+        return self._get(_GET_VALUE.enter(), index)
+
+    def set_value(self, index: Any, value: Any) -> None:
+        """Write one element on the Scalar pipe."""
+        self._set(_SET_VALUE.enter(), index, value)

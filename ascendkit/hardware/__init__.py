@@ -1,0 +1,1 @@
+"""Parts and architectures as frozen data. No other package asks which architecture it has."""

@@ -1,0 +1,193 @@
+"""One core: its memories, its pipes, and the issue of instructions to them."""
+
+from collections import defaultdict, deque
+from collections.abc import Callable, Hashable
+from contextvars import ContextVar
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+
+import numpy as np
+
+from ascendkit.hardware.architectures import QUEUE_DEPTHS
+from ascendkit.hardware.units import PIPES_OF, CoreKind, Pipe, Space
+from ascendkit.machine.auto_sync import AutoSync, covered_pairs
+from ascendkit.machine.findings import Code, Finding, Note, Severity, Site
+from ascendkit.machine.flags import Channel, PipeFlag, Release
+from ascendkit.machine.instruction import (
+    PIPE_BARRIER,
+    SET_FLAG,
+    WAIT_FLAG,
+    CoreId,
+    Instruction,
+    Kind,
+    Operation,
+)
+from ascendkit.machine.memory import POISON, Memory
+
+if TYPE_CHECKING:
+    from ascendkit.machine.launch import Launch
+
+T = TypeVar("T")
+
+RUNNING_CORE: ContextVar["Core | None"] = ContextVar("running_core", default=None)
+
+# Stands in for the depths that are not published, and bounds what a blocked pipe can hold.
+_DEEP_QUEUE = 1024
+_S, _SET, _WAIT = Pipe.S, Kind.SET, Kind.WAIT
+
+
+class LaunchStopped(BaseException):
+    """Ends a launch that cannot go on. Not an Exception, so that no kernel swallows it."""
+
+
+class Core:
+    """Runs one copy of the kernel. Instructions retire at once unless their pipe is blocked."""
+
+    def __init__(self, launch: "Launch", identity: CoreId) -> None:
+        self.launch = launch
+        self.id = identity
+        self.kind = identity.kind
+        self.architecture = launch.part.architecture
+        self.pipes = frozenset(PIPES_OF[identity.kind])
+        self.site = launch.spec.site
+        """The user's line that is running."""
+        self.api: Any = None
+        """The declaration of the API that this line called."""
+        self.issued = 0
+        self.releases: defaultdict[Hashable, deque[Release]] = defaultdict(deque)
+        """Sets that have arrived and that no wait has consumed yet, by flag."""
+        self.backlog: dict[Pipe, deque[Instruction]] = {}
+        """Each blocked pipe's instructions, headed by the wait that blocks it."""
+        self.at_exit: list[Callable[[], None]] = []
+        self._memories: dict[Space, Memory] = {}
+        self._states: dict[Any, Any] = {}
+        pairs = covered_pairs(identity.kind, launch.spec.auto_sync, launch.spec.insert_sync)
+        self._auto_sync = AutoSync(pairs) if pairs else None
+
+    def memory(self, space: Space) -> Memory:
+        memory = self._memories.get(space)
+        if memory is None:
+            data = np.full(self.architecture.memories[space].size, POISON, np.uint8)
+            memory = self._memories[space] = Memory(space, data, self.id.slot)
+        return memory
+
+    def state(self, kind: Callable[[], T]) -> T:
+        """This core's instance of `kind`, where a part of the language keeps its registers."""
+        state: T | None = self._states.get(kind)
+        if state is None:
+            state = self._states[kind] = kind()
+        return state
+
+    def report(
+        self,
+        code: Code,
+        message: str,
+        *,
+        fix: str = "",
+        doc: str = "",
+        severity: Severity = "error",
+        notes: tuple[Note, ...] = (),
+        topic: Hashable = None,
+        site: Site | None = None,
+    ) -> None:
+        """Record a finding at the running line, and go on."""
+        if self.launch.spec.checked:
+            finding = Finding(code, message, site or self.site, severity, fix, doc, notes)
+            self.launch.findings.add(finding, self.id.name, topic)
+
+    def stop(self, code: Code, message: str, *, fix: str = "", doc: str = "") -> NoReturn:
+        """Record a finding after which the kernel cannot run on, and end the launch."""
+        self.launch.findings.add(Finding(code, message, self.site, fix=fix, doc=doc), self.id.name)
+        raise LaunchStopped
+
+    def issue(self, instruction: Instruction) -> None:
+        """Issue an instruction that reads or writes memory."""
+        if self._auto_sync is not None:
+            for source in self._auto_sync.sources_for(instruction):
+                self.order(source, instruction.pipe, "auto-sync")
+        self._dispatch(instruction)
+
+    def set_flag(
+        self, pipe: Pipe, flag: Hashable, channel: Channel | None = None, op: Operation = SET_FLAG
+    ) -> None:
+        """Raise `flag` when `pipe` has finished its earlier work: here, or through `channel`."""
+        instruction = Instruction(op, pipe, work=channel)
+        instruction.flag = flag
+        self._dispatch(instruction)
+
+    def wait_flag(self, pipe: Pipe, flag: Hashable, op: Operation = WAIT_FLAG) -> None:
+        """Block `pipe` until `flag` is raised. Blocking S stops all further issue."""
+        instruction = Instruction(op, pipe)
+        instruction.flag = flag
+        self._dispatch(instruction)
+
+    def barrier(self, pipe: Pipe) -> None:
+        """Let `pipe` start nothing more until its earlier work is done."""
+        self._dispatch(Instruction(PIPE_BARRIER, pipe))
+
+    def order(self, source: Pipe, target: Pipe, owner: str) -> None:
+        """Make `target` wait for `source`, without using one of the kernel's event ids."""
+        if source is target is not _S:
+            self.barrier(source)
+            return
+        flag = PipeFlag(source, target, 0, owner)
+        self.set_flag(source, flag)
+        self.wait_flag(target, flag)
+
+    def barrier_all(self) -> None:
+        """Issue nothing more until every pipe is idle."""
+        for pipe in PIPES_OF[self.kind]:
+            self.order(pipe, _S, "barrier")
+
+    def settle(self, pipe: Pipe | None = None) -> None:
+        """Suspend until `pipe`, or every pipe, has retired all that was issued to it."""
+        self.suspend_while(lambda: pipe in self.backlog if pipe is not None else bool(self.backlog))
+
+    def suspend_while(self, blocked: Callable[[], bool]) -> None:
+        self.drain()
+        while blocked():
+            self.launch.suspend(self)
+            self.drain()
+
+    def drain(self) -> None:
+        """Retire what the sets that have arrived let through."""
+        progressed = True
+        while progressed:
+            progressed = False
+            for pipe, queue in list(self.backlog.items()):
+                while queue and self._retire(queue[0]):
+                    queue.popleft()
+                    progressed = True
+                if not queue:
+                    del self.backlog[pipe]
+
+    def _dispatch(self, instruction: Instruction) -> None:
+        instruction.core = self.id
+        instruction.site = self.site
+        instruction.serial = self.issued
+        self.issued += 1
+        pipe = instruction.pipe
+        backlog = self.backlog
+        if pipe not in backlog and self._retire(instruction):
+            if backlog and instruction.op.kind is _SET:
+                self.drain()
+            return
+        backlog.setdefault(pipe, deque()).append(instruction)
+        room = 0 if pipe is _S else QUEUE_DEPTHS.get(pipe, _DEEP_QUEUE)
+        if len(backlog[pipe]) > room:
+            self.suspend_while(lambda: len(backlog.get(pipe, ())) > room)
+
+    def _retire(self, instruction: Instruction) -> bool:
+        kind = instruction.op.kind
+        if kind is _WAIT:
+            releases = self.releases[instruction.flag]
+            if not releases:
+                return False
+            instruction.sources = releases.popleft()
+        for read in self.launch.readers:
+            read(instruction)
+        if kind is _SET:
+            if instruction.work is None:
+                self.releases[instruction.flag].append((instruction,))
+            else:
+                self.launch.send(instruction.work, instruction)
+        return True

@@ -1,0 +1,147 @@
+"""The instruction record: the one stream from which values, checks and time all come."""
+
+from collections.abc import Callable, Hashable
+from dataclasses import dataclass
+from enum import IntEnum
+from typing import Any, NamedTuple, Protocol
+
+import numpy as np
+
+from ascendkit.hardware.units import CoreKind, Pipe
+from ascendkit.machine.findings import Site
+from ascendkit.machine.memory import Region
+
+
+class CoreId(NamedTuple):
+    """Which core of a launch this is."""
+
+    slot: int
+    """Its position among all the launch's cores."""
+    kind: CoreKind
+    block_idx: int
+    group: int
+    """The AI Core that it is part of: one Cube core and its Vector cores share a group."""
+    sub_block_idx: int
+
+    @property
+    def name(self) -> str:
+        return f"{self.kind.name}{self.block_idx}"
+
+
+class Kind(IntEnum):
+    """What sort of work an operation does. Those from SET on move no data."""
+
+    COPY = 0
+    VECTOR = 1
+    CUBE = 2
+    SCALAR = 3
+    SET = 4
+    WAIT = 5
+    BARRIER = 6
+
+
+@dataclass(frozen=True, eq=False, slots=True)
+class Operation:
+    """What an instruction does, apart from where.
+
+    `compute(*written, *read, *args)` gets one array for each region and fills the written ones.
+    `flow` has the same signature, but gets a uint8 tag for each element, non-zero where the
+    value was never initialised. Without one, any tagged input tags every output.
+    """
+
+    name: str
+    kind: Kind
+    compute: Callable[..., object] | None = None
+    flow: Callable[..., object] | None = None
+
+
+class VectorWork(NamedTuple):
+    """The size of a vector instruction."""
+
+    repeats: int
+    dtype: np.dtype[Any]
+    """The widest operand type, which decides how many elements a repeat holds."""
+    strides: tuple[tuple[int, int], ...] = ()
+    """(block stride, repeat stride) in blocks for each region, writes first; () if dense."""
+
+
+class CubeWork(NamedTuple):
+    """The size of a matrix multiplication, before padding to fractals."""
+
+    m: int
+    n: int
+    k: int
+    dtype: np.dtype[Any]
+    hf32: bool = False
+    sparse: bool = False
+
+
+class Instruction:
+    """One step of one pipe of one core."""
+
+    __slots__ = (
+        "args",
+        "atomic",
+        "bypass_l2",
+        "clock",
+        "core",
+        "flag",
+        "op",
+        "pipe",
+        "reads",
+        "serial",
+        "site",
+        "sources",
+        "timing",
+        "work",
+        "writes",
+    )
+
+    core: CoreId
+    site: Site
+    serial: int
+    """Its place in its core's program order, from 0."""
+    flag: Hashable
+    """For a set or a wait, the name of the flag; `str()` of it is fit for a message."""
+    sources: tuple["Instruction", ...]
+    """For a wait, the sets that released it. Waits released together share one tuple."""
+    clock: Any
+    """Kept by the checker on a set, for the waits that it releases."""
+    timing: Any
+    """Kept by the cycle model on a set, for the waits that it releases."""
+
+    def __init__(
+        self,
+        op: Operation,
+        pipe: Pipe,
+        writes: tuple[Region, ...] = (),
+        reads: tuple[Region, ...] = (),
+        args: tuple[Any, ...] = (),
+        work: Any = None,
+        atomic: np.ufunc | None = None,
+        bypass_l2: bool = False,
+    ) -> None:
+        self.op = op
+        self.pipe = pipe
+        self.writes = writes
+        self.reads = reads
+        self.args = args
+        self.work = work
+        self.atomic = atomic
+        """How the result is combined with what GM holds, if it does not replace it."""
+        self.bypass_l2 = bypass_l2
+
+
+class Reader(Protocol):
+    """A consumer of the instruction stream.
+
+    Each pipe's instructions arrive in program order, and a wait arrives after its sources. A
+    blocked pipe falls behind its core's other pipes, so `serial` may arrive out of order.
+    """
+
+    def read(self, instruction: Instruction) -> None: ...
+
+
+SET_FLAG = Operation("set_flag", Kind.SET)
+WAIT_FLAG = Operation("wait_flag", Kind.WAIT)
+PIPE_BARRIER = Operation("pipe_barrier", Kind.BARRIER)

@@ -1,0 +1,158 @@
+"""Byte-addressed memories, the buffers in them, and the regions that instructions touch."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ascendkit.hardware.units import Space
+
+POISON = 0xFF
+"""Fresh memory holds this byte: NaN in every float type, -1 in every signed one."""
+
+Array = NDArray[Any]
+Dims = tuple[tuple[int, int], ...]
+"""(count, stride in bytes) for each axis of a region, outermost first."""
+
+
+class Memory:
+    """One core's UB, L1 or L0, or the stretch of GM that holds one or more aliased arguments."""
+
+    __slots__ = ("address", "data", "owner", "space")
+
+    def __init__(self, space: Space, data: Array, owner: int | None, address: int = 0) -> None:
+        self.space = space
+        self.data = data
+        self.owner = owner
+        """The index of the core that it belongs to; None for GM."""
+        self.address = address
+        """Where it starts in the device's address space."""
+
+
+class Buffer:
+    """A named allocation: the bounds within which a tensor's accesses must stay."""
+
+    __slots__ = ("end", "memory", "name", "start", "writable")
+
+    def __init__(
+        self, memory: Memory, start: int, end: int, name: str, writable: bool = True
+    ) -> None:
+        self.memory = memory
+        self.start = start
+        self.end = end
+        self.name = name
+        self.writable = writable
+
+    def overlaps(self, other: "Buffer") -> bool:
+        return self.memory is other.memory and self.start < other.end and other.start < self.end
+
+
+class Region:
+    """Runs of `length` elements, laid out by `dims` from byte `start` of a buffer's memory.
+
+    Its values have the shape `(*counts, length)`. Counts are positive and strides are not
+    negative, so every byte lies in `[start, end)`.
+    """
+
+    __slots__ = ("buffer", "dims", "dtype", "end", "length", "memory", "start")
+
+    def __init__(
+        self, buffer: Buffer, start: int, dtype: np.dtype[Any], length: int, dims: Dims = ()
+    ) -> None:
+        self.buffer = buffer
+        self.memory = buffer.memory
+        self.start = start
+        self.dtype = dtype
+        self.length = length
+        self.dims = dims
+        end = start + length * dtype.itemsize
+        for count, stride in dims:
+            end += (count - 1) * stride
+        self.end = end
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return (*(count for count, _ in self.dims), self.length)
+
+    @property
+    def run_bytes(self) -> int:
+        return self.length * self.dtype.itemsize
+
+    @property
+    def nbytes(self) -> int:
+        total = self.length * self.dtype.itemsize
+        for count, _ in self.dims:
+            total *= count
+        return total
+
+    def runs(self) -> tuple[Array, int]:
+        """The first byte of each run that is really touched, and the runs' length in bytes."""
+        return _grid(self.start, self.dims).ravel(), self.run_bytes
+
+    def element_starts(self) -> Array:
+        """The first byte of each element, in the region's shape."""
+        return _grid(self.start, (*self.dims, (self.length, self.dtype.itemsize)))
+
+    def open(self, data: Array, fill: int = POISON) -> Array:
+        """The region's elements in `data`: its memory's bytes, or a shadow of the same size."""
+        if not self.dims:
+            return np.ndarray((self.length,), self.dtype, data, self.start)
+        shape, strides = zip(*self.dims, (self.length, self.dtype.itemsize), strict=True)
+        return np.ndarray(shape, self.dtype, data, self.start, strides)
+
+    def close(self, data: Array, values: Array) -> None:
+        """Keep what was written to the array that `open` gave. A view needs nothing."""
+
+
+class ScatteredRegion(Region):
+    """Elements at arbitrary addresses: a bit mask, a gather, or an access that leaves its buffer.
+
+    Only the `live` elements are touched. The others read as poison and are never written.
+    """
+
+    __slots__ = ("_live", "_starts")
+
+    def __init__(
+        self, buffer: Buffer, starts: Array, dtype: np.dtype[Any], live: Array | None = None
+    ) -> None:
+        inside = (starts >= buffer.start) & (starts + dtype.itemsize <= buffer.end)
+        self._starts = starts
+        self._live = inside if live is None else inside & live
+        touched = starts[self._live]
+        super().__init__(buffer, int(touched.min()) if touched.size else buffer.start, dtype, 1)
+        self.end = int(touched.max()) + dtype.itemsize if touched.size else self.start
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(self._starts.shape)
+
+    @property
+    def nbytes(self) -> int:
+        return int(np.count_nonzero(self._live)) * self.dtype.itemsize
+
+    def runs(self) -> tuple[Array, int]:
+        return self._starts[self._live], self.dtype.itemsize
+
+    def element_starts(self) -> Array:
+        return self._starts
+
+    def open(self, data: Array, fill: int = POISON) -> Array:
+        raw = np.full(self._starts.size * self.dtype.itemsize, fill, np.uint8)
+        values = raw.view(self.dtype).reshape(self._starts.shape)
+        if self.end > self.start:
+            values[self._live] = self._at_every_byte(data)[self._starts[self._live]]
+        return values
+
+    def close(self, data: Array, values: Array) -> None:
+        if self.end > self.start:
+            self._at_every_byte(data)[self._starts[self._live]] = values[self._live]
+
+    def _at_every_byte(self, data: Array) -> Array:
+        return np.ndarray((data.size - self.dtype.itemsize + 1,), self.dtype, data, 0, (1,))
+
+
+def _grid(start: int, dims: Dims) -> Array:
+    starts = np.array(start, np.int64)
+    for count, stride in dims:
+        starts = starts[..., None] + np.arange(count, dtype=np.int64) * stride
+    return starts

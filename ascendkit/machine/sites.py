@@ -1,0 +1,44 @@
+"""Finds the user's source line behind a call into the model."""
+
+import os
+import sys
+from functools import lru_cache
+from types import CodeType, FrameType
+
+from ascendkit.machine.findings import Site
+
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+# These hold kernels, whose own lines are the useful ones to report.
+_KERNEL_FOLDERS = (_PACKAGE + "blocks" + os.sep, _PACKAGE + "examples" + os.sep)
+_MOST_CACHED = 1 << 16
+
+# Keyed by id because hashing a code object is slow; the entry keeps the object alive.
+_sites: dict[tuple[int, int], tuple[Site | None, CodeType]] = {}
+
+
+@lru_cache(maxsize=1024)
+def is_internal(file: str) -> bool:
+    return file.startswith(_PACKAGE) and not file.startswith(_KERNEL_FOLDERS)
+
+
+def site_of(frame: FrameType) -> Site | None:
+    """The line that `frame` is running, or None if the frame is the model's own."""
+    code = frame.f_code
+    key = (id(code), frame.f_lasti)
+    entry = _sites.get(key)
+    if entry is None:
+        if len(_sites) >= _MOST_CACHED:
+            _sites.clear()
+        file = code.co_filename
+        entry = _sites[key] = (None if is_internal(file) else Site(file, frame.f_lineno), code)
+    return entry[0]
+
+
+def user_site() -> Site | None:
+    """The innermost line on the stack that is not the model's own."""
+    frame: FrameType | None = sys._getframe(1)
+    while frame is not None:
+        if site := site_of(frame):
+            return site
+        frame = frame.f_back
+    return None

@@ -1,0 +1,26 @@
+"""The reader that computes values."""
+
+import numpy as np
+
+from ascendkit.machine.instruction import Instruction
+
+
+class Values:
+    """Applies each instruction to the bytes of its memories."""
+
+    def read(self, instruction: Instruction) -> None:
+        compute = instruction.op.compute
+        if compute is None:
+            return
+        writes = instruction.writes
+        arrays = [region.open(region.memory.data) for region in writes + instruction.reads]
+        if instruction.atomic is None:
+            compute(*arrays, *instruction.args)
+        else:
+            held = arrays[: len(writes)]
+            results = [np.empty_like(array) for array in held]
+            compute(*results, *arrays[len(writes) :], *instruction.args)
+            for array, result in zip(held, results, strict=True):
+                instruction.atomic(array, result, out=array)
+        for region, array in zip(writes, arrays, strict=False):
+            region.close(region.memory.data, array)

@@ -1,0 +1,1 @@
+"""Reports of launches: terminal, JSON, CSV, trace and HTML."""

@@ -1,17 +1,12 @@
 """The cycle model over the instruction stream."""
 
-from typing import NamedTuple
-
 from ascendkit.machine.instruction import Instruction
 from ascendkit.machine.launch import LaunchSpec
-
-
-class Timing(NamedTuple):
-    time_us: float
+from ascendkit.timing.result import MemoryTotals, Timing
 
 
 class CycleModel:
-    def __init__(self, spec: LaunchSpec) -> None:
+    def __init__(self, spec: LaunchSpec, profile: bool = False) -> None:
         self._spec = spec
         self._issued = [0] * len(spec.core_ids())
 
@@ -19,4 +14,4 @@ class CycleModel:
         self._issued[instruction.core.slot] += 1
 
     def finish(self) -> Timing:
-        return Timing(max(self._issued) / self._spec.part.clock_mhz)
+        return Timing(max(self._issued), self._spec.part.clock_mhz, (), MemoryTotals())

@@ -1,0 +1,20 @@
+"""Stretches of the vendor's library code that occupy the Scalar unit and move no data."""
+
+from enum import Enum, auto
+
+
+class Routine(Enum):
+    """The `work` of a scalar instruction that stands for library code, which sets its cost."""
+
+    MATMUL_SETUP = auto()
+    """Reading the tiling and laying out the buffers of one Matmul object, on the Cube core."""
+    MATMUL_BLOCK = auto()
+    """Working out the next base block of C."""
+    MATMUL_STEP = auto()
+    """Working out one step of baseK within a base block."""
+    MESSAGE_SETUP = auto()
+    """Opening the message queues between a Cube core and its Vector cores, on each of them."""
+    MESSAGE_SEND = auto()
+    """Writing one message to GM and flushing it, on a Vector core."""
+    MESSAGE_SERVE = auto()
+    """Fetching and decoding one message, on the Cube core."""

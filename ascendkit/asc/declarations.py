@@ -7,7 +7,7 @@ page all come from these declarations.
 import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, NoReturn, TypeVar
 
 from ascendkit.asc.dtypes import DataType
 from ascendkit.hardware.architectures import ARCHITECTURES, Architecture
@@ -45,13 +45,25 @@ class Constraint:
             return True
         core.report(
             self.code,
-            f"{core.api.name}: {detail}. {self.statement}. {self.consequence}.".replace("`", ""),
+            self._message(core, detail),
             fix=self.fix.replace("`", ""),
             doc=f"{core.api.doc}#constraints",
             severity=self.severity,
             topic=self,
         )
         return False
+
+    def stop(self, core: Core, detail: str) -> NoReturn:
+        """Report a breach after which the kernel cannot run on."""
+        core.stop(
+            self.code,
+            self._message(core, detail),
+            fix=self.fix.replace("`", ""),
+            doc=f"{core.api.doc}#constraints",
+        )
+
+    def _message(self, core: Core, detail: str) -> str:
+        return f"{core.api.name}: {detail}. {self.statement}. {self.consequence}.".replace("`", "")
 
 
 @dataclass(frozen=True, eq=False)

@@ -123,7 +123,7 @@ def region(
     if allowed and live is None and buffer.start <= result.start and result.end <= buffer.end:
         return result
     if math.prod(result.shape) > _MOST_CLIPPED:
-        core.stop(IN_BOUNDS.code, _overrun(tensor, role, result.start, result.end))
+        IN_BOUNDS.stop(core, _overrun(tensor, role, result.start, result.end))
     return _clipped(core, tensor, role, result.element_starts(), result.dtype, live, allowed)
 
 
@@ -162,7 +162,9 @@ def _may_use(core: Core, tensor: Tensor, role: str, write: bool, alignment: int 
         freed = lease.state == "freed"
         core.report(
             OWNED.code,
-            f"{core.api.name}: {role} uses {buffer.name} after it was {lease.state}.",
+            f"{core.api.name}: {role} uses {buffer.name} after it was {lease.state}. "
+            + OWNED.statement.replace("`", "")
+            + ".",
             fix="move free_tensor after this use" if freed else "deque the tensor before this use",
             notes=(Note(lease.since, f"{lease.state} here"),),
             topic=OWNED,

@@ -11,6 +11,9 @@ from ascendkit.hardware.units import CoreKind, Pipe
 from ascendkit.machine.findings import Site
 from ascendkit.machine.memory import Region
 
+UNDEFINED = 1
+"""The tag that a `flow` gives to an element whose value the device leaves unspecified."""
+
 
 class CoreId(NamedTuple):
     """Which core of a launch this is."""
@@ -53,6 +56,8 @@ class Operation:
     kind: Kind
     compute: Callable[..., object] | None = None
     flow: Callable[..., object] | None = None
+    leaves_undefined: bool = False
+    """Whether `flow` may tag an output with UNDEFINED although every input is initialised."""
 
 
 class VectorWork(NamedTuple):

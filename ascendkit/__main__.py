@@ -1,0 +1,5 @@
+import sys
+
+from ascendkit.cli import main
+
+sys.exit(main())

@@ -1,0 +1,94 @@
+"""The kernel language: pyasc's names, arguments and meaning, run by the model."""
+
+# Each import below is an export.
+# ruff: noqa: F401
+
+from ascendkit.asc import lib, runtime
+from ascendkit.asc.copies import DataCopyParams, data_copy
+from ascendkit.asc.cross_core import cross_core_set_flag, cross_core_wait_flag, sync_all
+from ascendkit.asc.dtypes import (
+    DataType,
+    bfloat16,
+    bit,
+    bool_,
+    double,
+    float16,
+    float32,
+    float64,
+    float_,
+    half,
+    int1,
+    int8,
+    int16,
+    int32,
+    int64,
+    int_,
+    uint8,
+    uint16,
+    uint32,
+    uint64,
+    void,
+)
+from ascendkit.asc.enums import (
+    CMPMODE,
+    AippInputFormat,
+    AtomicDtype,
+    AtomicOp,
+    BatchMode,
+    BatchOutMode,
+    BlockMode,
+    CacheLine,
+    CacheMode,
+    CacheRwMode,
+    CO2Layout,
+    CubeFormat,
+    DataFormat,
+    DcciDst,
+    DeqScale,
+    GatherMaskMode,
+    HardEvent,
+    Hardware,
+    IterateMode,
+    IterateOrder,
+    LayoutMode,
+    MaskMode,
+    MatmulConfigMode,
+    MatmulPolicy,
+    MemDsbT,
+    PipeID,
+    QuantModes,
+    ReduceOrder,
+    RoundMode,
+    ScheduleType,
+    SelMode,
+    TPosition,
+    TransposeType,
+    pad_t,
+)
+from ascendkit.asc.jit import jit
+from ascendkit.asc.loops import range, static_range
+from ascendkit.asc.padded_copies import (
+    DataCopyExtParams,
+    DataCopyPadExtParams,
+    DataCopyPadParams,
+    data_copy_pad,
+)
+from ascendkit.asc.queues import TBuf, TPipe, TQue
+from ascendkit.asc.scalars import ConstExpr, ceildiv, number
+from ascendkit.asc.structs import Field, Struct, StructField
+from ascendkit.asc.sync import pipe_barrier, set_flag, wait_flag
+from ascendkit.asc.system import (
+    ascend_is_aic,
+    ascend_is_aiv,
+    get_block_idx,
+    get_block_num,
+    get_sub_block_idx,
+)
+from ascendkit.asc.tensors import GlobalAddress, GlobalTensor, LocalTensor
+from ascendkit.asc.transfers import (
+    set_atomic_add,
+    set_atomic_max,
+    set_atomic_min,
+    set_atomic_none,
+    set_atomic_type,
+)

@@ -1,0 +1,5 @@
+"""`asc.lib`: host-side libraries."""
+
+from ascendkit.asc.lib import runtime
+
+__all__ = ["runtime"]

@@ -1,0 +1,192 @@
+"""data_copy_pad: moves rows of any length between GM and UB."""
+
+from dataclasses import dataclass
+from operator import index
+from typing import Any
+
+from ascendkit.asc.copies import BLOCK_COUNT, DataCopyParams
+from ascendkit.asc.declarations import Api, InRange, Rule
+from ascendkit.asc.dtypes import DataType
+from ascendkit.asc.operands import OPERAND_RULES, WRITABLE, Tensor, region
+from ascendkit.asc.scalars import convert
+from ascendkit.asc.transfers import PATH_EXISTS, SAME_TYPE, issue_transfer, move, path_pipe
+from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
+from ascendkit.machine.core import Core
+from ascendkit.machine.instruction import UNDEFINED, Kind, Operation
+from ascendkit.machine.memory import POISON, Array
+
+_TRUNCATED = BLOCK_COUNT.consequence
+ROW_BYTES = InRange("block_len", 0, 2**21 - 1, consequence=_TRUNCATED)
+SRC_GAP = InRange("src_stride", 0, 2**32 - 1, consequence=_TRUNCATED)
+DST_GAP = InRange("dst_stride", 0, 2**32 - 1, consequence=_TRUNCATED)
+SHORT_FIELDS = Rule(
+    "With `DataCopyParams`, the length and both strides must be at most 65535",
+    consequence=_TRUNCATED,
+    fix="use DataCopyExtParams",
+)
+WHOLE_ELEMENTS = Rule(
+    "`block_len` counts bytes, and must be a whole number of elements",
+    consequence="An element is split",
+    fix="multiply the number of elements by dtype.sizeof()",
+)
+PADDING = Rule("Left and right padding must each cover from 0 to 32 bytes", consequence=_TRUNCATED)
+
+_PAGE = "copy/data_copy_pad"
+_DATA_COPY_PAD = Api(
+    "data_copy_pad",
+    _PAGE,
+    pipes=(Pipe.MTE2, Pipe.MTE3),
+    constraints=(
+        *(PATH_EXISTS, SAME_TYPE, BLOCK_COUNT, ROW_BYTES, WHOLE_ELEMENTS, SRC_GAP, DST_GAP),
+        *(SHORT_FIELDS, PADDING, WRITABLE, *OPERAND_RULES),
+    ),
+)
+
+
+@Api("DataCopyExtParams", _PAGE)
+@dataclass(slots=True)
+class DataCopyExtParams:
+    """`block_count` rows of `block_len` bytes. Gaps count bytes in GM and blocks in UB."""
+
+    block_count: Any = 1
+    block_len: Any = 0
+    src_stride: Any = 0
+    dst_stride: Any = 0
+    rsv: Any = 0
+
+
+@Api("DataCopyPadParams", _PAGE)
+@dataclass(slots=True)
+class DataCopyPadParams:
+    """Elements to add on each side of a row. They hold `padding_value` if `is_pad` is set."""
+
+    is_pad: Any = False
+    left_padding: Any = 0
+    right_padding: Any = 0
+    padding_value: Any = 0
+
+
+@Api("DataCopyPadExtParams", _PAGE)
+@dataclass(slots=True)
+class DataCopyPadExtParams:
+    """Like DataCopyPadParams, with a `padding_value` of the tensor's own type."""
+
+    dtype: DataType
+    is_pad: Any = False
+    left_padding: Any = 0
+    right_padding: Any = 0
+    padding_value: Any = 0
+
+
+def _repeat_first(destination: Array, source: Array) -> None:
+    destination[:, : source.shape[1]] = source
+    destination[:, source.shape[1] :] = source[:, :1]
+
+
+def _surround(destination: Array, source: Array, left: int, value: Any) -> None:
+    if value is None:
+        destination.view("u1")[...] = POISON
+    else:
+        destination[...] = value
+    destination[:, left : left + source.shape[1]] = source
+
+
+def _surround_tags(destination: Array, source: Array, left: int, value: Any) -> None:
+    _surround(destination, source, left, UNDEFINED if value is None else 0)
+
+
+_PLAIN = Operation("data_copy_pad", Kind.COPY, move, move)
+_FILLED_UP = Operation("data_copy_pad", Kind.COPY, _repeat_first, _repeat_first)
+_PADDED = Operation("data_copy_pad", Kind.COPY, _surround, _surround_tags, leaves_undefined=True)
+_NO_PADDING = DataCopyPadParams()
+
+
+@_DATA_COPY_PAD
+def data_copy_pad(
+    dst: Tensor,
+    src: Tensor,
+    data_copy_params: DataCopyExtParams | DataCopyParams,
+    pad_params: DataCopyPadExtParams | DataCopyPadParams = _NO_PADDING,
+    *,
+    nd2nz_params: Any = None,
+) -> None:
+    """Copy rows whose length need not be a multiple of 32 bytes.
+
+    In UB every row starts on a block. A load fills the row's last block up: with the padding if
+    there is any, and otherwise with the row's first element. A store drops that filler.
+    """
+    core = _DATA_COPY_PAD.enter()
+    if nd2nz_params is not None or type(pad_params).__name__ == "Nd2NzParams":
+        core.stop("unsupported", "data_copy_pad with Nd2NzParams is not modelled")
+    if not isinstance(data_copy_params, DataCopyExtParams | DataCopyParams):
+        raise TypeError("data_copy_pad takes DataCopyExtParams, not a plain count")
+    pipe = path_pipe(core, dst, src)
+    if pipe is None:
+        return
+    if Space.GM not in (src.buffer.memory.space, dst.buffer.memory.space) or pipe is Pipe.FIX:
+        PATH_EXISTS.broken(core, "one side must be GM and the other UB or L1")
+    elif dst.dtype is not src.dtype:
+        SAME_TYPE.broken(core, f"src is {src.dtype} and dst is {dst.dtype}")
+    elif rows := _rows(core, data_copy_params, src.dtype):
+        if pipe is Pipe.MTE2:
+            _load(core, dst, src, *rows, pad_params)
+        else:
+            _store(core, dst, src, *rows)
+
+
+def _rows(
+    core: Core, params: DataCopyExtParams | DataCopyParams, dtype: DataType
+) -> tuple[int, int, int, int] | None:
+    rows, size = index(params.block_count), index(params.block_len)
+    src_gap, dst_gap = index(params.src_stride), index(params.dst_stride)
+    valid = (
+        BLOCK_COUNT.holds(core, rows)
+        & ROW_BYTES.holds(core, size)
+        & SRC_GAP.holds(core, src_gap)
+        & DST_GAP.holds(core, dst_gap)
+    )
+    if size % dtype.itemsize:
+        valid = WHOLE_ELEMENTS.broken(core, f"{size} bytes are not whole {dtype} elements")
+    if type(params) is DataCopyParams and (largest := max(size, src_gap, dst_gap)) > 0xFFFF:
+        valid = SHORT_FIELDS.broken(core, f"one field is {largest}")
+    return (rows, size, src_gap, dst_gap) if valid and rows and size else None
+
+
+def _whole_blocks(size: int) -> int:
+    return -(-size // BLOCK_BYTES) * BLOCK_BYTES
+
+
+def _load(
+    core: Core,
+    dst: Tensor,
+    src: Tensor,
+    rows: int,
+    size: int,
+    src_gap: int,
+    dst_gap: int,
+    padding: DataCopyPadExtParams | DataCopyPadParams,
+) -> None:
+    item = src.dtype.itemsize
+    left, right = index(padding.left_padding), index(padding.right_padding)
+    if not (0 <= left * item <= BLOCK_BYTES and 0 <= right * item <= BLOCK_BYTES):
+        PADDING.broken(core, f"the padding is {left * item} and {right * item} bytes")
+        return
+    padded = _whole_blocks(size + (left + right) * item)
+    op = _PLAIN if padded == size else _FILLED_UP
+    args: tuple[Any, ...] = ()
+    if left or right:
+        value = convert(padding.padding_value, src.dtype) if padding.is_pad else None
+        op, args = _PADDED, (left, value)
+    dst_dims = ((rows, padded + dst_gap * BLOCK_BYTES),)
+    written = region(core, dst, "dst", padded // item, dst_dims, write=True)
+    read = region(core, src, "src", size // item, ((rows, size + src_gap),))
+    issue_transfer(core, op, Pipe.MTE2, dst, src, (written,), (read,), args)
+
+
+def _store(
+    core: Core, dst: Tensor, src: Tensor, rows: int, size: int, src_gap: int, dst_gap: int
+) -> None:
+    length = size // src.dtype.itemsize
+    written = region(core, dst, "dst", length, ((rows, size + dst_gap),), write=True)
+    read = region(core, src, "src", length, ((rows, _whole_blocks(size) + src_gap * BLOCK_BYTES),))
+    issue_transfer(core, _PLAIN, Pipe.MTE3, dst, src, (written,), (read,))

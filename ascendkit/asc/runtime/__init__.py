@@ -1,0 +1,5 @@
+"""`asc.runtime`: host-side settings."""
+
+from ascendkit.asc.runtime import config
+
+__all__ = ["config"]

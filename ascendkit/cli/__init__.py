@@ -1,0 +1,80 @@
+"""The `ascendkit` command. Each subcommand's work is imported only when it runs."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+from importlib import import_module
+
+from ascendkit.cli.errors import UsageError
+
+USAGE_ERROR = 2
+INTERRUPTED = 130
+
+
+def build_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="ascendkit",
+        description="Run, check and time Ascend kernels on a model of the AI Core.",
+        epilog="Exit status: 0 when clean, 1 for error findings, 2 for bad usage.",
+    )
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    run = commands.add_parser(
+        "run",
+        help="run a script, with `import asc` meaning the model",
+        description="Run a script as python does, with `import asc` meaning the model.",
+        usage="%(prog)s [options] (FILE | -m MODULE) [args]",
+        allow_abbrev=False,
+    )
+    _add_script_arguments(run)
+    run.add_argument(
+        "--check",
+        choices=("error", "warn", "off"),
+        default="error",
+        help="raise on an error finding (the default), only report it, or do not look",
+    )
+    run.add_argument("--timing-only", action="store_true", help="skip the arithmetic")
+    run.add_argument("--json", metavar="REPORT", help="write the launches' report to this file")
+    run.add_argument(
+        "--loop-limit",
+        type=int,
+        metavar="TRIPS",
+        help="end a kernel whose loop makes more trips than this (default: 1,000,000)",
+    )
+
+    commands.add_parser("devices", help="list the parts that can be modelled")
+    return parser
+
+
+def _add_script_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("script", nargs=argparse.REMAINDER, help="the file and its arguments")
+    parser.add_argument(
+        "-m", dest="module", nargs=argparse.REMAINDER, help="a module and its arguments"
+    )
+    parser.add_argument(
+        "--device",
+        metavar="PART",
+        help="the part to model (default: the one that the script names, or 910B3)",
+    )
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = build_parser()
+    options = parser.parse_args(argv)
+    if options.version:
+        from importlib.metadata import version
+
+        print(f"ascendkit {version('ascendkit-npu')}")
+        return 0
+    if options.command is None:
+        parser.error("a command is required")
+    try:
+        status: int = import_module(f"ascendkit.cli.{options.command}").execute(options)
+    except UsageError as error:
+        print(f"ascendkit {options.command}: error: {error}", file=sys.stderr)
+        return USAGE_ERROR
+    except KeyboardInterrupt:
+        print("ascendkit: interrupted", file=sys.stderr)
+        return INTERRUPTED
+    return status

@@ -1,0 +1,35 @@
+"""`ascendkit devices`."""
+
+import argparse
+
+from ascendkit.hardware.architectures import KIB
+from ascendkit.hardware.parts import DEFAULT_PART, GIB, MIB, PARTS, Part
+from ascendkit.hardware.units import Space
+
+_SPACES = (Space.UB, Space.L1, Space.L0A, Space.L0B, Space.L0C)
+_HEADER = (
+    *("Part", "Product", "Arch", "Cube", "Vector", "MHz"),
+    *(space.name for space in _SPACES),
+    *("L2", "HBM"),
+)
+
+
+def _row(part: Part) -> tuple[str, ...]:
+    return (
+        part.name + ("*" if part.name == DEFAULT_PART else ""),
+        part.product,
+        part.architecture.name,
+        *map(str, (part.cube_cores, part.vector_cores, part.clock_mhz)),
+        *(f"{part.architecture.memories[space].size // KIB}K" for space in _SPACES),
+        f"{part.l2_bytes // MIB}M",
+        f"{part.hbm_bytes // GIB}G",
+    )
+
+
+def execute(_: argparse.Namespace) -> int:
+    rows = [_HEADER, *map(_row, PARTS)]
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    for row in rows:
+        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print("\n* the default. Cube and Vector count cores; K, M and G are KiB, MiB and GiB.")
+    return 0

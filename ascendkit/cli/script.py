@@ -1,0 +1,95 @@
+"""Runs a user's script as `python` would, with `import asc` meaning the model."""
+
+import argparse
+import os
+import runpy
+import sys
+import traceback
+from importlib.util import find_spec
+from typing import NamedTuple
+
+import ascendkit.asc
+from ascendkit.cli.errors import UsageError
+from ascendkit.device import KernelError
+from ascendkit.machine.sites import is_internal
+
+
+class Script(NamedTuple):
+    """A file or module, and its arguments."""
+
+    target: str
+    is_module: bool
+    args: list[str]
+
+    @classmethod
+    def from_options(cls, options: argparse.Namespace) -> "Script":
+        is_module = options.module is not None
+        # argparse hands what follows a `--` to the positional, even after -m.
+        words = options.module + options.script if is_module else options.script
+        if words[:1] == ["--"]:
+            words = words[1:]
+        if not words:
+            raise UsageError("name a FILE to run, or a module with -m")
+        if not is_module and not os.path.exists(words[0]):
+            raise UsageError(f"cannot open {words[0]!r}: no such file")
+        return cls(words[0], is_module, words[1:])
+
+    @property
+    def folder(self) -> str:
+        """What python puts first on the import path."""
+        return os.getcwd() if self.is_module else os.path.dirname(os.path.realpath(self.target))
+
+    def run(self) -> int:
+        """Return the script's exit status, having printed the error that ended it, if any."""
+        _alias_language()
+        sys.argv = [self.target, *self.args]
+        sys.path.insert(0, self.folder)
+        try:
+            if self.is_module:
+                _require_module(self.target)
+                runpy.run_module(self.target, run_name="__main__", alter_sys=True)
+            else:
+                runpy.run_path(self.target, run_name="__main__")
+        except SystemExit as request:
+            if request.code is None or isinstance(request.code, int):
+                return request.code or 0
+            print(request.code, file=sys.stderr)
+            return 1
+        except UsageError:
+            raise
+        except KernelError as error:
+            print(error, file=sys.stderr)
+            return 1
+        except Exception as error:
+            _print_without_our_frames(error)
+            return 1
+        return 0
+
+
+def _alias_language() -> None:
+    prefix = ascendkit.asc.__name__
+    for name, module in list(sys.modules.items()):
+        if name == prefix or name.startswith(prefix + "."):
+            sys.modules["asc" + name.removeprefix(prefix)] = module
+
+
+def _require_module(name: str) -> None:
+    try:
+        found = find_spec(name) is not None
+    except (ImportError, ValueError):
+        found = False
+    if not found:
+        raise UsageError(f"no module named {name!r}")
+
+
+def _print_without_our_frames(error: Exception) -> None:
+    summary = traceback.TracebackException.from_exception(error)
+    link: traceback.TracebackException | None = summary
+    while link is not None and not os.environ.get("ASCENDKIT_FULL_TRACEBACK"):
+        link.stack[:] = [
+            frame
+            for frame in link.stack
+            if not is_internal(frame.filename) and frame.filename != "<frozen runpy>"
+        ]
+        link = link.__cause__ or link.__context__
+    sys.stderr.writelines(summary.format())

@@ -2,8 +2,10 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from itertools import permutations
 
-from ascendkit.hardware.units import CoreKind, Pipe, Space
+from ascendkit.hardware.cube import CUBE_2201, CUBE_3510, CubeSpec
+from ascendkit.hardware.units import PIPES_OF, CoreKind, Pipe, Space
 
 KIB = 1024
 
@@ -39,6 +41,7 @@ class Architecture:
     paths: Mapping[tuple[Space, Space], Path] = field(repr=False)
     removed_paths: Mapping[tuple[Space, Space], str] = field(repr=False)
     """Routes of the previous generation that are gone, each with its migration step."""
+    cube: CubeSpec = field(repr=False)
     orders_vector_pipe: bool = field(repr=False)
     """Whether the hardware itself orders dependent vector instructions."""
     cross_core_modes: tuple[int, ...] = field(repr=False)
@@ -51,6 +54,31 @@ EVENT_IDS = 8
 CROSS_CORE_COUNTER_MAX = 15
 QUEUE_DEPTHS = {Pipe.M: 32, Pipe.MTE1: 32}
 """Instructions that a pipe holds before issue stalls. The other pipes' depths are unpublished."""
+DATA_CACHE_LINE = 64
+"""The bytes that the scalar unit's data cache loads from GM, and writes back, at once."""
+
+_CUBE_PAIRS = (
+    (Pipe.M, Pipe.MTE1),
+    (Pipe.M, Pipe.MTE2),
+    (Pipe.M, Pipe.FIX),
+    (Pipe.MTE1, Pipe.MTE2),
+    (Pipe.MTE1, Pipe.MTE3),
+    (Pipe.MTE1, Pipe.FIX),
+    (Pipe.MTE2, Pipe.MTE3),
+    (Pipe.MTE2, Pipe.FIX),
+    (Pipe.MTE3, Pipe.FIX),
+)
+FLAG_PAIRS = {
+    CoreKind.AIC: frozenset(order for pair in _CUBE_PAIRS for order in permutations(pair)),
+    CoreKind.AIV: frozenset(permutations(PIPES_OF[CoreKind.AIV], 2)),
+}
+"""The (source, target) pipes that a flag can join."""
+
+
+def orders_next_mmad(m: int, n: int) -> bool:
+    """Whether an Mmad is large enough that the next one may use its result without a barrier."""
+    return (m // 16) * (n // 16) >= 10
+
 
 _COMMON_PATHS = {
     (Space.GM, Space.UB): Path(Pipe.MTE2, CoreKind.AIV),
@@ -84,6 +112,7 @@ ARCH_2201 = Architecture(
         (Space.L1, Space.GM): Path(Pipe.MTE3, CoreKind.AIC),
     },
     removed_paths={},
+    cube=CUBE_2201,
     orders_vector_pipe=False,
     cross_core_modes=(0, 1, 2),
     cross_core_wait_stops_issue=True,
@@ -113,6 +142,7 @@ ARCH_3510 = Architecture(
         (Space.GM, Space.L0B): "copy from GM to L1 with data_copy, then to L0B with load_data",
         (Space.L1, Space.GM): "copy from L1 to UB, then from UB to GM on a Vector core",
     },
+    cube=CUBE_3510,
     orders_vector_pipe=True,
     cross_core_modes=(0, 1, 2, 4),
     cross_core_wait_stops_issue=False,

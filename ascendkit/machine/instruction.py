@@ -150,3 +150,5 @@ class Reader(Protocol):
 SET_FLAG = Operation("set_flag", Kind.SET)
 WAIT_FLAG = Operation("wait_flag", Kind.WAIT)
 PIPE_BARRIER = Operation("pipe_barrier", Kind.BARRIER)
+CLEAN_CACHE = Operation("data_cache_clean_and_invalid", Kind.SCALAR)
+"""Its `args` are the GM memory and a byte of the line, or empty for the whole data cache."""

@@ -1,0 +1,105 @@
+"""The reader that keeps the clocks and hands each instruction to the checks."""
+
+from ascendkit.check.clocks import ALWAYS, Clock, Thread, imported, threads_of
+from ascendkit.check.deadlock import report_deadlock
+from ascendkit.check.flags import Counters, report_unpaired
+from ascendkit.check.global_races import GlobalRaces
+from ascendkit.check.local_races import LocalRaces
+from ascendkit.check.races import RaceLog
+from ascendkit.check.uninitialized import Uninitialized
+from ascendkit.hardware.architectures import orders_next_mmad
+from ascendkit.hardware.units import PIPES_OF, Pipe
+from ascendkit.machine.instruction import CLEAN_CACHE, Instruction, Kind
+from ascendkit.machine.launch import Launch
+
+_SET, _WAIT, _BARRIER, _CUBE = Kind.SET, Kind.WAIT, Kind.BARRIER, Kind.CUBE
+_S = Pipe.S
+
+
+class Checker:
+    """Finds races, never-written data, unpaired flags and deadlock in one launch."""
+
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self._threads = threads_of(launch.cores)
+        races = RaceLog(launch.findings)
+        self._local = LocalRaces(races, sum(map(len, self._threads)))
+        self._global = GlobalRaces(races, len(launch.cores))
+        self._uninitialized = Uninitialized(launch)
+        self._counters = Counters(launch, self._threads)
+
+    def read(self, instruction: Instruction) -> None:
+        pipe = instruction.pipe
+        thread = self._threads[instruction.core.slot][pipe]
+        if thread.gates:
+            thread.pass_gates(instruction.serial)
+        kind = instruction.op.kind
+        if kind is _SET:
+            # A set follows its pipe's earlier work, but does not hold back the later work.
+            clock = instruction.clock = thread.clock[:]
+            clock[pipe] = instruction.serial + 1
+            if instruction.work is not None:
+                self._counters.set(thread, instruction)
+        elif kind is _WAIT:
+            source = instruction.sources[0]
+            if source.work is None:
+                clock = source.clock
+            else:
+                clock = imported(instruction.sources, instruction.core.slot)
+                self._counters.wait(instruction)
+            if pipe is _S:
+                self._order_all_later(instruction, clock)
+            else:
+                thread.join(clock)
+        elif kind is _BARRIER:
+            _drain(thread, instruction)
+        else:
+            self._move_data(thread, instruction)
+
+    def finish(self) -> None:
+        """Report what shows only at the end. Deadlock is reported even with checks off."""
+        launch = self._launch
+        if launch.stopped:
+            return
+        if launch.blocked:
+            report_deadlock(launch)
+        elif launch.spec.checked:
+            report_unpaired(launch)
+            self._uninitialized.finish()
+
+    def _move_data(self, thread: Thread, instruction: Instruction) -> None:
+        for region in instruction.reads:
+            if region.memory.owner is None:
+                self._global.access(thread, instruction, region, False)
+            else:
+                self._local.access(thread, instruction, region, False)
+        for region in instruction.writes:
+            if region.memory.owner is None:
+                self._global.access(thread, instruction, region, True)
+            else:
+                self._local.access(thread, instruction, region, True)
+        self._uninitialized.read(instruction)
+        op = instruction.op
+        if op.kind is _CUBE:
+            if orders_next_mmad(instruction.work.m, instruction.work.n):
+                _drain(thread, instruction)
+        elif op is CLEAN_CACHE:
+            self._global.clean(instruction)
+            clock = thread.clock[:]
+            clock[_S] = instruction.serial + 1
+            self._order_all_later(instruction, clock)
+
+    def _order_all_later(self, instruction: Instruction, clock: Clock) -> None:
+        """S issues to every pipe, so what it waits for precedes all that it issues afterwards."""
+        core = self._launch.cores[instruction.core.slot]
+        threads = self._threads[instruction.core.slot]
+        for pipe in PIPES_OF[core.kind]:
+            if pipe is not _S and pipe in core.backlog:
+                threads[pipe].gate(instruction.serial, clock, core.backlog[pipe][-1].serial)
+            else:
+                threads[pipe].join(clock)
+
+
+def _drain(thread: Thread, instruction: Instruction) -> None:
+    if thread.clock[thread.pipe] != ALWAYS:
+        thread.clock[thread.pipe] = instruction.serial + 1

@@ -1,0 +1,145 @@
+"""Races in GM, including those that the scalar unit's data cache causes.
+
+Each byte remembers its last write and each pipe's last read since. A scalar access goes through
+a cache line that nothing keeps coherent: it sees GM as it was when the line was loaded, and a
+write ends only when the line is cleaned.
+"""
+
+from collections.abc import Hashable
+
+import numpy as np
+
+from ascendkit.check.byte_maps import GridMap, IntervalMap
+from ascendkit.check.clocks import ALWAYS, Thread, finished
+from ascendkit.check.geometry import layout_of
+from ascendkit.check.races import CACHED_WRITE, READ, WRITE_BACK, Access, RaceLog
+from ascendkit.hardware.architectures import DATA_CACHE_LINE
+from ascendkit.hardware.units import Pipe
+from ascendkit.machine.instruction import Instruction, Kind
+from ascendkit.machine.memory import Memory, Region
+
+_Past = tuple[dict[Hashable, Access], dict[Hashable, Access]]
+"""The writes and the reads of a byte that a later access may race with. Never changed in place."""
+
+_UNTOUCHED: _Past = ({}, {})
+_UNCLEANED = ALWAYS - 1
+_BYTE = np.dtype(np.uint8)
+_S, _SCALAR = Pipe.S, Kind.SCALAR
+
+
+class _Line:
+    """A line in one core's data cache."""
+
+    __slots__ = ("clock", "site", "writes")
+
+    def __init__(self, thread: Thread, instruction: Instruction) -> None:
+        self.clock = thread.clock[:]
+        self.site = instruction.site
+        self.writes: dict[Hashable, Access] = {}
+
+
+class _History:
+    """The past of every byte of one stretch of GM."""
+
+    def __init__(self, memory: Memory) -> None:
+        self.size = -(-memory.data.size // DATA_CACHE_LINE) * DATA_CACHE_LINE
+        self.bytes: IntervalMap[_Past] | GridMap[_Past] = IntervalMap(_UNTOUCHED)
+        self.early_reads: dict[Hashable, Access] | None = {}
+        """Reads before the first write. Most arrays are never written, and need no map."""
+
+
+class GlobalRaces:
+    """Checks and records the accesses to GM."""
+
+    def __init__(self, races: RaceLog, cores: int) -> None:
+        self._races = races
+        self._histories: dict[Memory, _History] = {}
+        self._caches: list[dict[tuple[Memory, int], _Line]] = [{} for _ in range(cores)]
+
+    def access(self, thread: Thread, instruction: Instruction, region: Region, write: bool) -> None:
+        if region.end == region.start:
+            return
+        history = self._histories.get(region.memory)
+        if history is None:
+            history = self._histories[region.memory] = _History(region.memory)
+        access = Access(thread, instruction, region, write)
+        line = None
+        if thread.pipe is _S and instruction.op.kind is _SCALAR:
+            line = self._cache_line(instruction, access)
+        if history.early_reads is not None:
+            if not write:
+                key = (region.start, region.end, region.dims) if type(region) is Region else region
+                history.early_reads[thread, key] = access
+                return
+            for read in sorted(history.early_reads.values(), key=lambda read: read.done):
+                self._apply(history, read, None)
+            history.early_reads = None
+        if line is not None and write:
+            self._dirty(history, instruction, access, line)
+        self._apply(history, access, None if write else line)
+
+    def clean(self, instruction: Instruction) -> None:
+        """Write back and drop the line that `args` names, or else the core's whole data cache."""
+        cache = self._caches[instruction.core.slot]
+        if instruction.args:
+            memory, offset = instruction.args
+            keys = [(memory, offset // DATA_CACHE_LINE)]
+        else:
+            keys = list(cache)
+        for key in keys:
+            if line := cache.pop(key, None):
+                for write in line.writes.values():
+                    write.done = instruction.serial
+
+    def _cache_line(self, instruction: Instruction, access: Access) -> _Line:
+        cache = self._caches[instruction.core.slot]
+        key = (access.region.memory, access.region.start // DATA_CACHE_LINE)
+        line = cache.get(key)
+        if line is None:
+            line = cache[key] = _Line(access.thread, instruction)
+        return line
+
+    def _dirty(
+        self, history: _History, instruction: Instruction, access: Access, line: _Line
+    ) -> None:
+        region = access.region
+        if not line.writes:
+            # Writing the line back harms only other writers, so it is recorded like a read.
+            start = region.start - region.start % DATA_CACHE_LINE
+            whole = Region(region.buffer, start, _BYTE, DATA_CACHE_LINE)
+            write_back = line.writes[None] = Access(access.thread, instruction, whole, WRITE_BACK)
+            write_back.done = _UNCLEANED
+            self._apply(history, write_back, line)
+        access.mode, access.done = CACHED_WRITE, _UNCLEANED
+        line.writes[region.start, region.end] = access
+
+    def _apply(self, history: _History, access: Access, line: _Line | None) -> None:
+        thread, atomic = access.thread, access.atomic
+        clock = thread.clock
+        reading = access.mode in (READ, WRITE_BACK)
+        replaced: _Past = _UNTOUCHED if reading else ({None: access}, {})
+
+        def step(past: _Past) -> _Past:
+            writes, reads = past
+            for write in writes.values():
+                if atomic is not None and write.atomic is atomic:
+                    continue
+                if write.done >= finished(thread, clock, write.thread):
+                    self._races.add(write, access)
+                elif line is not None and write.done >= finished(thread, line.clock, write.thread):
+                    self._races.add(write, access, stale_since=line.site)
+            if reading:
+                return writes, {**reads, (~thread.number if access.mode else thread.number): access}
+            for read in reads.values():
+                if read.done >= finished(thread, clock, read.thread):
+                    self._races.add(read, access)
+            return replaced if atomic is None else ({**writes, (thread, atomic): access}, reads)
+
+        region = access.region
+        layout = layout_of(region)
+        if isinstance(history.bytes, IntervalMap):
+            if layout is not None and not layout[1]:
+                history.bytes.update(region.start, region.end, step)
+                return
+            history.bytes = GridMap(history.size, history.bytes)
+        history.bytes.update(region, layout, step)

@@ -1,0 +1,165 @@
+"""Turns two unordered accesses into a finding that says how to order them."""
+
+import copy
+import os
+from collections.abc import Hashable
+
+from ascendkit.check.clocks import Thread
+from ascendkit.check.geometry import shared_span
+from ascendkit.hardware.architectures import DATA_CACHE_LINE, FLAG_PAIRS
+from ascendkit.hardware.units import CoreKind, Pipe
+from ascendkit.machine.findings import Finding, FindingLog, Note, Site
+from ascendkit.machine.instruction import Instruction
+from ascendkit.machine.memory import Region
+
+READ, WRITE, CACHED_WRITE, WRITE_BACK = range(4)
+"""What an access does. A scalar write to GM is cached, and later its whole line is written back."""
+
+_CLEAN = "asc.data_cache_clean_and_invalid"
+
+
+class Access:
+    """One region of one instruction."""
+
+    __slots__ = ("atomic", "done", "mode", "name", "region", "site", "thread")
+
+    def __init__(self, thread: Thread, instruction: Instruction, region: Region, mode: int) -> None:
+        self.thread = thread
+        self.region = region
+        self.mode = mode
+        self.name = instruction.op.name
+        self.site = instruction.site
+        self.atomic = instruction.atomic if mode else None
+        self.done = instruction.serial
+        """The serial of the instruction with which it ends."""
+
+    @property
+    def verb(self) -> str:
+        return "reads" if self.mode == READ else "updates" if self.atomic else "writes"
+
+
+class RaceLog:
+    """Reports races, and words each only the first time."""
+
+    def __init__(self, findings: FindingLog) -> None:
+        self._findings = findings
+        self._worded: dict[Hashable, Finding] = {}
+
+    def add(self, earlier: Access, later: Access, stale_since: Site | None = None) -> None:
+        """`stale_since` is the line that cached the bytes, if only the data cache is at fault."""
+        one_core = earlier.thread.core is later.thread.core
+        if one_core and later.done < earlier.done and earlier.mode <= WRITE and not stale_since:
+            earlier, later = later, earlier  # A blocked pipe retires late.
+        # The two directions between two pipes need a flag each; between cores either is the fault.
+        topic = (earlier.thread.pipe, later.thread.pipe) if one_core else None
+        key = (topic, earlier.site, later.site, stale_since)
+        finding = self._worded.get(key)
+        if finding is None:
+            finding = self._worded[key] = (
+                _stale(earlier, later, stale_since) if stale_since else _race(earlier, later)
+            )
+        self._findings.add(copy.copy(finding), later.thread.core.name, topic)
+
+
+def _race(earlier: Access, later: Access) -> Finding:
+    fix = _ordering(earlier, later)
+    if WRITE_BACK in (earlier.mode, later.mode) or earlier.mode == later.mode == CACHED_WRITE:
+        message = (
+            f"{_who(later)} and {_who(earlier)} write to one {DATA_CACHE_LINE}-byte line, at "
+            f"{_bytes(earlier, later)}. A scalar write goes to the data cache, which writes the "
+            "whole line back at an unknown time and so undoes the other write."
+        )
+        fix = (
+            f"give each writer its own {DATA_CACHE_LINE}-byte lines, or stage the values in UB "
+            f"and copy them out; otherwise call {_CLEAN} after the scalar write and order the "
+            "other write after that"
+        )
+    elif earlier.mode == CACHED_WRITE:
+        message = (
+            f"{_who(later)} {later.verb} {_bytes(earlier, later)} while the scalar write of "
+            f"{_who(earlier)} may still be in that core's data cache."
+        )
+        fix = f"call {_CLEAN} on that element after {_line(earlier.site, later.site)}"
+        if earlier.thread.core is not later.thread.core:
+            fix += ", and only then signal the other core with a cross-core flag or asc.sync_all()"
+    else:
+        hazard = f"{'read' if later.mode == READ else 'write'} after "
+        hazard += "read" if earlier.mode == READ else "write"
+        message = (
+            f"{hazard}: {_who(later)} {later.verb} {_bytes(earlier, later)}, which "
+            f"{_who(earlier)} {earlier.verb}, and nothing orders the two."
+        )
+    return Finding("race", message, later.site, fix=fix, notes=(_note(earlier),))
+
+
+def _stale(earlier: Access, later: Access, cached_at: Site) -> Finding:
+    effect = "reads" if later.mode == READ else "writes back"
+    return Finding(
+        "race",
+        f"{_who(later)} {effect} {_bytes(earlier, later)} from a data cache line that may have "
+        f"been loaded before {_who(earlier)} wrote them.",
+        later.site,
+        fix=f"call {_CLEAN} on that element just before line {later.site.line}",
+        notes=(_note(earlier), Note(cached_at, "the line was loaded here")),
+    )
+
+
+def _note(access: Access) -> Note:
+    return Note(access.site, f"{_who(access)} {access.verb} them here")
+
+
+def _who(access: Access) -> str:
+    return f"{access.name} ({access.thread.core.name} {access.thread.pipe.name})"
+
+
+def _bytes(earlier: Access, later: Access) -> str:
+    buffer = later.region.buffer
+    low, high = shared_span(earlier.region, later.region) or (later.region.start, later.region.end)
+    low, high = max(low, buffer.start) - buffer.start, min(high, buffer.end) - buffer.start
+    return f"bytes {low} to {high - 1} of {buffer.name} in {buffer.memory.space.name}"
+
+
+def _line(site: Site, seen_from: Site) -> str:
+    if site.file == seen_from.file:
+        return f"line {site.line}"
+    return f"{os.path.basename(site.file)}:{site.line}"
+
+
+def _ordering(earlier: Access, later: Access) -> str:
+    source, target = earlier.thread.pipe, later.thread.pipe
+    after, before = _line(earlier.site, later.site), f"line {later.site.line}"
+    if earlier.thread.core is not later.thread.core:
+        return _ordering_cores(earlier, later, after, before)
+    if source is target or (source, target) not in FLAG_PAIRS[later.thread.core.kind]:
+        pipe = source.name if source is target else "ALL"
+        barrier = f"asc.pipe_barrier(asc.PipeID.PIPE_{pipe})"
+        if earlier.site == later.site:
+            return f"put {barrier} between one run of {before} and the next"
+        return f"put {barrier} between {after} and {before}"
+    event = f"asc.HardEvent.{source.name}_{target.name}"
+    fix = f"put asc.set_flag({event}, id) after {after}, and asc.wait_flag({event}, id) before {before}"
+    if earlier.site.file == later.site.file and earlier.site.line > later.site.line:
+        fix += "; if the pair spans two trips of a loop, also set it before the loop and wait after"
+    return fix
+
+
+def _ordering_cores(earlier: Access, later: Access, after: str, before: str) -> str:
+    first, second = earlier.thread.core, later.thread.core
+    if first.kind is second.kind:
+        mode = 1 if first.group == second.group and first.kind is CoreKind.AIV else 0
+        everyone = "asc.sync_all()" if first.kind is CoreKind.AIV else ""
+    else:
+        mode = 2 if first.group == second.group else None
+        everyone = "asc.sync_all(is_aiv_only=False)"
+    ways = []
+    if mode is not None and earlier.thread.pipe is not Pipe.S:
+        ways.append(
+            f"put asc.cross_core_set_flag(id, {mode}, asc.PipeID.PIPE_{earlier.thread.pipe.name}) "
+            f"after {after}, and asc.cross_core_wait_flag(id, {mode}, "
+            f"asc.PipeID.PIPE_{later.thread.pipe.name}) before {before}"
+        )
+    if everyone or not ways:
+        ways.append(f"put {everyone or 'asc.sync_all(is_aiv_only=False)'} between the two")
+    if earlier.mode and later.mode and first.kind is second.kind:
+        ways.insert(0, "give each core its own bytes, or add with asc.set_atomic_add")
+    return "; or ".join(ways)

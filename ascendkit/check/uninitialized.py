@@ -1,0 +1,209 @@
+"""Follows data that nobody wrote, and reports it only where it reaches a result.
+
+Every byte has a tag: 0 if it is good, 1 if it was never written, and otherwise the number of the
+read that first picked it up. Padding lanes may carry such data anywhere on the core.
+"""
+
+from functools import reduce
+
+import numpy as np
+
+from ascendkit.check.geometry import Layout, cells_of, layout_of
+from ascendkit.machine.findings import Finding, Note, Site
+from ascendkit.machine.instruction import UNDEFINED, Instruction, Kind
+from ascendkit.machine.launch import Launch
+from ascendkit.machine.memory import Array, Memory, Region
+
+_LAST_TAG = 255
+_MOST_REMEMBERED = 4096
+_ZEROS = memoryview(bytes(1 << 20))
+_FIX = (
+    "write those bytes first, for example with asc.duplicate or the padding of "
+    "asc.data_copy_pad, or shorten the access so that it leaves them out"
+)
+
+
+class _Shadow:
+    """The tags of one memory, and the regions that are known to have none."""
+
+    __slots__ = ("good_ends", "good_layouts", "raw", "tags")
+
+    def __init__(self, memory: Memory) -> None:
+        self.raw = bytearray([0 if memory.owner is None else UNDEFINED]) * memory.data.size
+        self.tags = np.frombuffer(self.raw, np.uint8)
+        self.good_ends: dict[int, int] = {}
+        self.good_layouts: set[tuple[int, Layout]] = set()
+
+    def is_good(self, region: Region) -> bool:
+        start, end = region.start, region.end
+        if end - start <= len(_ZEROS) and self.raw.startswith(_ZEROS[: end - start], start):
+            if len(self.good_ends) > _MOST_REMEMBERED:
+                self.good_ends.clear()
+            self.good_ends[start] = end
+            return True
+        layout = layout_of(region)
+        if layout is None:
+            return not self.element_tags(region).any()
+        if (start, layout) in self.good_layouts:
+            return True
+        if cells_of(self.tags, start, layout).any():
+            return False
+        if len(self.good_layouts) > _MOST_REMEMBERED:
+            self.good_layouts.clear()
+        self.good_layouts.add((start, layout))
+        return True
+
+    def element_tags(self, region: Region) -> Array:
+        elements = np.ascontiguousarray(region.open(self.tags, 0))
+        by_byte = elements.view(np.uint8).reshape(*elements.shape, elements.itemsize)
+        lanes = (by_byte[..., byte] for byte in range(1, elements.itemsize))
+        tags: Array = reduce(np.maximum, lanes, by_byte[..., 0].copy())
+        return tags
+
+    def clear(self, region: Region) -> None:
+        layout = layout_of(region)
+        if layout is None:
+            self._store(region, np.zeros(region.shape, np.uint8))
+        else:
+            cells_of(self.tags, region.start, layout).fill(0)
+
+    def tag(self, region: Region, tags: Array) -> None:
+        self.good_ends.clear()
+        self.good_layouts.clear()
+        self._store(region, tags)
+
+    def _store(self, region: Region, tags: Array) -> None:
+        size = region.dtype.itemsize
+        if size in (1, 2, 4, 8):
+            in_every_byte = tags.astype(f"u{size}") * np.frombuffer(b"\1" * size, f"u{size}")
+        else:
+            in_every_byte = np.repeat(tags, size, axis=-1)
+        elements = region.open(self.tags, 0)
+        elements[...] = in_every_byte.view(region.dtype)
+        region.close(self.tags, elements)
+
+
+class Uninitialized:
+    """Carries the tags through each instruction."""
+
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
+        self._shadows: dict[Memory, _Shadow] = {}
+        self._tags: dict[tuple[Site, str], int] = {}
+        self._origins: dict[int, tuple[Site, str]] = {}
+        """For each tag, the line that read the data and what it did."""
+        self._stores: dict[tuple[Memory, int], tuple[Site, str]] = {}
+        """The last line, and its core, that put each tag into each stretch of GM."""
+
+    def read(self, instruction: Instruction) -> None:
+        shadows = self._shadows
+        if instruction.op.leaves_undefined:
+            self._carry(instruction)
+            return
+        for region in instruction.reads:
+            shadow = shadows.get(region.memory)
+            if shadow is None:
+                if region.memory.owner is None:
+                    continue
+            elif shadow.good_ends.get(region.start, 0) >= region.end or shadow.is_good(region):
+                continue
+            self._carry(instruction)
+            return
+        for region in instruction.writes:
+            shadow = shadows.get(region.memory)
+            if shadow is None:
+                if region.memory.owner is not None:
+                    self._shadow(region.memory).clear(region)
+            elif not (
+                shadow.good_ends.get(region.start, 0) >= region.end
+                or instruction.atomic is not None
+                or shadow.is_good(region)
+            ):
+                shadow.clear(region)
+
+    def finish(self) -> None:
+        """Report the tagged bytes that the kernel leaves in its arguments."""
+        for buffer in self._launch.spec.arguments:
+            shadow = self._shadows.get(buffer.memory)
+            if shadow is None:
+                continue
+            for (memory, tag), (site, core) in self._stores.items():
+                first = shadow.raw.find(tag, buffer.start, buffer.end)
+                if memory is buffer.memory and first >= 0:
+                    count = shadow.raw.count(tag, first, buffer.end)
+                    result = f"{count:,} bytes of {buffer.name}, from byte {first - buffer.start}"
+                    self._report(tag, result, Note(site, "they are stored to GM here"), core)
+
+    def _shadow(self, memory: Memory) -> _Shadow:
+        shadow = self._shadows.get(memory)
+        if shadow is None:
+            shadow = self._shadows[memory] = _Shadow(memory)
+        return shadow
+
+    def _element_tags(self, region: Region) -> Array:
+        if region.memory.owner is None and region.memory not in self._shadows:
+            return np.zeros(region.shape, np.uint8)
+        return self._shadow(region.memory).element_tags(region)
+
+    def _carry(self, instruction: Instruction) -> None:
+        op = instruction.op
+        sources = [self._picked_up(instruction, region) for region in instruction.reads]
+        worst = max((int(tags.max(initial=0)) for tags in sources), default=0)
+        if not instruction.writes:
+            if worst and op.kind is Kind.SCALAR:
+                note = Note(instruction.site, f"{op.name} takes the value here")
+                self._report(worst, "the scalar unit", note, instruction.core.name)
+            return
+        if op.flow is None:
+            results = [np.full(region.shape, worst, np.uint8) for region in instruction.writes]
+        else:
+            results = [self._element_tags(region) for region in instruction.writes]
+            op.flow(*results, *sources, *instruction.args)
+        for region, tags in zip(instruction.writes, results, strict=True):
+            if instruction.atomic is not None:
+                np.maximum(tags, self._element_tags(region), out=tags)
+            if tags.any():
+                if region.memory.owner is None:
+                    self._note_store(instruction, region, tags)
+                self._shadow(region.memory).tag(region, tags)
+            elif region.memory.owner is not None or region.memory in self._shadows:
+                self._shadow(region.memory).clear(region)
+
+    def _picked_up(self, instruction: Instruction, region: Region) -> Array:
+        """The tags of a source, with this line's own tag on what nobody has read before."""
+        tags = self._element_tags(region)
+        fresh = tags == UNDEFINED
+        if fresh.any():
+            tags[fresh] = self._tag_for(instruction, region, fresh)
+        return tags
+
+    def _tag_for(self, instruction: Instruction, region: Region, fresh: Array) -> int:
+        buffer = region.buffer
+        key = (instruction.site, buffer.name)
+        tag = self._tags.get(key)
+        if tag is None:
+            tag = self._tags[key] = min(UNDEFINED + 1 + len(self._tags), _LAST_TAG)
+            starts = region.element_starts()[fresh] - buffer.start
+            text = (
+                f"{instruction.op.name} ({instruction.core.name} {instruction.pipe.name}) reads "
+                f"bytes {starts.min()} to {starts.max() + region.dtype.itemsize - 1} of "
+                f"{buffer.name} in {buffer.memory.space.name}"
+            )
+            self._origins.setdefault(tag, (instruction.site, text))
+        return tag
+
+    def _note_store(self, instruction: Instruction, region: Region, tags: Array) -> None:
+        fresh = tags == UNDEFINED
+        if fresh.any():
+            tags[fresh] = self._tag_for(instruction, region, fresh)
+        for tag in np.flatnonzero(np.bincount(tags[tags != 0])).tolist():
+            if tag in self._origins:
+                self._stores[region.memory, tag] = (instruction.site, instruction.core.name)
+
+    def _report(self, tag: int, result: str, note: Note, core: str) -> None:
+        site, read = self._origins.get(tag) or (note.site, "this line reads bytes")
+        message = f"{read}, which nothing has written. The data reaches {result}."
+        notes = () if note.site == site else (note,)
+        self._launch.findings.add(
+            Finding("uninitialized-read", message, site, fix=_FIX, notes=notes), core
+        )

@@ -135,6 +135,8 @@ class Api:
     """What to do on an architecture that lacks it."""
     extension: bool = False
     """Whether it is this kit's own, and unknown to pyasc."""
+    extension_parameters: tuple[str, ...] = ()
+    """Keywords that are this kit's own, in an API that pyasc has."""
     target: Any = field(default=None, init=False)
 
     def __call__(self, target: T) -> T:

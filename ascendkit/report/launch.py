@@ -1,8 +1,77 @@
-"""The report of one launch."""
+"""The report of one launch. Every time in it is modelled, in microseconds."""
 
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
-from ascendkit.machine.findings import Finding
+from ascendkit.machine.findings import Finding, Site
+
+if TYPE_CHECKING:
+    from ascendkit.report.recording import Recording
+
+
+@dataclass(frozen=True)
+class PipeUse:
+    """How much one pipe worked on the cores of one kind."""
+
+    busy_us: float
+    """The mean over those cores."""
+    share: float
+    """`busy_us` over those cores' mean running time, as in msprof's ratio columns."""
+    longest_us: float
+    """On the core where it worked most."""
+
+
+@dataclass(frozen=True)
+class Roofline:
+    """The least time in which the whole chip could do this arithmetic and move these bytes."""
+
+    unit: str = ""
+    """"Cube" or "Vector", whichever has more to do; "" if neither has anything."""
+    flops: int = 0
+    gm_bytes: int = 0
+    hbm_bytes: int = 0
+    """The part of the traffic that reached HBM."""
+    floors_us: dict[str, float] = field(default_factory=dict)
+    """The least time that each of "Cube", "Vector", "L2" and "HBM" allows."""
+    limit: str = ""
+    """Which of those floors is the highest."""
+    share: float = 0.0
+    """That floor over the launch's time."""
+
+
+@dataclass(frozen=True)
+class LineCost:
+    """What one source line costs a core that runs it, as the mean over those cores."""
+
+    site: Site
+    text: str
+    instructions: int
+    """On all cores together."""
+    busy_us: dict[str, float]
+    """By pipe. Issuing counts for S."""
+    wait_us: float
+    """The longest that its waits held up one pipe."""
+
+    @property
+    def pipe(self) -> str:
+        """The pipe that it keeps busy for longest."""
+        return max(self.busy_us, key=self.busy_us.__getitem__)
+
+    @property
+    def cost_us(self) -> float:
+        return self.busy_us[self.pipe]
+
+
+@dataclass(frozen=True)
+class Advice:
+    """A change that the run suggests."""
+
+    code: str
+    message: str
+    fix: str
+    doc: str
+    """The practice page on it, relative to the root of the docs."""
+    site: Site
 
 
 @dataclass
@@ -17,6 +86,26 @@ class LaunchReport:
     findings: list[Finding] = field(default_factory=list)
     instructions: int = 0
     completed: bool = False
+    cores: dict[str, int] = field(default_factory=dict)
+    """How many cores of each kind ran: "AIC" and "AIV"."""
+    pipes: dict[str, PipeUse] = field(default_factory=dict, repr=False)
+    """Every pipe of those cores, under names such as "AIC.M" and "AIV.MTE2"."""
+    bottleneck: str = ""
+    """The pipe that worked longest on one core, or "launch" if starting took longer still."""
+    bytes_moved: dict[str, int] = field(default_factory=dict, repr=False)
+    """On all cores together, for each path that was used, such as "GM->UB"."""
+    messages: int = 0
+    """Matmul messages sent by all cores together."""
+    bank_conflicts: int = 0
+    """Vector instructions that a UB bank conflict slowed, on all cores together."""
+    bank_conflict_us: float = 0.0
+    """What those conflicts add to the V pipe, as the mean over the Vector cores."""
+    roofline: Roofline = field(default_factory=Roofline, repr=False)
+    lines: list[LineCost] = field(default_factory=list, repr=False)
+    """The costliest first. Empty unless the launch was profiled."""
+    advice: list[Advice] = field(default_factory=list, repr=False)
+    """The most promising first. Empty unless the launch was profiled."""
+    _recording: "Recording | None" = field(default=None, repr=False, compare=False)
 
     @property
     def errors(self) -> list[Finding]:

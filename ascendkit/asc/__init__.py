@@ -6,6 +6,30 @@
 from ascendkit.asc import lib, runtime
 from ascendkit.asc.copies import DataCopyParams, data_copy
 from ascendkit.asc.cross_core import cross_core_set_flag, cross_core_wait_flag, sync_all
+from ascendkit.asc.cube.fixpipe import fixpipe, set_fix_pipe_pre_quant_flag
+from ascendkit.asc.cube.loads import load_data, load_data_with_transpose
+from ascendkit.asc.cube.mmad import (
+    mmad,
+    set_hf32_mode,
+    set_hf32_trans_mode,
+    set_mm_layout_transform,
+)
+from ascendkit.asc.cube.params import (
+    DataCopyCO12DstParams,
+    FixpipeConfig,
+    FixpipeParamsArch3510,
+    FixpipeParamsV220,
+    InitConstValueParams,
+    LoadData2DParams,
+    LoadData2DParamsV2,
+    LoadData2dTransposeParams,
+    LoadData2dTransposeParamsV2,
+    LoadData3DParamsV2,
+    MmadParams,
+    Nd2NzParams,
+)
+from ascendkit.asc.cube.sparse import load_data_with_sparse, mmad_with_sparse
+from ascendkit.asc.cube.staging import init_const_value
 from ascendkit.asc.dtypes import (
     DataType,
     bfloat16,

@@ -7,7 +7,14 @@ from typing import Any
 
 from ascendkit.asc.declarations import Api, InRange, Rule
 from ascendkit.asc.operands import OPERAND_RULES, WRITABLE, Tensor, region
-from ascendkit.asc.transfers import PATH_EXISTS, SAME_TYPE, issue_transfer, move, path_pipe
+from ascendkit.asc.transfers import (
+    PATH_EXISTS,
+    SAME_TYPE,
+    across_cores,
+    issue_transfer,
+    move,
+    path_pipe,
+)
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Kind, Operation
@@ -77,6 +84,8 @@ def data_copy(
     if pipe is None:
         return
     spaces = src.buffer.memory.space, dst.buffer.memory.space
+    if Space.L1 in spaces:
+        dst = across_cores(core, dst)
     if form := FORMS.get(spaces[1]):
         form(core, dst, src, how)
     elif not _FRACTAL_SPACES.isdisjoint(spaces):
@@ -89,16 +98,20 @@ def data_copy(
         _copy_elements(core, pipe, dst, src, index(how))
 
 
-def _copy_elements(core: Core, pipe: Pipe, dst: Tensor, src: Tensor, count: int) -> None:
+def whole_blocks(core: Core, count: int, itemsize: int) -> int:
+    """How many of `count` elements a copy really moves."""
     if not COUNT.holds(core, count):
-        return
-    size = count * src.dtype.itemsize
+        return 0
+    size = count * itemsize
     if left_over := size % BLOCK_BYTES:
         WHOLE_BLOCKS.broken(
             core, f"{count} elements are {size} bytes, of which {size - left_over} are copied"
         )
-        count -= left_over // src.dtype.itemsize
-    if count:
+    return count - left_over // itemsize
+
+
+def _copy_elements(core: Core, pipe: Pipe, dst: Tensor, src: Tensor, count: int) -> None:
+    if count := whole_blocks(core, count, src.dtype.itemsize):
         written = region(core, dst, "dst", count, write=True)
         issue_transfer(core, _COPY, pipe, dst, src, (written,), (region(core, src, "src", count),))
 

@@ -1,18 +1,19 @@
 """What every move between memories shares: its path, and the atomic mode of stores to GM."""
 
+import copy
 from typing import Any
 
 import numpy as np
 
 from ascendkit.asc import dtypes
-from ascendkit.asc.declarations import Api, Rule, everywhere, runs_on
+from ascendkit.asc.declarations import RIGHT_CORE, Api, Rule, everywhere, runs_on
 from ascendkit.asc.dtypes import DataType
 from ascendkit.asc.enums import CacheRwMode
 from ascendkit.asc.operands import Tensor, space_of
-from ascendkit.hardware.units import Pipe, Space
+from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Operation
-from ascendkit.machine.memory import Array, Region
+from ascendkit.machine.memory import Array, Buffer, Region
 
 PATH_EXISTS = Rule(
     "The architecture must have a path from the source's memory to the destination's that this "
@@ -65,6 +66,21 @@ def path_pipe(core: Core, dst: Tensor, src: Tensor) -> Pipe | None:
         detail += f"; instead, {step}"
     PATH_EXISTS.broken(core, detail)
     return None
+
+
+def across_cores(core: Core, dst: Tensor, sub_block: int = 0) -> Tensor:
+    """`dst`, or the same addresses in the block's other core if this one lacks that memory."""
+    buffer = dst.buffer
+    space = buffer.memory.space
+    kind = CoreKind.AIV if space is Space.UB else CoreKind.AIC
+    if space is Space.GM or kind is core.kind:
+        return dst
+    peers = [c for c in core.launch.cores if c.kind is kind and c.id.group == core.id.group]
+    if sub_block >= len(peers):
+        RIGHT_CORE.stop(core, f"dst is in the {space.name} of a core that this kernel lacks")
+    view = copy.copy(dst)
+    view.buffer = Buffer(peers[sub_block].memory(space), buffer.start, buffer.end, buffer.name)
+    return view
 
 
 def issue_transfer(

@@ -1,0 +1,1 @@
+"""The Cube unit's instructions, and those that feed and drain it."""

@@ -1,0 +1,79 @@
+"""The Cube unit's geometry, and the ways in which it differs between architectures."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from enum import Enum
+
+FRACTAL_ROWS = 16
+FRACTAL_BYTES = 512
+"""An input fractal is 16 rows of 32 bytes."""
+
+ACCUMULATOR_BYTES = 4
+ACCUMULATOR_FRACTAL_BYTES = FRACTAL_ROWS * FRACTAL_ROWS * ACCUMULATOR_BYTES
+
+BIAS_BURST_BYTES = 64
+
+MAX_ROW_PITCH = 65535
+"""The largest distance between rows, in elements, that one ND-to-NZ copy can follow."""
+
+
+class Feature(Enum):
+    """Something that only some Cube units can do. The value names it in a message."""
+
+    BLOCK_LOAD = "load_data with LoadData2DParamsV2"
+    IMAGE_LOAD = "load_data with LoadData3DParamsV2"
+    FRACTAL_TRANSPOSE_LOAD = "load_data_with_transpose with LoadData2dTransposeParamsV2"
+    TRANSPOSE_INTO_L0A = "load_data_with_transpose into L0A"
+    LOAD_GAP = "dst_gap in LoadData2DParams"
+    FILL_L0 = "init_const_value into L0A or L0B"
+    BFLOAT16_BIAS = "a bfloat16 bias"
+    WIDE_FIXPIPE = "fixpipe with FixpipeParamsArch3510 or column-major output"
+    ACCUMULATORS_TO_L1 = "fixpipe of 32-bit results into L1"
+    ROWS_TO_L1 = "fixpipe of a row-major matrix into L1"
+    SPARSE = "2:4 sparsity"
+
+
+@dataclass(frozen=True, eq=False)
+class CubeSpec:
+    """One generation of the Cube unit and of the instructions that feed and drain it."""
+
+    a_is_nz: bool
+    """Whether L0A holds its fractals column by column (Nz) and not row by row (Zz)."""
+    hf32_fraction_bits: int
+    bias_block_bytes: int
+    """The unit of `block_len` and `dst_gap` in a copy into the bias table."""
+    shifts_before_scaling: bool
+    """Whether bits 32 to 36 of a quantisation parameter can shift an int32 result."""
+    lacks: Mapping[Feature, str]
+    """The features that it does not have, each with what to do instead."""
+
+
+CUBE_2201 = CubeSpec(
+    a_is_nz=False,
+    hf32_fraction_bits=11,
+    bias_block_bytes=64,
+    shifts_before_scaling=True,
+    lacks={
+        Feature.BLOCK_LOAD: "use LoadData3DParamsV2, or LoadData2DParams for each row of fractals",
+        Feature.FRACTAL_TRANSPOSE_LOAD: "use LoadData2dTransposeParams",
+        Feature.BFLOAT16_BIAS: "pass the bias as float32",
+        Feature.WIDE_FIXPIPE: "use FixpipeParamsV220",
+        Feature.ACCUMULATORS_TO_L1: "convert to a 16-bit or 8-bit type, or go through GM",
+        Feature.ROWS_TO_L1: "pass FixpipeConfig.cfg_nz",
+    },
+)
+
+CUBE_3510 = CubeSpec(
+    a_is_nz=True,
+    hf32_fraction_bits=10,
+    bias_block_bytes=32,
+    shifts_before_scaling=False,
+    lacks={
+        # The instruction exists, but needs a destination stride that pyasc cannot set.
+        Feature.IMAGE_LOAD: "use LoadData2DParamsV2, which moves a whole block of fractals",
+        Feature.TRANSPOSE_INTO_L0A: "use load_data with LoadData2DParamsV2 and if_transpose",
+        Feature.LOAD_GAP: "use LoadData2DParamsV2, whose dst_stride places each column",
+        Feature.FILL_L0: "fill L1, then move it with load_data",
+        Feature.SPARSE: "expand the 2:4 matrix and use load_data and mmad",
+    },
+)

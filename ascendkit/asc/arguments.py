@@ -43,6 +43,13 @@ class Arguments:
         }
 
 
+def element_type_of(argument: Any) -> dtypes.DataType:
+    """The type of the elements of an array or tensor that `Arguments` has accepted."""
+    array = _as_array("", argument)
+    assert array is not None
+    return _element_type("", array)
+
+
 def _as_array(name: str, value: Any) -> Array | None:
     if isinstance(value, np.ndarray):
         return np.asarray(value)

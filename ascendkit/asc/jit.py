@@ -2,14 +2,15 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass, fields
 from operator import index
-from types import CodeType, FunctionType, ModuleType
-from typing import Any, overload
+from types import FunctionType
+from typing import Any, NamedTuple, overload
 
 from ascendkit.asc.arguments import Arguments
 from ascendkit.asc.declarations import Api
+from ascendkit.asc.kernel_code import KernelCode
 from ascendkit.asc.kernel_types import (
     CORES_PER_BLOCK,
     KernelType,
@@ -20,9 +21,7 @@ from ascendkit.asc.rewrite import rewrite
 from ascendkit.asc.scalars import materialize
 from ascendkit.device import current_device
 from ascendkit.machine.core import RUNNING_CORE, Core
-from ascendkit.machine.findings import Site
 from ascendkit.machine.launch import LaunchSpec
-from ascendkit.machine.sites import is_internal
 
 _PLAIN = frozenset({int, float, bool})
 
@@ -57,7 +56,19 @@ class Options:
 _MODEL_OPTIONS = frozenset(field.name for field in fields(Options))
 
 
-class JITFunction:
+class Request(NamedTuple):
+    """A launch as the host asked for it."""
+
+    kernel: "JITFunction"
+    arguments: dict[str, Any]
+    options: dict[str, Any]
+
+
+LAUNCH_LISTENERS: list[Callable[[Request], None]] = []
+"""Each hears of every launch before it runs."""
+
+
+class JITFunction(KernelCode):
     """A function in the kernel language. Index it to launch it; call it from another kernel."""
 
     def __init__(self, function: FunctionType, options: dict[str, Any]) -> None:
@@ -66,15 +77,7 @@ class JITFunction:
         if unknown := sorted(set(options) - _MODEL_OPTIONS - _COMPILER_OPTIONS):
             raise TypeError(f"asc.jit has no option {', '.join(unknown)}")
         functools.update_wrapper(self, function)
-        self.fn = function
-        self.options = options
-        self.signature = inspect.signature(function)
-        # Annotations may be strings, so they are recognised by their text.
-        self.constants = frozenset(
-            name
-            for name, parameter in self.signature.parameters.items()
-            if "ConstExpr" in str(parameter.annotation)
-        )
+        super().__init__(function, options)
         self._run_time_positions = [
             position
             for position, name in enumerate(self.signature.parameters)
@@ -116,15 +119,6 @@ class JITFunction:
         except TypeError:
             raise TypeError(f"the number of cores must be an integer, not {blocks!r}") from None
 
-    def reachable(self) -> list["JITFunction | FunctionType"]:
-        """This function and every helper that it may call, decorated or not."""
-        found: list[JITFunction | FunctionType] = [self]
-        for function in found:
-            for callee in _callees(function.fn if isinstance(function, JITFunction) else function):
-                if not any(callee is known for known in found):
-                    found.append(callee)
-        return found
-
     def _launch(self, blocks: int, /, *args: Any, **kwargs: Any) -> None:
         name = self.fn.__name__
         if RUNNING_CORE.get() is not None:
@@ -141,11 +135,7 @@ class JITFunction:
         bound.apply_defaults()
         arguments = Arguments(bound.arguments, self.constants)
 
-        names = {
-            name
-            for function in self.reachable()
-            for name in _names(getattr(function, "fn", function).__code__)
-        }
+        names = self.mentioned_names()
         kernel_type = KernelType(
             options.kernel_type or infer_kernel_type(names, options.matmul_cube_only)
         )
@@ -155,7 +145,7 @@ class JITFunction:
         cubes, vectors = CORES_PER_BLOCK[kernel_type]
         spec = LaunchSpec(
             kernel=name,
-            site=Site(self.fn.__code__.co_filename, self.fn.__code__.co_firstlineno),
+            site=self.site,
             part=device.part,
             blocks=blocks,
             cubes_per_block=cubes,
@@ -165,6 +155,9 @@ class JITFunction:
             insert_sync="LocalTensorAuto" in names if insert_sync is None else insert_sync,
         )
 
+        for listener in LAUNCH_LISTENERS:
+            listener(Request(self, bound.arguments, given))
+
         def run_core(_: Core) -> None:
             call = inspect.BoundArguments(self.signature, arguments.for_core())  # type: ignore[arg-type]
             self._body(*call.args, **call.kwargs)
@@ -173,34 +166,6 @@ class JITFunction:
             device._launch(spec, run_core)
         finally:
             arguments.memory.write_back()
-
-
-def _names(code: CodeType) -> Iterator[str]:
-    yield from code.co_names
-    for constant in code.co_consts:
-        if isinstance(constant, CodeType):
-            yield from _names(constant)
-
-
-def _callees(function: FunctionType) -> Iterator[JITFunction | FunctionType]:
-    names = list(dict.fromkeys(_names(function.__code__)))
-    values = [function.__globals__.get(name) for name in names]
-    for cell in function.__closure__ or ():
-        try:
-            values.append(cell.cell_contents)
-        except ValueError:  # The enclosing function has not bound it yet.
-            continue
-    seen_owners = set()
-    for value in values:
-        if isinstance(value, JITFunction):
-            yield value
-        elif isinstance(value, FunctionType):
-            if not is_internal(value.__code__.co_filename):
-                yield value
-        elif isinstance(value, ModuleType | type) and id(value) not in seen_owners:
-            seen_owners.add(id(value))
-            members = vars(value)
-            values.extend(members.values() if isinstance(value, type) else map(members.get, names))
 
 
 @overload

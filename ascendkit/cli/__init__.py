@@ -43,6 +43,23 @@ def build_parser() -> argparse.ArgumentParser:
         help="end a kernel whose loop makes more trips than this (default: 1,000,000)",
     )
 
+    export = commands.add_parser(
+        "export",
+        help="write the Ascend C source of each kernel that a script launches",
+        description="Run a script in the model, then have pyasc translate each kernel it launched.",
+        usage="%(prog)s [options] (FILE | -m MODULE) [args]",
+        allow_abbrev=False,
+    )
+    _add_script_arguments(export)
+    export.add_argument(
+        "-o", "--output", metavar="DIR", default="ascendc", help="where to write (default: ascendc)"
+    )
+    export.add_argument(
+        "--pyasc",
+        metavar="ENV",
+        help="the environment or python that has pyasc (default: $ASCENDKIT_PYASC_PYTHON)",
+    )
+
     commands.add_parser("devices", help="list the parts that can be modelled")
     return parser
 

@@ -5,7 +5,13 @@
 
 from ascendkit.asc import lib, runtime
 from ascendkit.asc.copies import DataCopyParams, data_copy
-from ascendkit.asc.cross_core import cross_core_set_flag, cross_core_wait_flag, sync_all
+from ascendkit.asc.cross_core import (
+    cross_core_set_flag,
+    cross_core_wait_flag,
+    ib_set,
+    ib_wait,
+    sync_all,
+)
 from ascendkit.asc.cube.fixpipe import fixpipe, set_fix_pipe_pre_quant_flag
 from ascendkit.asc.cube.loads import load_data, load_data_with_transpose
 from ascendkit.asc.cube.mmad import (
@@ -97,10 +103,11 @@ from ascendkit.asc.padded_copies import (
     DataCopyPadParams,
     data_copy_pad,
 )
-from ascendkit.asc.queues import TBuf, TPipe, TQue
+from ascendkit.asc.pools import TBuf, TBufPool, TPipe, get_tpipe_ptr
+from ascendkit.asc.queues import TQue, TQueBind
 from ascendkit.asc.scalars import ConstExpr, ceildiv, number
 from ascendkit.asc.structs import Field, Struct, StructField
-from ascendkit.asc.sync import pipe_barrier, set_flag, wait_flag
+from ascendkit.asc.sync import data_sync_barrier, pipe_barrier, set_flag, wait_flag
 from ascendkit.asc.system import (
     ascend_is_aic,
     ascend_is_aiv,
@@ -116,3 +123,45 @@ from ascendkit.asc.transfers import (
     set_atomic_none,
     set_atomic_type,
 )
+from ascendkit.asc.vector.arithmetic import (
+    abs,
+    add,
+    add_relu,
+    adds,
+    axpy,
+    bitwise_and,
+    bitwise_not,
+    bitwise_or,
+    div,
+    exp,
+    fused_mul_add,
+    fused_mul_add_relu,
+    leaky_relu,
+    ln,
+    max,
+    maxs,
+    min,
+    mins,
+    mul,
+    mul_add_dst,
+    muls,
+    reciprocal,
+    relu,
+    rsqrt,
+    shift_left,
+    shift_right,
+    sqrt,
+    sub,
+    sub_relu,
+)
+from ascendkit.asc.vector.casts import (
+    add_deq_relu,
+    add_relu_cast,
+    cast,
+    mul_cast,
+    set_deq_scale,
+    sub_relu_cast,
+)
+from ascendkit.asc.vector.fills import BrcbRepeatParams, brcb, create_vec_index, duplicate
+from ascendkit.asc.vector.masks import reset_mask, set_mask_count, set_mask_norm, set_vector_mask
+from ascendkit.asc.vector.params import BinaryRepeatParams, UnaryRepeatParams

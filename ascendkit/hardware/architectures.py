@@ -6,6 +6,7 @@ from itertools import permutations
 
 from ascendkit.hardware.cube import CUBE_2201, CUBE_3510, CubeSpec
 from ascendkit.hardware.units import PIPES_OF, CoreKind, Pipe, Space
+from ascendkit.hardware.vector import VECTOR_2201, VECTOR_3510, VectorSpec
 
 KIB = 1024
 
@@ -42,8 +43,11 @@ class Architecture:
     removed_paths: Mapping[tuple[Space, Space], str] = field(repr=False)
     """Routes of the previous generation that are gone, each with its migration step."""
     cube: CubeSpec = field(repr=False)
+    vector: VectorSpec = field(repr=False)
     orders_vector_pipe: bool = field(repr=False)
     """Whether the hardware itself orders dependent vector instructions."""
+    tpipe_matmul_ids: int = field(repr=False)
+    """How many M_MTE1 event ids, from 0, a TPipe keeps raised for the Matmul API."""
     cross_core_modes: tuple[int, ...] = field(repr=False)
     cross_core_wait_stops_issue: bool = field(repr=False)
     flushes_subnormals: bool = field(repr=False)
@@ -51,7 +55,9 @@ class Architecture:
 
 
 EVENT_IDS = 8
+TPIPE_BUFFERS = 64
 CROSS_CORE_COUNTER_MAX = 15
+SYNC_ALL_FLAG_IDS = range(11, 15)
 QUEUE_DEPTHS = {Pipe.M: 32, Pipe.MTE1: 32}
 """Instructions that a pipe holds before issue stalls. The other pipes' depths are unpublished."""
 DATA_CACHE_LINE = 64
@@ -66,10 +72,10 @@ _CUBE_PAIRS = (
     (Pipe.MTE1, Pipe.FIX),
     (Pipe.MTE2, Pipe.MTE3),
     (Pipe.MTE2, Pipe.FIX),
-    (Pipe.MTE3, Pipe.FIX),
 )
 FLAG_PAIRS = {
-    CoreKind.AIC: frozenset(order for pair in _CUBE_PAIRS for order in permutations(pair)),
+    CoreKind.AIC: frozenset(order for pair in _CUBE_PAIRS for order in permutations(pair))
+    | {(Pipe.FIX, Pipe.MTE3)},
     CoreKind.AIV: frozenset(permutations(PIPES_OF[CoreKind.AIV], 2)),
 }
 """The (source, target) pipes that a flag can join."""
@@ -113,7 +119,9 @@ ARCH_2201 = Architecture(
     },
     removed_paths={},
     cube=CUBE_2201,
+    vector=VECTOR_2201,
     orders_vector_pipe=False,
+    tpipe_matmul_ids=3,
     cross_core_modes=(0, 1, 2),
     cross_core_wait_stops_issue=True,
     flushes_subnormals=False,
@@ -143,7 +151,9 @@ ARCH_3510 = Architecture(
         (Space.L1, Space.GM): "copy from L1 to UB, then from UB to GM on a Vector core",
     },
     cube=CUBE_3510,
+    vector=VECTOR_3510,
     orders_vector_pipe=True,
+    tpipe_matmul_ids=0,
     cross_core_modes=(0, 1, 2, 4),
     cross_core_wait_stops_issue=False,
     flushes_subnormals=True,

@@ -1,0 +1,244 @@
+"""Instructions in which each lane's result depends only on the same lane of the sources."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ascendkit.asc.declarations import SUPPORTED_TYPE, Api, Constraint
+from ascendkit.asc.dtypes import DataType
+from ascendkit.asc.operands import Tensor, region
+from ascendkit.asc.scalars import convert
+from ascendkit.asc.transfers import SAME_TYPE
+from ascendkit.asc.vector import rules
+from ascendkit.asc.vector.masks import count_span, mask_span
+from ascendkit.asc.vector.overlap import (
+    INDEPENDENT_REPEATS,
+    OVERLAP_RULES,
+    WHOLE_OVERLAP,
+    in_turn,
+    overlap_of,
+)
+from ascendkit.asc.vector.params import Stride
+from ascendkit.asc.vector.spans import Layout, Span, layout, regions_of
+from ascendkit.hardware.architectures import ARCHITECTURES, Architecture
+from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe
+from ascendkit.machine.core import Core
+from ascendkit.machine.instruction import Instruction, Kind, Operation
+from ascendkit.machine.memory import Array, Region
+
+Conversions = Mapping[Architecture, Collection[tuple[DataType, DataType]]]
+"""The (source, destination) types that an instruction takes."""
+Compute = Callable[..., object]
+
+_ROLES = (("dst",), ("dst", "src"), ("dst", "src0", "src1"))
+
+
+def lane_flow(dst: Array, *rest: Any) -> None:
+    """The `flow` of an instruction whose lanes are independent."""
+    sources = [source for source in rest if isinstance(source, np.ndarray)]
+    dst[...] = np.maximum.reduce(sources) if sources else 0
+
+
+def element(value: Any, dtype: DataType) -> Any:
+    """A scalar operand, converted as the device converts it to the tensors' type."""
+    try:
+        return dtype.numpy.type(convert(value, dtype))
+    except (TypeError, ValueError):
+        raise TypeError(f"the scalar must be a number, not {type(value).__name__}") from None
+
+
+def _without_subnormals(values: Array) -> Array:
+    if values.dtype.kind != "f":
+        return values
+    return np.where(np.abs(values) < np.finfo(values.dtype).tiny, values * 0, values)
+
+
+def _flushing(compute: Compute, dst: Array, *sources: Array) -> None:
+    compute(dst, *map(_without_subnormals, sources))
+    dst[...] = _without_subnormals(dst)
+
+
+class Elementwise:
+    """One such instruction: its declaration, and the route from a call to the machine."""
+
+    def __init__(
+        self,
+        name: str,
+        page: str,
+        compute: Compute,
+        sources: int,
+        types: rules.Types | None = None,
+        conversions: Conversions | None = None,
+        *,
+        accumulates: bool = False,
+        chains: bool = False,
+        flushes: bool = False,
+        constraints: Sequence[Constraint] = (),
+        extension: bool = False,
+    ) -> None:
+        """`types` are kept from source to destination, and `conversions` are not.
+
+        If it `accumulates`, `compute` gets the destination's old values after the sources. If it
+        `chains`, `src1` may read earlier repeats. If it `flushes`, subnormals may count as zero.
+        """
+        self.roles = _ROLES[sources]
+        self.accumulates = accumulates
+        self.chains = chains
+        self.block_stride = rules.BLOCK_STRIDE if sources == 2 else rules.LONG_BLOCK_STRIDE
+        self.repeat_stride = rules.REPEAT_STRIDE
+        self.pairs = {
+            each: (
+                *((dtype, dtype) for dtype in (types[each] if types else ())),
+                *(conversions[each] if conversions else ()),
+            )
+            for each in ARCHITECTURES
+        }
+        op = Operation(name, Kind.VECTOR, compute, lane_flow)
+        flushed = replace(op, compute=partial(_flushing, compute))
+        self.ops = {
+            each: flushed if flushes and each.flushes_subnormals else op for each in ARCHITECTURES
+        }
+        self._accepted = {each: frozenset(pairs) for each, pairs in self.pairs.items()}
+        unmasked = any(max(a.itemsize, b.itemsize) in (1, 8) for a, b in self._all_pairs())
+        self.api = Api(
+            name,
+            f"vector/{page}",
+            pipes=(Pipe.V,),
+            dtypes={
+                each: tuple(dict.fromkeys(source for source, _ in pairs))
+                for each, pairs in self.pairs.items()
+            },
+            constraints=[
+                *constraints,
+                *([SAME_TYPE] if sources == 2 or (sources and not conversions) else []),
+                *([rules.COUNT_ONLY] if unmasked and types else []),
+                *(*rules.SPAN_RULES, self.block_stride, self.repeat_stride, rules.DISTINCT_BLOCKS),
+                *(OVERLAP_RULES if sources else ()),
+                *rules.TENSOR_RULES,
+            ],
+            extension=extension,
+        )
+
+    def _all_pairs(self) -> list[tuple[DataType, DataType]]:
+        return [pair for pairs in self.pairs.values() for pair in pairs]
+
+    def publish(self, function: Callable[..., None], doc: str) -> Callable[..., None]:
+        function.__name__ = function.__qualname__ = self.api.name
+        function.__doc__ = doc
+        return self.api(function)
+
+    def admits(self, core: Core, tensors: tuple[Tensor, ...]) -> bool:
+        """Whether this core is to run the instruction on these operands."""
+        if not rules.on_vector_core(core, self.roles, tensors):
+            return False
+        dst, src = tensors[0].dtype, tensors[-1].dtype
+        if len(tensors) == 3 and tensors[1].dtype is not src:
+            return SAME_TYPE.broken(core, f"src0 is {tensors[1].dtype} and src1 is {src}")
+        if (src, dst) in self._accepted[core.architecture]:
+            return True
+        pairs = self.pairs[core.architecture]
+        if all(source is result for source, result in pairs):
+            rules.of_one_type(core, self.roles, tensors)
+        else:
+            results = ", ".join(str(result) for source, result in pairs if source is src)
+            SUPPORTED_TYPE.broken(
+                core,
+                f"got {src} to {dst}; on {core.architecture.name}, {src} gives "
+                f"{results or 'nothing'}",
+            )
+        # What another architecture can do has a meaning, so a run with warnings goes on.
+        return (src, dst) in self._all_pairs()
+
+    def run(
+        self,
+        core: Core,
+        tensors: tuple[Tensor, ...],
+        args: tuple[Any, ...],
+        extent: Any,
+        repeats: Any = None,
+        strides: tuple[Stride, ...] = (),
+        is_set_mask: Any = True,
+    ) -> None:
+        """Issue the instruction. `extent` is a count, or with `strides` a mask."""
+        if span := self.span(core, tensors, extent, repeats, strides, is_set_mask):
+            self.issue(core, self.ops[core.architecture], span, tensors, args, strides)
+
+    def span(
+        self,
+        core: Core,
+        tensors: tuple[Tensor, ...],
+        extent: Any,
+        repeats: Any,
+        strides: tuple[Stride, ...],
+        is_set_mask: Any,
+    ) -> Span | None:
+        dst, src = tensors[0].dtype, tensors[-1].dtype
+        width = REPEAT_BYTES // (dst.itemsize if dst is src else max(dst.itemsize, src.itemsize))
+        if not strides:
+            if repeats is not None and type(repeats) is not bool:
+                raise TypeError(f"{self.api.name} needs repeat_params with a mask and repeats")
+            return count_span(core, extent, width)
+        if dst is src and not rules.takes_masks(core, dst):
+            return None
+        if not rules.strides_fit(core, strides, self.block_stride, self.repeat_stride):
+            return None
+        span = mask_span(core, extent, repeats, width, is_set_mask)
+        if span and not strides[0][0] and span.bits >> BLOCK_BYTES // dst.itemsize:
+            rules.DISTINCT_BLOCKS.broken(core, "it is 0")
+        return span
+
+    def issue(
+        self,
+        core: Core,
+        op: Operation,
+        span: Span,
+        tensors: tuple[Tensor, ...],
+        args: tuple[Any, ...],
+        strides: tuple[Stride, ...],
+    ) -> None:
+        roles = self.roles
+        if self.accumulates:
+            tensors, roles, strides = (*tensors, tensors[0]), (*roles, "dst"), strides + strides[:1]
+        plan = layout(span, tuple([tensor.dtype for tensor in tensors]), strides)
+        if strides:
+            written, *reads = regions_of(core, plan, roles, tensors)
+            suspect = span.repeats > 1
+        else:
+            written, *reads = map(partial(_dense, core, span.size), tensors, roles)
+            suspect = False
+        for read in reads:
+            if read.start < written.end and written.start < read.end:
+                suspect |= bool(strides) or read.start != written.start or read.end != written.end
+        if suspect and self._is_chained(core, span, plan, tensors, roles):
+            places = tuple(zip([each.offset for each in tensors], plan.strides, strict=True))
+            op, args = in_turn(op, args, span, tensors[0].dtype.itemsize, places)
+        core.issue(Instruction(op, Pipe.V, (written,), tuple(reads), args, plan.work))
+
+    def _is_chained(
+        self, core: Core, span: Span, plan: Layout, tensors: Sequence[Tensor], roles: Sequence[str]
+    ) -> bool:
+        """Check the rules on overlap, and tell whether the repeats must run one by one."""
+        dst = tensors[0]
+        placed = dst.dtype.itemsize, plan.strides[0]
+        chained = overlap_of(span, placed, placed, 0).chained
+        for src, role, stride in zip(tensors[1:], roles[1:], plan.strides[1:], strict=True):
+            if not src.buffer.overlaps(dst.buffer):
+                continue
+            distance = src.offset - dst.offset
+            found = overlap_of(span, placed, (src.dtype.itemsize, stride), distance)
+            where = f"{role} starts {distance} bytes after dst"
+            if found.partial:
+                WHOLE_OVERLAP.broken(core, where)
+            allowed = self.chains and role == "src1" and 0 in (stride[1], placed[1][1])
+            if found.chained and not allowed:
+                detail = "dst's repeats overlap" if src is dst and role == "dst" else where
+                INDEPENDENT_REPEATS.broken(core, detail)
+            chained |= found.chained
+        return chained and dst.dtype is tensors[min(1, len(tensors) - 1)].dtype
+
+
+def _dense(core: Core, count: int, tensor: Tensor, role: str) -> Region:
+    return region(core, tensor, role, count)

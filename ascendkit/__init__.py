@@ -6,9 +6,10 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ascendkit.device import Device, KernelError, current_device
     from ascendkit.machine.findings import Finding
+    from ascendkit.report.comparison import compare
     from ascendkit.report.launch import LaunchReport
 
-__all__ = ["Device", "Finding", "KernelError", "LaunchReport", "current_device"]
+__all__ = ["Device", "Finding", "KernelError", "LaunchReport", "compare", "current_device"]
 
 # Loaded on first use, so that `ascendkit --help` does not wait for NumPy.
 _HOMES = {
@@ -16,6 +17,7 @@ _HOMES = {
     "Finding": "ascendkit.machine.findings",
     "KernelError": "ascendkit.device",
     "LaunchReport": "ascendkit.report.launch",
+    "compare": "ascendkit.report.comparison",
     "current_device": "ascendkit.device",
 }
 

@@ -4,6 +4,8 @@ import sys
 from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import replace
+from os import PathLike
+from pathlib import Path
 from typing import Literal, Self, get_args
 
 from ascendkit.check import Checker
@@ -12,9 +14,15 @@ from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Reader
 from ascendkit.machine.launch import DEFAULT_LOOP_LIMIT, Launch, LaunchSpec
 from ascendkit.machine.values import Values
+from ascendkit.report.files import check_folder
 from ascendkit.report.findings import describe_findings
+from ascendkit.report.footprints import Footprints
 from ascendkit.report.launch import LaunchReport
+from ascendkit.report.progress import progress
+from ascendkit.report.summary import summarize_run
+from ascendkit.report.usage import add_usage
 from ascendkit.timing import CycleModel
+from ascendkit.timing.result import Timing
 
 CheckMode = Literal["error", "warn", "off"]
 
@@ -33,7 +41,14 @@ class KernelError(RuntimeError):
 
 
 class Device:
-    """Runs the kernels that are launched inside its `with` block, and keeps their reports."""
+    """Runs the kernels that are launched inside its `with` block, and keeps their reports.
+
+    `profile=True` also records each instruction, for costs by line, advice and `write_profile`.
+    A folder in its place does the same, and gets the profile's files when the block ends.
+    """
+
+    _observed = True
+    """Whether an enclosing `ascendkit run` hears of its launches."""
 
     def __init__(
         self,
@@ -41,18 +56,22 @@ class Device:
         check: CheckMode = "error",
         timing_only: bool = False,
         *,
+        profile: bool | str | PathLike[str] = False,
         loop_limit: int = DEFAULT_LOOP_LIMIT,
     ) -> None:
         if check not in get_args(CheckMode):
             raise ValueError(f"check must be 'error', 'warn' or 'off', not {check!r}")
         if loop_limit < 1:
             raise ValueError(f"loop_limit must be at least 1, not {loop_limit}")
-        self.part = find_part(DEFAULT_PART if part is None else part)
+        self.part = _ambient.part if part is None else find_part(part)
         self.check = check
         self.timing_only = timing_only
         self.loop_limit = loop_limit
         self.launches: list[LaunchReport] = []
-        self._part_is_fixed = part is not None
+        self._part_is_fixed = part is not None or _ambient._part_is_fixed
+        self._profiled = bool(profile)
+        # Resolved and tried now: the script may change folder, or run for a long time.
+        self._folder = None if isinstance(profile, bool) or not profile else check_folder(profile)
 
     def __enter__(self) -> Self:
         _ENTERED.set((*_ENTERED.get(), self))
@@ -60,6 +79,20 @@ class Device:
 
     def __exit__(self, *_: object) -> None:
         _ENTERED.set(_ENTERED.get()[:-1])
+        if self._folder is not None:
+            self.write_profile(self._folder)
+
+    def summary(self) -> str:
+        """The launches so far, as `ascendkit run --profile` prints them."""
+        return summarize_run(self.launches)
+
+    def write_profile(self, folder: str | PathLike[str]) -> Path:
+        """Write the HTML, JSON, trace and CSV files to `folder`. Return the HTML file's path."""
+        from ascendkit.report.profile import write_profile
+
+        if not self._profiled:
+            raise ValueError("nothing was recorded: make the Device with profile=True")
+        return write_profile(self.launches, check_folder(folder))
 
     def _suggest_part(self, name: str) -> None:
         """Take the part that a script names, unless the user chose one."""
@@ -74,18 +107,26 @@ class Device:
             loop_limit=self.loop_limit,
         )
         launch = Launch(spec)
-        checker, cycle_model = Checker(launch), CycleModel(spec)
+        profiled = self._profiled or (self._observed and _ambient._profiled)
+        checker, cycle_model = Checker(launch), CycleModel(spec, profile=profiled)
+        footprints = Footprints(spec.arguments)
         readers: list[Reader] = [cycle_model]
         if spec.checked:
             readers.append(checker)
         if not spec.timing_only:
             readers.append(Values())
+        if profiled:
+            readers.append(footprints)
         report = LaunchReport(spec.kernel, spec.part.name, spec.blocks)
         try:
-            launch.run(body, readers)
-            checker.finish()
+            with progress(launch, body) as watched_body:
+                launch.run(watched_body, readers)
+                checker.finish()
+                timing = cycle_model.finish()
             report.completed = not (launch.stopped or launch.blocked)
-            report.time_us = cycle_model.finish().time_us
+            add_usage(report, timing, spec.part)
+            if timing.timeline is not None:
+                _add_profile(report, spec, timing, footprints)
         finally:
             report.findings = launch.findings.collected()
             report.instructions = sum(core.issued for core in launch.cores)
@@ -97,15 +138,32 @@ class Device:
 
     def _record(self, report: LaunchReport) -> None:
         self.launches.append(report)
-        if _ambient is not self:
+        if self._observed and _ambient is not self:
             _ambient._observe(report)
 
     def _observe(self, report: LaunchReport) -> None:
         """Hear of a launch on a device that was entered while this one was the ambient one."""
 
 
+def _add_profile(
+    report: LaunchReport, spec: LaunchSpec, timing: Timing, footprints: Footprints
+) -> None:
+    # Imported here, so that a run without a profile starts sooner.
+    from ascendkit.report.advice import advise
+    from ascendkit.report.recording import Recording
+
+    recording = report._recording = Recording(spec, timing, footprints)
+    report.lines = recording.line_costs()
+    if report.completed:
+        report.advice = advise(recording)
+
+
 class _Unattended(Device):
     """Runs the launches outside any `with` block. Nobody can read its reports."""
+
+    def __init__(self) -> None:
+        super().__init__(DEFAULT_PART)
+        self._part_is_fixed = False
 
     def _record(self, report: LaunchReport) -> None:
         pass

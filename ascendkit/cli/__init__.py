@@ -37,6 +37,11 @@ def build_parser() -> argparse.ArgumentParser:
     run.add_argument("--timing-only", action="store_true", help="skip the arithmetic")
     run.add_argument("--json", metavar="REPORT", help="write the launches' report to this file")
     run.add_argument(
+        "--profile",
+        metavar="DIR",
+        help="print where the modelled time goes, and write HTML, trace and CSV files to DIR",
+    )
+    run.add_argument(
         "--loop-limit",
         type=int,
         metavar="TRIPS",
@@ -59,6 +64,14 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="ENV",
         help="the environment or python that has pyasc (default: $ASCENDKIT_PYASC_PYTHON)",
     )
+
+    compare = commands.add_parser(
+        "compare",
+        help="set two reports side by side",
+        description="Set two reports side by side.",
+    )
+    compare.add_argument("before", metavar="BEFORE", help="a JSON report or a profile's folder")
+    compare.add_argument("after", metavar="AFTER", help="another one")
 
     commands.add_parser("devices", help="list the parts that can be modelled")
     return parser

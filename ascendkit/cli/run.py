@@ -2,15 +2,19 @@
 
 import argparse
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from ascendkit.cli.errors import UsageError
 from ascendkit.cli.script import Script
 from ascendkit.device import Device, set_ambient_device
 from ascendkit.machine.launch import DEFAULT_LOOP_LIMIT
-from ascendkit.report.json_report import write_json_report
+from ascendkit.report.files import check_folder, replacing
+from ascendkit.report.json_report import write_json
 from ascendkit.report.launch import LaunchReport
-from ascendkit.report.terminal import summarize
+from ascendkit.report.summary import brief
+from ascendkit.report.text import printable, short_path
 
 
 class _CommandDevice(Device):
@@ -22,24 +26,38 @@ class _CommandDevice(Device):
 
 def execute(options: argparse.Namespace) -> int:
     script = Script.from_options(options)
-    loop_limit = DEFAULT_LOOP_LIMIT if options.loop_limit is None else options.loop_limit
-    try:
-        device = _CommandDevice(
-            options.device, options.check, options.timing_only, loop_limit=loop_limit
-        )
-    except ValueError as error:
-        raise UsageError(error) from None
+    device = _make_device(options)
     # Resolved and tried first: the script may change folder, or run for a long time.
-    report_path = Path(options.json).absolute() if options.json else None
-    _write_report([], report_path)
+    report_path = folder = None
+    if options.profile is not None:
+        with _writing(options.profile):
+            folder = check_folder(options.profile)
+    if options.json is not None:
+        report_path = Path(options.json).absolute()
+        if not script.is_module and report_path.resolve() == Path(script.target).resolve():
+            raise UsageError(f"--json {options.json} would overwrite the script")
+        if not report_path.is_char_device() and not report_path.is_fifo():
+            _write_report([], report_path)
+    page = None
     set_ambient_device(device)
     try:
         status = script.run()
     finally:
         set_ambient_device(None)
-        _write_report(device.launches, report_path)
-    sys.stdout.flush()
-    print(summarize(device.launches), file=sys.stderr)
+        sys.stdout.flush()
+        if report_path is not None:
+            _write_report(device.launches, report_path)
+        if folder is not None:
+            with _writing(folder):
+                page = device.write_profile(folder)
+    if not device.launches:
+        summary = "" if status else "No kernel was launched."
+    elif page is None:
+        summary = brief(device.launches)
+    else:
+        summary = f"{device.summary()}\n\nprofile: {printable(short_path(str(page)))}"
+    if summary:
+        print(summary, file=sys.stderr)
     failed = any(
         launch.errors and (options.check == "error" or not launch.completed)
         for launch in device.launches
@@ -47,9 +65,27 @@ def execute(options: argparse.Namespace) -> int:
     return status or int(failed)
 
 
-def _write_report(launches: list[LaunchReport], path: Path | None) -> None:
-    if path is not None:
-        try:
-            write_json_report(launches, path)
-        except OSError as error:
-            raise UsageError(f"cannot write {path}: {error.strerror}") from None
+def _make_device(options: argparse.Namespace) -> Device:
+    try:
+        return _CommandDevice(
+            options.device,
+            options.check,
+            options.timing_only,
+            profile=options.profile is not None,
+            loop_limit=DEFAULT_LOOP_LIMIT if options.loop_limit is None else options.loop_limit,
+        )
+    except ValueError as error:
+        raise UsageError(error) from None
+
+
+def _write_report(launches: list[LaunchReport], path: Path) -> None:
+    with _writing(path), replacing(path) as file:
+        write_json(launches, file)
+
+
+@contextmanager
+def _writing(path: Path | str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UsageError(f"cannot write {path}: {error.strerror}") from None

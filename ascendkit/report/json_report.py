@@ -1,32 +1,110 @@
-"""The JSON report."""
+"""The JSON report. Within one version, keys are added but never removed or changed."""
 
 import json
 from collections.abc import Sequence
+from dataclasses import MISSING, fields, is_dataclass
+from math import isfinite
 from pathlib import Path
+from typing import Any, Literal, TextIO, get_args, get_origin
 
+from ascendkit.machine.findings import Note, Site
 from ascendkit.report.launch import LaunchReport
 
 VERSION = 1
+REPORT_NAME = "report.json"
+"""What the report is called in a profile's folder."""
+
+_LARGEST_INTEGER = 2**63
 
 
-def write_json_report(launches: Sequence[LaunchReport], path: Path) -> None:
-    document = {
-        "version": VERSION,
-        "launches": [
-            {
-                "kernel": launch.kernel,
-                "device": launch.device,
-                "time_us": launch.time_us,
-                "findings": [
-                    {
-                        key: getattr(finding, key)
-                        for key in ("code", "severity", "message", "file", "line")
-                    }
-                    for finding in launch.findings
-                ],
-            }
-            for launch in launches
-        ],
+def write_json(reports: Sequence[LaunchReport], file: TextIO) -> None:
+    json.dump({"version": VERSION, "launches": _encode(reports)}, file, indent=2)
+    file.write("\n")
+
+
+def read_json(path: Path) -> list[LaunchReport]:
+    """Read a report, or the one in a profile's folder. Raise ValueError if there is none."""
+    if path.is_dir():
+        path /= REPORT_NAME
+    try:
+        document = json.loads(path.read_bytes())
+    except OSError as error:
+        raise ValueError(f"cannot read {path}: {error.strerror}") from None
+    except (ValueError, RecursionError) as error:
+        raise ValueError(f"{path} is not JSON: {error}") from None
+    if not isinstance(document, dict) or not {"version", "launches"} <= document.keys():
+        raise ValueError(f"{path} is not a report of `ascendkit run`")
+    if document["version"] != VERSION:
+        raise ValueError(
+            f"{path} has version {document['version']!r}, and this ascendkit reads {VERSION}"
+        )
+    try:
+        reports: list[LaunchReport] = _decode(list[LaunchReport], document["launches"], "launches")
+    except ValueError as error:
+        raise ValueError(f"{path} is damaged: {error}") from None
+    return reports
+
+
+def _members(record: Any) -> dict[str, tuple[Any, bool]]:
+    """The public fields of a class of records, each with its type and whether it is required."""
+    if record is Note:
+        return {name: (kind, True) for name, kind in Note.__annotations__.items()}
+    return {
+        field.name: (field.type, field.default is field.default_factory is MISSING)
+        for field in fields(record)
+        if not field.name.startswith("_")
     }
-    path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps(document, indent=2) + "\n", encoding="utf-8")
+
+
+def _encode(value: Any) -> Any:
+    if is_dataclass(value) or isinstance(value, Note):
+        entries: dict[str, Any] = {}
+        for name, (kind, _) in _members(type(value)).items():
+            member = getattr(value, name)
+            entries |= member._asdict() if kind is Site else {name: _encode(member)}
+        return entries
+    if isinstance(value, dict):
+        return {key: _encode(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [_encode(item) for item in value]
+    return value
+
+
+def _decode(kind: Any, value: Any, where: str) -> Any:
+    origin, arguments = get_origin(kind), get_args(kind)
+    if origin in (list, tuple):
+        _expect(isinstance(value, list), where, "a list")
+        return origin(_decode(arguments[0], item, f"{where}[{n}]") for n, item in enumerate(value))
+    if kind is str or origin is Literal:
+        _expect(isinstance(value, str), where, "a string")
+    elif kind is bool:
+        _expect(isinstance(value, bool), where, "true or false")
+    elif kind is int:
+        _expect(type(value) is int and abs(value) < _LARGEST_INTEGER, where, "an integer")
+    elif kind is float:
+        whole = type(value) is int and abs(value) < _LARGEST_INTEGER
+        _expect(whole or (type(value) is float and isfinite(value)), where, "a number")
+    else:
+        _expect(isinstance(value, dict), where, "an object")
+        if origin is dict:
+            return {k: _decode(arguments[1], item, f"{where}[{k!r}]") for k, item in value.items()}
+        return _decode_record(kind, value, where)
+    return value
+
+
+def _decode_record(record: Any, entries: dict[str, Any], where: str) -> Any:
+    def member(name: str, kind: Any) -> Any:
+        return _decode(kind, entries.get(name), f"{where}.{name}")
+
+    members = {}
+    for name, (kind, required) in _members(record).items():
+        if kind is Site:
+            members[name] = Site(member("file", str), member("line", int))
+        elif required or name in entries:
+            members[name] = member(name, kind)
+    return record(**members)
+
+
+def _expect(holds: bool, where: str, what: str) -> None:
+    if not holds:
+        raise ValueError(f"{where} must be {what}")

@@ -1,0 +1,41 @@
+"""The stretches of source that a launch ran, with what each line cost."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from ascendkit.machine.findings import Site
+from ascendkit.report.launch import LaunchReport, LineCost
+from ascendkit.report.recording import Recording
+from ascendkit.report.text import printable, short_path
+
+_CONTEXT = 5
+
+
+class Line(NamedTuple):
+    number: int
+    text: str
+    cost: LineCost | None
+    site: int | None
+    """An index into the timeline's sites."""
+
+
+class Listing(NamedTuple):
+    file: str
+    stretches: list[list[Line]]
+
+
+def listings(report: LaunchReport, recording: Recording) -> Iterator[Listing]:
+    costs = {cost.site: cost for cost in report.lines}
+    indices = {site: index for index, site in enumerate(recording.timeline.sites)}
+    for file, source in recording.sources.items():
+        ran = {site.line for site in (recording.site, *indices) if site.file == file}
+        near = {line + step for line in ran for step in range(-_CONTEXT, _CONTEXT + 1)}
+        stretches: list[list[Line]] = []
+        # Without the source, as for a kernel made by exec, the lines that ran are still listed.
+        for number in sorted(ran | {line for line in near if 0 < line <= len(source)}):
+            if not stretches or stretches[-1][-1].number != number - 1:
+                stretches.append([])
+            site = Site(file, number)
+            text = "".join(source[number - 1 : number]).rstrip()
+            stretches[-1].append(Line(number, printable(text), costs.get(site), indices.get(site)))
+        yield Listing(printable(short_path(file)), stretches)

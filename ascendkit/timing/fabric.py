@@ -1,0 +1,185 @@
+"""What copies to and from GM share: L2, HBM, and the lines that several cores want at once."""
+
+from collections.abc import Callable
+from heapq import heappop, heappush
+from math import inf
+
+from ascendkit.hardware.bandwidth import hbm_bytes_per_cycle, l2_bytes_per_cycle
+from ascendkit.hardware.parts import Part
+from ascendkit.hardware.speeds import SECTOR_BYTES, Speeds
+from ascendkit.hardware.units import CoreKind
+from ascendkit.timing.l2 import L2Cache
+from ascendkit.timing.result import MemoryTotals
+from ascendkit.timing.shapes import GmCopy
+
+
+class Port:
+    """One pipe's way to GM, and the copy that is passing through it."""
+
+    __slots__ = (
+        "company",
+        "copy",
+        "latency",
+        "line",
+        "number",
+        "requests",
+        "resume",
+        "servers",
+        "start",
+        "streamed",
+        "window",
+    )
+
+    copy: GmCopy
+    line: int
+    start: float
+    streamed: float
+    """When the copy's last request leaves, and the pipe can start the next."""
+    latency: float
+    """How long after that the copy is complete."""
+    servers: int
+    company: int
+
+    def __init__(self, number: int, requests: float, resume: Callable[[], object]) -> None:
+        self.number = number
+        self.requests = requests
+        self.resume = resume
+        self.window = -inf
+        """When the latest request could leave if only the limit on those in flight held it."""
+
+
+class _Server:
+    """A bandwidth that is shared equally among the copies that are using it."""
+
+    __slots__ = ("due", "finishes", "progress", "rate", "updated")
+
+    def __init__(self, rate: float) -> None:
+        self.rate = rate
+        self.progress = 0.0
+        """The bytes that a copy would have had by `updated` if it had been here throughout."""
+        self.updated = 0.0
+        self.finishes: list[tuple[float, int]] = []
+        self.due = inf
+
+    def join(self, now: float, port: int, nbytes: float) -> None:
+        finishes = self.finishes
+        if finishes:
+            self.progress += (now - self.updated) * self.rate / len(finishes)
+        self.updated = now
+        heappush(finishes, (self.progress + nbytes, port))
+        self.due = now + (finishes[0][0] - self.progress) * len(finishes) / self.rate
+
+    def leave(self) -> int:
+        finishes = self.finishes
+        self.updated = self.due
+        self.progress, port = heappop(finishes)
+        if finishes:
+            self.due += (finishes[0][0] - self.progress) * len(finishes) / self.rate
+        else:
+            self.due = inf
+        return port
+
+
+class Fabric:
+    """Serves the copies of all cores in time order."""
+
+    def __init__(self, part: Part, speeds: Speeds, gm_bytes: int) -> None:
+        self._speeds = speeds
+        self._cache = L2Cache(part.l2_bytes, gm_bytes)
+        self._l2 = _Server(l2_bytes_per_cycle(part, speeds))
+        self._hbm = _Server(hbm_bytes_per_cycle(part, speeds))
+        self._ports: list[Port] = []
+        self._starts: list[tuple[float, int]] = []
+        self._now = 0.0
+        self._crowds: dict[int, list[int]] = {}
+        """For each line at which copies in flight begin: how many have come, and have gone."""
+        self._hit = self._missed = self._read = self._written = self._contention = 0.0
+
+    def port(self, kind: CoreKind, resume: Callable[[], object]) -> Port:
+        speeds = self._speeds
+        requests = speeds.cube_requests if kind is CoreKind.AIC else speeds.vector_requests
+        self._ports.append(Port(len(self._ports), float(requests), resume))
+        return self._ports[-1]
+
+    def submit(self, port: Port, copy: GmCopy, line: int, start: float, alone: float) -> None:
+        """Begin a copy at `start` that would stream for `alone` cycles if nothing held it up."""
+        port.copy, port.line, port.start, port.streamed = copy, line, start, start + alone
+        heappush(self._starts, (start, port.number))
+
+    def advance(self) -> Port | None:
+        """Run until a copy has streamed, and return its port; None if no copy is left."""
+        starts, hbm, l2, ports = self._starts, self._hbm, self._l2, self._ports
+        while True:
+            server = hbm if hbm.due < l2.due else l2
+            due = server.due
+            if starts and starts[0][0] <= due:
+                start, number = heappop(starts)
+                if start > self._now:
+                    self._now = start
+                self._begin(ports[number])
+            elif due == inf:
+                return None
+            else:
+                self._now = due
+                port = ports[server.leave()]
+                port.servers -= 1
+                if not port.servers:
+                    self._end(port)
+                    return port
+
+    def totals(self) -> MemoryTotals:
+        moved = (self._hit, self._missed, self._read, self._written)
+        hit, missed, read, written = map(round, moved)
+        return MemoryTotals(hit, missed, read, written, self._contention)
+
+    def _begin(self, port: Port) -> None:
+        speeds = self._speeds
+        footprint, writes, bypasses_l2, atomic = port.copy
+        moved = footprint.moved_bytes
+        fetched: float
+        if bypasses_l2:
+            fetched, written = moved * (atomic or not writes), float(moved * writes)
+        else:
+            absent, evicted = self._cache.access(port.line, footprint.sectors, writes)
+            fetched = absent * SECTOR_BYTES if atomic or not writes else 0
+            written = evicted * SECTOR_BYTES
+            if not writes:
+                self._missed += fetched
+                self._hit += moved - fetched
+        self._read += fetched
+        self._written += written
+
+        if writes:
+            port.latency = round_trip = speeds.write_latency
+        elif fetched:
+            port.latency = speeds.hbm_latency
+            round_trip = speeds.l2_latency + (port.latency - speeds.l2_latency) * fetched / moved
+        else:
+            port.latency = round_trip = speeds.l2_latency
+        idle = port.start - round_trip
+        window = port.window if port.window > idle else idle
+        port.window = window + footprint.requests * round_trip / port.requests
+
+        crowd = self._crowds.setdefault(port.line, [0, 0])
+        crowd[0] += 1
+        port.company = crowd[1]
+        port.servers = 1
+        self._l2.join(self._now, port.number, moved)
+        if fetched or written:
+            port.servers = 2
+            self._hbm.join(self._now, port.number, fetched + written * speeds.hbm_write_cost)
+
+    def _end(self, port: Port) -> None:
+        streamed = max(port.streamed, port.window, self._now)
+        crowd = self._crowds[port.line]
+        # Every copy that came, but for those that had gone before this one began.
+        sharers = crowd[0] - port.company
+        if sharers > 1:
+            turns = sharers * port.copy.footprint.requests * self._speeds.line_turn
+            if port.start + turns > streamed:
+                self._contention += port.start + turns - streamed
+                streamed = port.start + turns
+        crowd[1] += 1
+        if crowd[0] == crowd[1]:
+            del self._crowds[port.line]
+        port.streamed = streamed

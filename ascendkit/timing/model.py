@@ -1,0 +1,61 @@
+"""The reader that predicts a launch's time."""
+
+from collections import Counter
+
+from ascendkit.hardware.speeds import Speeds, speeds_of
+from ascendkit.hardware.units import Pipe
+from ascendkit.machine.instruction import Instruction
+from ascendkit.machine.launch import LaunchSpec
+from ascendkit.timing.prices import price
+from ascendkit.timing.replay import Replay
+from ascendkit.timing.result import CoreTotals, Step, Timing
+from ascendkit.timing.stream import NEVER_RAN, Stream
+from ascendkit.timing.timeline import Labels, timeline_of
+
+
+class CycleModel:
+    """Records a launch, and times it when it has ended."""
+
+    def __init__(self, spec: LaunchSpec, profile: bool = False) -> None:
+        self.stream = Stream(spec)
+        self._labels = Labels() if profile else None
+        if not profile:
+            self.read = self.stream.read  # type: ignore[method-assign]
+
+    def read(self, instruction: Instruction) -> None:
+        self.stream.read(instruction)
+        if self._labels is not None:
+            self._labels.read(instruction)
+
+    def finish(self) -> Timing:
+        return time_stream(self.stream, speeds_of(self.stream.part), self._labels)
+
+
+def time_stream(stream: Stream, speeds: Speeds, labels: Labels | None = None) -> Timing:
+    """Replay `stream` on hardware with the given speeds; with `labels`, keep a timeline."""
+    priced = [price(shape, speeds) for shape in stream.shapes]
+    steps, prices = [step for step, _ in priced], [cost for _, cost in priced]
+    prices[NEVER_RAN] = prices[NEVER_RAN]._replace(issue=0.0)
+    replay = Replay(stream, prices, speeds, labels is not None)
+    replay.run()
+
+    cores = []
+    for program, start, lanes in zip(stream.programs, replay.starts, replay.lanes, strict=True):
+        busy = {pipe: lane.busy for pipe, lane in lanes.items()}
+        busy[Pipe.S] = float(speeds.core_start)
+        counts: Counter[Step] = Counter()
+        for shape, count in Counter(program.shapes).items():
+            if shape != NEVER_RAN:
+                counts[steps[shape]] += count
+                cost = prices[shape]
+                busy[Pipe.S] += count * (cost.occupancy if cost.pipe is Pipe.S else 0)
+                busy[Pipe.S] += count * cost.issue
+        end = max(lane.done for lane in lanes.values())
+        cores.append(CoreTotals(program.core, start, end, busy, dict(counts)))
+    return Timing(
+        max(core.end for core in cores),
+        stream.part.clock_mhz,
+        tuple(cores),
+        replay.fabric.totals(),
+        labels and timeline_of(stream, labels, steps, prices, replay),
+    )

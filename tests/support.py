@@ -13,11 +13,14 @@ BROKEN = set()
 """The constraints that some imported test breaks."""
 
 
-def launch(kernel, *args, cores=1, part="910B3", check="warn", **options):
-    """Run a kernel and return its report."""
+def launch(kernel, *args, cores=1, part="910B3", check="warn", portability=False, **options):
+    """Run a kernel and return its report. Most tests' kernels are not meant for pyasc."""
     with ascendkit.Device(part, check=check) as device:
         kernel[cores](*args, **options)
-    return device.launches[0]
+    (report,) = device.launches
+    if not portability:
+        report.findings = [f for f in report.findings if f.code != "portability"]
+    return report
 
 
 def run(body, *args, **settings):

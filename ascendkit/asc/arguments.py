@@ -19,7 +19,7 @@ class Arguments:
 
     def __init__(self, values: Mapping[str, Any], constants: Collection[str]) -> None:
         self._constants = constants
-        self._values = dict(values)
+        self.values = dict(values)
         arrays: dict[str, Array] = {}
         for name, value in values.items():
             if name in constants:
@@ -27,11 +27,11 @@ class Arguments:
             if (array := _as_array(name, value)) is not None:
                 arrays[name] = array
             elif not isinstance(value, Struct):
-                self._values[name] = _as_scalar(name, value)
+                self.values[name] = _as_scalar(name, value)
         element_types = {name: _element_type(name, array) for name, array in arrays.items()}
         self.memory = HostMemory(arrays)
         for name, buffer in self.memory.buffers.items():
-            self._values[name] = GlobalAddress(buffer, buffer.start, element_types[name])
+            self.values[name] = GlobalAddress(buffer, buffer.start, element_types[name])
 
     def for_core(self) -> dict[str, Any]:
         """The values for the running core, which gets its own copy of each struct."""
@@ -39,7 +39,7 @@ class Arguments:
             name: copy.copy(value)
             if isinstance(value, Struct) and name not in self._constants
             else value
-            for name, value in self._values.items()
+            for name, value in self.values.items()
         }
 
 

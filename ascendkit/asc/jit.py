@@ -13,10 +13,12 @@ from ascendkit.asc.declarations import Api
 from ascendkit.asc.kernel_code import KernelCode
 from ascendkit.asc.kernel_types import (
     CORES_PER_BLOCK,
+    MATMUL_NAMES,
     KernelType,
     check_block_count,
     infer_kernel_type,
 )
+from ascendkit.asc.portability import portability_findings
 from ascendkit.asc.rewrite import rewrite
 from ascendkit.asc.scalars import materialize
 from ascendkit.device import current_device
@@ -158,7 +160,14 @@ class JITFunction(KernelCode):
         for listener in LAUNCH_LISTENERS:
             listener(Request(self, bound.arguments, given))
 
-        def run_core(_: Core) -> None:
+        # pyasc 1.1.1 infers Cube cores from the Matmul API alone.
+        misread = cubes and options.kernel_type is None and MATMUL_NAMES.isdisjoint(names)
+
+        def run_core(core: Core) -> None:
+            if core.id.slot == 0 and core.launch.spec.checked:
+                misread_type = kernel_type if misread else None
+                for finding in portability_findings(self, arguments.values, misread_type):
+                    core.launch.findings.add(finding, topic=finding.message)
             call = inspect.BoundArguments(self.signature, arguments.for_core())  # type: ignore[arg-type]
             self._body(*call.args, **call.kwargs)
 

@@ -1,10 +1,13 @@
 """Resolving `--8<--` includes as pymdownx.snippets does."""
 
+import os
 import re
 import textwrap
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
+
+from doclint.textfile import read_text, with_lf
 
 _INCLUDE = re.compile(r"""[ \t]*-+8<-+(?:[ \t]+(?:"(.+)"|'(.+)'))?[ \t]*""")
 _SPEC = re.compile(r"(?P<path>.+?)(?::(?P<section>[a-z][\w-]*)|(?P<ranges>:[-\d:,]*))?", re.I)
@@ -37,16 +40,29 @@ def includes(text: str) -> Iterator[tuple[int, str]]:
             yield number, line.strip()
 
 
+def locate(spec: str, folders: Sequence[Path]) -> Path | None:
+    """The file that an include names. Like the extension, this never leaves the folders."""
+    match = _SPEC.fullmatch(spec.strip())
+    for folder in folders if match else ():
+        path = Path(os.path.normpath(folder / match["path"])) if match else folder
+        if path.is_relative_to(folder) and os.path.isfile(path):
+            return path
+    return None
+
+
 def resolve(spec: str, folders: Sequence[Path]) -> Snippet:
     """Read `FILE`, `FILE:SECTION` or `FILE:FIRST:LAST` from the first folder that has it."""
     match = _SPEC.fullmatch(spec.strip())
     if not match:
         raise SnippetError("the include names no file")
     name = match["path"]
-    path = next((folder / name for folder in folders if (folder / name).is_file()), None)
+    path = locate(spec, folders)
     if path is None:
         raise SnippetError(f"{name} does not exist")
-    lines = path.read_text(encoding="utf-8-sig", errors="replace").splitlines()
+    try:
+        lines = with_lf(read_text(path)[0]).removesuffix("\n").split("\n")
+    except (OSError, UnicodeDecodeError) as error:
+        raise SnippetError(f"{name} can't be read: {error}") from None
     if match["section"]:
         numbers = _section(lines, match["section"], name)
     elif match["ranges"]:

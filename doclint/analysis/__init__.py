@@ -1,0 +1,1 @@
+"""Readings of a page or of the site that several rules share."""

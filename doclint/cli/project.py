@@ -1,0 +1,35 @@
+"""From the options that several subcommands share to a linter."""
+
+import gc
+import os
+from argparse import Namespace
+from dataclasses import replace
+from pathlib import Path
+
+from doclint.config.load import load_project
+from doclint.errors import UsageError
+from doclint.lint import Linter
+from doclint.selection import Selection
+
+
+def _start(paths: list[Path]) -> Path:
+    """The folder from which to look upwards for the project."""
+    for path in paths:
+        if not os.path.lexists(path):
+            raise UsageError(f"{path}: no such file or folder")
+    whole = [Path(os.path.abspath(path)) for path in paths] or [Path.cwd()]
+    return Path(os.path.commonpath([p if os.path.isdir(p) else p.parent for p in whole]))
+
+
+def open_linter(options: Namespace) -> Linter:
+    # A run builds many objects and almost no cycles, so collecting often only costs time.
+    gc.set_threshold(200_000, 50, 50)
+    project = load_project(_start(options.paths), options.config)
+    if options.preset:
+        project = project._replace(config=replace(project.config, preset=options.preset))
+    selection = Selection(project.config, options.select, options.ignore)
+    return Linter(project, selection, options.paths, use_cache=not options.no_cache)
+
+
+def baseline_file(options: Namespace, linter: Linter) -> Path:
+    return Path(options.baseline or os.path.relpath(linter.config.root / linter.config.baseline))

@@ -1,0 +1,1 @@
+"""Settings: their schema, their readers, and what is worked out when they are absent."""

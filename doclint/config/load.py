@@ -1,0 +1,89 @@
+"""Finding the project and its settings."""
+
+import os
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from doclint.config import ascend
+from doclint.config.reader import Reader, read_toml
+from doclint.config.schema import Config, Documents
+from doclint.errors import UsageError
+from doclint.record import NavEntry
+
+CONFIG_NAME = "doclint.toml"
+_MKDOCS_NAMES = ("mkdocs.yml", "mkdocs.yaml")
+
+
+class Project(NamedTuple):
+    config: Config
+    mkdocs_nav: list[NavEntry]
+
+
+def _mkdocs_in(folder: Path) -> str:
+    return next((name for name in _MKDOCS_NAMES if (folder / name).is_file()), "")
+
+
+def _upwards(start: Path) -> list[Path]:
+    """`start` and the folders above it, as far as the top of its repository."""
+    folders = [start, *start.parents]
+    top = next((n for n, folder in enumerate(folders) if (folder / ".git").exists()), len(folders))
+    return folders[: top + 1]
+
+
+def _find_settings(start: Path) -> tuple[Path, dict[str, Any]] | None:
+    for folder in _upwards(start):
+        for file in (folder / CONFIG_NAME, folder / "pyproject.toml"):
+            if file.is_file() and (table := read_toml(file)) is not None:
+                return file, table
+    return None
+
+
+def find_root(start: Path) -> Path:
+    """The root of a project that has no settings."""
+    folders = _upwards(start)
+    for folder in folders:
+        if _mkdocs_in(folder) or (folder / ".git").exists():
+            return folder
+    docs = next((folder for folder in folders if folder.name == "docs"), None)
+    here = Path.cwd()
+    if here in folders and not (docs and here.is_relative_to(docs)):
+        return here
+    return docs.parent if docs else start
+
+
+def load_project(start: Path, file: Path | None = None) -> Project:
+    """The project that holds the folder `start`, with settings from `file` or found above it."""
+    found = _find_settings(start) if file is None else None
+    if file is not None:
+        if (table := read_toml(file)) is None:
+            raise UsageError(f"{file}: no [tool.doclint] table")
+        found = Path(os.path.abspath(file)), table
+    given: dict[str, Any] = {}
+    if found:
+        file, given = found
+        config = Reader(os.path.relpath(file), file.parent).read(given)
+        config = replace(config, root=file.parent, source=file.name)
+    else:
+        config = Config(root=find_root(start))
+    return detect(config, given)
+
+
+def detect(config: Config, given: dict[str, Any]) -> Project:
+    """Fill in what the settings `given` leave open, from mkdocs.yml and the names of folders."""
+    nav: list[NavEntry] = []
+    if name := _mkdocs_in(config.root):
+        from doclint.config.mkdocs import MkDocs
+
+        mkdocs = MkDocs(config.root, name)
+        pages = replace(
+            config.pages, unlisted=config.pages.unlisted + mkdocs.patterns("not_in_nav")
+        )
+        config, nav = replace(config, pages=pages, **mkdocs.defaults(config)), mkdocs.nav()
+    if not config.include:
+        config = replace(config, include=("docs" if (config.root / "docs").is_dir() else ".",))
+    if "documents" not in given:
+        config = replace(config, documents=ascend.find_documents(config))
+        if config.documents != Documents():
+            config = replace(config, **ascend.defaults(config, given))
+    return Project(replace(config, slug=config.slug or ("github",)), nav)

@@ -1,0 +1,168 @@
+"""Every setting, with its type, default and meaning. The reference page is generated from this."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, Literal
+
+from doclint import globs
+from doclint.config import vocabulary
+
+Strings = tuple[str, ...]
+Level = Literal["error", "warning", "off"]
+Slug = Literal["github", "ascend", "mkdocs", "mkdocs-unicode", "pymdownx", "pymdownx-lower"]
+
+DOCUMENT_TITLES = {
+    "tutorial": "Getting Started",
+    "guide": "Programming Guide",
+    "api": "API Reference",
+    "practice": "Operator Practice",
+    "migration": "Migration Guide",
+}
+
+
+def setting(meaning: str, default: Any = (), *, must_exist: bool = False) -> Any:
+    """A field that users may set. With `must_exist` it holds paths, which are checked."""
+    metadata = {"meaning": meaning, "must_exist": must_exist}
+    return field(default_factory=lambda: default, metadata=metadata)
+
+
+@dataclass(frozen=True)
+class Documents:
+    tutorial: Strings = setting("Folders of Getting Started.", must_exist=True)
+    guide: Strings = setting("Folders of the Programming Guide and its appendix.", must_exist=True)
+    api: Strings = setting("Folders of the API Reference.", must_exist=True)
+    practice: Strings = setting("Folders of Operator Practice.", must_exist=True)
+    migration: Strings = setting("Folders of the Migration Guide.", must_exist=True)
+
+
+@dataclass(frozen=True)
+class Pages:
+    overview: Strings = setting("Overview pages, besides those whose title says so.")
+    choice: Strings = setting("Pages on which the reader must choose between options.")
+    paradigm: Strings = setting("Pages that teach a paradigm, besides those whose title says so.")
+    case: Strings = setting("Practice cases, besides the practice pages that show a kernel.")
+    api: Strings = setting("Pages that describe one API, besides those with a prototype heading.")
+    not_api: Strings = setting("Pages with a prototype heading that describe no single API.")
+    host: Strings = setting("API pages for host code, which need no product support.")
+    unlisted: Strings = setting("Pages left out of the nav on purpose.")
+
+
+@dataclass(frozen=True)
+class Headings:
+    prototype: Strings = setting("Marks a page as an API page.", vocabulary.PROTOTYPE)
+    constraints: Strings = setting("The constraints of an API.", vocabulary.CONSTRAINTS)
+    example: Strings = setting("The example of an API.", vocabulary.EXAMPLE)
+    support: Strings = setting("The products that support an API.", vocabulary.SUPPORT)
+    data_types: Strings = setting("The data types of an API.", vocabulary.DATA_TYPES)
+
+
+@dataclass(frozen=True)
+class Words:
+    overview: Strings = setting("End the title of an overview page.", vocabulary.OVERVIEW)
+    paradigm: Strings = setting("In the title of a paradigm page.", vocabulary.PARADIGM)
+    recommendation: Strings = setting("Give advice on a choice.", vocabulary.RECOMMENDATION)
+    versions: Strings = setting("Architecture versions.", ("2201", "3510"))
+    deprecated: Strings = setting("Mark an API as going away.", vocabulary.DEPRECATED)
+    supported: Strings = setting("Follow a product that has a feature.", vocabulary.SUPPORTED)
+    unsupported: Strings = setting("Follow a product that lacks it.", vocabulary.UNSUPPORTED)
+    namespaces: Strings = setting("Qualify an API name, as in `asc.add`.", ("AscendC", "asc"))
+    not_api_names: Strings = setting("Titles of API pages that need no link.", ("DataType",))
+    layout_parameters: Strings = setting("In the name of a parameter.", vocabulary.LAYOUT)
+    kernel: Strings = setting("Mark code that defines a kernel.", vocabulary.KERNEL)
+    keywords: Strings = setting("Need a comment in code.", vocabulary.KEYWORDS)
+
+
+@dataclass(frozen=True)
+class Glossary:
+    page: str = setting(
+        "By default the page named `glossary.md` or `术语表.md`.", "", must_exist=True
+    )
+    abbreviations: Strings = setting("Those to check. By default all that the glossary spells out.")
+    discouraged: dict[str, str] = setting("Each synonym to avoid, and the term to use.", {})
+
+
+@dataclass(frozen=True)
+class Subject:
+    names: Strings = setting("What the text calls it.")
+    page: str = setting("The page that explains it. Optional.", "", must_exist=True)
+
+
+@dataclass(frozen=True)
+class Limits:
+    nav_depth: int = setting("Levels of the nav.", 5)
+    clicks: int = setting("Links from the home page to any page.", 3)
+    overview_code_lines: int = setting("Lines of code on an overview page.", 30)
+    overview_words: int = setting("Words of paragraphs on an overview page.", 600)
+    repeated_words: int = setting("Words from which a paragraph should not be repeated.", 50)
+    parameter_sentences: int = setting("Sentences on a parameter without a diagram.", 3)
+    minimal_lines: int = setting("A Minimal example has fewer lines of code than this.", 30)
+    standard_min_lines: int = setting("A Standard example has at least this many.", 50)
+    standard_max_lines: int = setting("A Standard example has at most this many.", 150)
+    page_bytes: int = setting("A larger page is reported and not read.", 2_000_000)
+
+
+@dataclass(frozen=True)
+class Override:
+    paths: Strings = setting("Patterns of the pages concerned.")
+    severity: dict[str, Level] = setting("As the top-level `severity`. Later overrides win.", {})
+
+
+@dataclass(frozen=True, eq=False)
+class Config:
+    version: Literal[1] = setting("The format of this file.", 1)
+    preset: Literal["default", "strict"] = setting(
+        "`strict` turns every rule on and makes it an error.", "default"
+    )
+    select: Strings = setting("Run only these rules.")
+    ignore: Strings = setting("Never run these rules.")
+    severity: dict[str, Level] = setting("Levels by rule. A level turns an opt-in rule on.", {})
+    include: Strings = setting(
+        "The site's folders. By default MkDocs' `docs_dir`, else `docs`, else the root.",
+        must_exist=True,
+    )
+    exclude: Strings = setting("Patterns of pages that are not checked.")
+    baseline: str = setting("The baseline, used if it exists.", "doclint-baseline.json")
+    slug: tuple[Slug, ...] = setting("How headings become anchors. One that fits is enough.")
+    nav: Strings = setting("Pages whose nested lists of links are the nav.", must_exist=True)
+    home: str = setting("By default the site's `index.md` or `README.md`.", "", must_exist=True)
+    samples: Strings = setting("Patterns of paths or URLs of complete examples.", ("examples",))
+    repository_urls: Strings = setting("URL prefixes that stand for the project's root.")
+    ignore_links: Strings = setting("Patterns of link targets, as written, that are not checked.")
+    products: dict[str, Strings] = setting(
+        "Each tag value, and the names of its product.", vocabulary.PRODUCTS
+    )
+    prerequisites: dict[str, Strings] = setting("Each page, and the pages to read before it.", {})
+    migration: dict[str, Strings] = setting(
+        "Each topic of the Migration Guide, and words that mark it.", vocabulary.MIGRATION
+    )
+    documents: Documents = setting("The five documents. By default found by name.", Documents())
+    pages: Pages = setting("Kinds of page, as patterns.", Pages())
+    headings: Headings = setting("The headings of API pages, in any case.", Headings())
+    words: Words = setting("Words that rules look for.", Words())
+    glossary: Glossary = setting("The glossary and its terms.", Glossary())
+    limits: Limits = setting("Thresholds.", Limits())
+    concepts: tuple[Subject, ...] = setting("Concepts that the Programming Guide explains.")
+    topics: tuple[Subject, ...] = setting("Topics that Operator Practice explains.")
+    confusable: tuple[Subject, ...] = setting("Groups of concepts that readers confuse.")
+    overrides: tuple[Override, ...] = setting("Levels for some paths.")
+
+    # Worked out by the loader. All paths above are relative to `root`.
+    root: Path = Path()
+    source: str = ""
+    """The file these settings came from, if any."""
+    mkdocs: str = ""
+    """The path of mkdocs.yml, if the site has one."""
+    mkdocs_docs: str = ""
+    """Its `docs_dir`."""
+    snippet_folders: tuple[Path, ...] = ()
+    """Where `--8<--` includes are looked up; empty if the site has none."""
+
+    def document_of(self, path: str) -> str:
+        """The document with the innermost folder that holds `path`, if any."""
+        path = globs.nfc(path) + "/"
+        best, found = -1, ""
+        for name, folders in vars(self.documents).items():
+            for folder in folders:
+                if len(folder) > best and (folder == "." or path.startswith(folder + "/")):
+                    best, found = len(folder), name
+        return found

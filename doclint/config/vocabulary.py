@@ -1,0 +1,50 @@
+"""The default words of the Ascend C documentation, in Chinese and English."""
+
+
+def _listed(text: str) -> tuple[str, ...]:
+    return tuple(word.strip() for word in text.split(","))
+
+
+PROTOTYPE = _listed("""函数原型, 原型定义, Prototype, Prototypes, Function Prototype,
+    Function Prototypes, Signature, Signatures""")
+CONSTRAINTS = _listed("""约束说明, 特性约束, 使用约束, 约束, 约束与限制, Constraints,
+    Constraints and Limitations, Constraint Description, Restrictions""")
+EXAMPLE = _listed("""调用示例, 使用示例, 示例代码, 使用样例, 调用样例, 代码示例, 示例, SIMD调用示例,
+    SIMT调用示例, Example, Examples, Code Example, Usage Example, Call Example""")
+SUPPORT = _listed("""产品支持情况, 支持的型号, Product Support, Product Support Status,
+    Supported Products""")
+DATA_TYPES = _listed("数据类型, 支持的数据类型, Data Types, Supported Data Types")
+
+OVERVIEW = _listed("概述, 总览, 概览, overview")
+PARADIGM = _listed("编程范式, paradigm")
+RECOMMENDATION = _listed("""推荐, 建议, 优先, 首选, 适用场景, 使用场景, recommend, recommended,
+    recommendation, prefer, preferred, choose, pick, use when, use it when, when to use, best for,
+    start with""")
+DEPRECATED = _listed("废弃, 弃用, deprecated")
+SUPPORTED = _listed("支持, 仅支持, supported, yes")
+UNSUPPORTED = _listed("不支持, 暂不支持, not supported, unsupported, no")
+LAYOUT = _listed("stride, offset, mask, layout, format")
+KERNEL = _listed("__global__, @asc.jit")
+KEYWORDS = _listed("__global__, __aicore__, __ubuf__, __cbuf__, __gm__, __simd_vf__, __simt_vf__")
+
+PRODUCTS = {
+    "950": _listed("Ascend 950PR/Ascend 950DT, Ascend 950PR, Ascend 950DT"),
+    "A3": _listed("""Atlas A3 训练系列产品, Atlas A3 推理系列产品, Atlas A3,
+        Atlas A3 training series products, Atlas A3 inference series products"""),
+    "910b": _listed("""Atlas A2 训练系列产品, Atlas A2 推理系列产品, Atlas A2,
+        Atlas A2 training series products, Atlas A2 inference series products"""),
+    "310b": _listed("Atlas 200I/500 A2 推理产品, Atlas 200I/500 A2 inference products"),
+    "310p": _listed("""Atlas 推理系列产品, Atlas 推理系列产品 AI Core, Atlas 推理系列产品 Vector Core,
+        Atlas inference series products, Atlas inference series products AI Core,
+        Atlas inference series products Vector Core"""),
+    "910": _listed("Atlas 训练系列产品, Atlas training series products"),
+    "x90": ("Kirin X90",),
+    "9030": ("Kirin 9030",),
+}
+
+MIGRATION = {
+    "architecture changes": _listed("变更, 差异, change, changed, difference"),
+    "API compatibility": _listed("兼容, compatibility, compatible"),
+    "verification": _listed("验证, verification, verify, verifying, validation, validate"),
+    "build options": _listed("编译, build, building, compilation, compile, compiler"),
+}

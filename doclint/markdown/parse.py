@@ -1,0 +1,139 @@
+"""From a page's text to a `Page`."""
+
+import re
+from functools import cache, lru_cache
+from itertools import accumulate
+
+from markdown_it import MarkdownIt
+from markdown_it.token import Token
+
+from doclint.markdown.blocks import MAX_LEVEL, parse_blocks
+from doclint.markdown.fences import split_info
+from doclint.markdown.inline import InlineScanner
+from doclint.page import Block, Fence, Heading, Page, Span, Table
+
+_PIPE = re.compile(r"(?<!\\)\|")
+_EMPTY_ANCHOR = re.compile(r"<a [^<>`]*></a>")
+_MARKUP = re.compile(r"[\\`*_~<&\[]")
+_HEADING_ATTRIBUTES = re.compile(r" +\{:? *((?:[#.]|\w+=)[^{}]*)\}$")
+_MARKDOWN_INSIDE = re.compile(r"\s*<\w+[^<>]*\smarkdown\b")
+_DEFINITION_URL = re.compile(r"\]:\s*(?:<([^<>\n]*)>|(\S+))")
+
+
+class TooDeepError(Exception):
+    def __init__(self, line: int) -> None:
+        super().__init__(f"it nests more than {MAX_LEVEL} quotes or {MAX_LEVEL // 2} lists")
+        self.line = line
+
+
+@cache
+def _inline_parser() -> MarkdownIt:
+    return MarkdownIt("commonmark").enable("strikethrough")
+
+
+@lru_cache(maxsize=4096)
+def _heading_text(source: str) -> str:
+    if not _MARKUP.search(source):
+        return source.strip()
+    children = _inline_parser().parseInline(source)[0].children or []
+    texts = (
+        " " if child.type == "softbreak" else child.content
+        for child in children
+        if child.type in ("text", "code_inline", "softbreak")
+    )
+    return "".join(texts).strip()
+
+
+def _heading(source: str, span: Span, level: int) -> Heading:
+    explicit_id = ""
+    if attributes := _HEADING_ATTRIBUTES.search(source):
+        source = source[: attributes.start()]
+        explicit_id = next((a[1:] for a in attributes[1].split() if a.startswith("#")), "")
+    return Heading(*span, level, _heading_text(_EMPTY_ANCHOR.sub("", source)), explicit_id)
+
+
+def _cells(text: str, start: int, end: int) -> list[Span]:
+    pipes = [pipe.start() for pipe in _PIPE.finditer(text, start, end)]
+    cells = list(map(Span, [start, *(pipe + 1 for pipe in pipes)], [*pipes, end]))
+    if not text[cells[-1].start : end].strip():
+        cells.pop()
+    return cells[1:] if text.startswith("|", start) else cells
+
+
+def _definitions(page: Page, tokens: list[Token]) -> dict[str, tuple[str, Span]]:
+    found: dict[str, tuple[str, Span]] = {}
+    for token in tokens if "]:" in page.text else ():
+        if token.type == "definition" and token.map and not token.meta["id"].startswith("^"):
+            url = _DEFINITION_URL.search(page.text, page.line_starts[token.map[0]])
+            if url:
+                written = Span(*url.span(url.lastindex or 0))
+                found.setdefault(token.meta["id"], (token.meta["url"], written))
+    return found
+
+
+def _content_span(page: Page, content: str, first: int, last: int) -> Span:
+    """Where the content of the block on these lines lies, without the markers before it."""
+    start, end = page.line_starts[first], page.line_starts[last] - 1
+    first_line, more, _ = content.strip().partition("\n")
+    start = max(start, page.text.find(first_line, start, end))
+    return Span(start, end if more else start + len(first_line))
+
+
+def parse_page(text: str) -> Page:
+    """Parse text whose lines end in LF. Raises TooDeepError past the nesting limit."""
+    text = text.replace("\0", "\ufffd")
+    page = Page(text, [0, *accumulate(len(line) + 1 for line in text.split("\n"))])
+    tokens = parse_blocks(text)
+    scanner = InlineScanner(page, _definitions(page, tokens))
+    depth = 0
+    for index, token in enumerate(tokens):
+        kind, lines = token.type, token.map
+        if kind == "list_item_close":
+            depth -= 1
+        if not lines:
+            continue
+        if (
+            token.level >= MAX_LEVEL - 1
+            and token.nesting > 0
+            and token.tag not in ("p", "ul", "ol")
+        ):
+            raise TooDeepError(lines[0] + 1)
+        if kind == "list_item_open":
+            depth += 1
+        elif kind == "inline":
+            span = _content_span(page, token.content, *lines)
+            scanner.scan(*span)
+            opener = tokens[index - 1]
+            if opener.type == "heading_open":
+                span = Span(page.line_starts[lines[0]], page.line_starts[lines[1]] - 1)
+                page.headings.append(_heading(token.content, span, int(opener.tag[1])))
+                page.blocks.append(Block(*span, "heading", depth))
+            else:
+                is_item = depth and tokens[index - 2].type == "list_item_open"
+                page.blocks.append(Block(*span, "item" if is_item else "paragraph", depth))
+        elif kind == "html_block":
+            span = _content_span(page, token.content, *lines)
+            page.blocks.append(Block(*span, "html", depth))
+            scanner.scan(*span, markdown=bool(_MARKDOWN_INSIDE.match(token.content)))
+        elif kind == "table":
+            _table(page, scanner, token.meta["rows"], depth)
+        elif kind in ("fence", "code_block"):
+            span = Span(page.line_starts[lines[0]], page.line_starts[lines[1]] - 1)
+            page.blocks.append(Block(*span, "code", depth))
+            page.fences.append(Fence(*span, split_info(token.info)[0], token.content))
+    scanner.finish()
+    page.passage_starts = sorted([*page.passage_starts, *(block.start for block in page.blocks)])
+    page.headings.sort()
+    page.fences.sort()
+    return page
+
+
+def _table(page: Page, scanner: InlineScanner, lines: list[tuple[int, int]], depth: int) -> None:
+    rows = [_cells(page.text, *line) for line in lines]
+    rows = [row[: len(rows[0])] for row in rows]  # Renderers drop the cells past the header's.
+    page.tables.append(Table(lines[0][0], rows))
+    page.blocks.append(Block(lines[0][0], lines[-1][1], "table", depth))
+    page.passage_starts += [start for start, _ in lines[1:]]
+    for row in rows:
+        for cell in row:
+            scanner.scan(*cell)

@@ -1,0 +1,31 @@
+"""A rule described in Markdown, for `doclint explain`, SARIF and the rule reference."""
+
+from doclint.rule import Rule
+
+
+def usual_level(rule: Rule) -> str:
+    return "opt-in" if rule.opt_in else rule.severity
+
+
+def _fence(language: str, title: str, text: str) -> str:
+    marker = "````" if "```" in text else "```"
+    # A leading semicolon keeps pymdownx.snippets from carrying out an include that is only shown.
+    body = text.strip().replace("--8<--", ";--8<--")
+    return f'{marker}{language} title="{title}"\n{body}\n{marker}'
+
+
+def describe(rule: Rule) -> str:
+    example = rule.example
+    level = "Off unless you turn it on" if rule.opt_in else f"By default: {rule.severity}"
+    parts = [
+        rule.explanation,
+        f"Clause: {rule.clause}. {level}.",
+        f"**What to do.** {rule.remedy}" + (f" `--fix` {rule.autofix}" if rule.autofix else ""),
+        f"**What it can't see.** {rule.blind_spot}",
+    ]
+    if example.settings:
+        parts.append(_fence("toml", "doclint.toml", example.settings))
+    parts += [_fence("markdown", path, text) for path, text in example.others]
+    parts.append(_fence("markdown", f"{example.path} fails", example.failing))
+    parts.append(_fence("markdown", f"{example.path} passes", example.passing))
+    return "\n\n".join(parts)

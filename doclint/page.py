@@ -1,0 +1,183 @@
+"""A parsed page as plain data. Places are offsets into `Page.text`."""
+
+import html
+import re
+from bisect import bisect_left, bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple
+
+BLANK = "\0"
+"""Stands in `Page.prose` for each character of markup."""
+
+DIAGRAM_LANGUAGES = frozenset({"mermaid", "plantuml", "dot", "graphviz"})
+
+_BLANK_SOURCE = re.compile(r"[\s>]*")
+_ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+
+
+class Block(NamedTuple):
+    start: int
+    end: int
+    kind: Literal["paragraph", "item", "heading", "table", "html", "code"]
+    """An `item` is the first paragraph of a list item."""
+    depth: int
+    """How many lists the block is inside."""
+
+
+class Heading(NamedTuple):
+    start: int
+    end: int
+    level: int
+    text: str
+    explicit_id: str = ""
+    is_html: bool = False
+
+
+class Link(NamedTuple):
+    start: int
+    end: int
+    kind: Literal["link", "image", "html-link", "html-image"]
+    text: str
+    url: str
+    written: Span
+    """Where the URL is spelt out: for a reference link, in its definition."""
+
+
+class Fence(NamedTuple):
+    start: int
+    end: int
+    language: str
+    code: str
+
+    @property
+    def length(self) -> int:
+        """Lines that are not blank."""
+        return sum(1 for line in self.code.split("\n") if line.strip())
+
+
+class Table(NamedTuple):
+    start: int
+    rows: list[list[Span]]
+
+
+class Include(NamedTuple):
+    line: int
+    """In the file, from 1."""
+    spec: str
+    path: str
+    """The file it names, relative to the project's root. Empty if there is none."""
+    error: str
+
+
+def unescape(text: str) -> str:
+    text = _ESCAPE.sub(r"\1", text) if "\\" in text else text
+    return html.unescape(text) if "&" in text else text
+
+
+def span_at(spans: list[Span], offset: int) -> Span | None:
+    """The one of these sorted, disjoint spans that holds `offset`."""
+    index = bisect_left(spans, (offset + 1,)) - 1
+    return spans[index] if index >= 0 and offset < spans[index].end else None
+
+
+@dataclass(eq=False)
+class Page:
+    text: str
+    """The source with LF line ends and its includes expanded."""
+    line_starts: list[int]
+    prose: str = ""
+    """As long as `text`, with all but running text and inline code replaced by BLANK."""
+    blocks: list[Block] = field(default_factory=list)
+    headings: list[Heading] = field(default_factory=list)
+    links: list[Link] = field(default_factory=list)
+    fences: list[Fence] = field(default_factory=list)
+    tables: list[Table] = field(default_factory=list)
+    code_spans: list[Span] = field(default_factory=list)
+    drawings: list[Span] = field(default_factory=list)
+    """Inline SVG."""
+    anchors: set[str] = field(default_factory=set)
+    passage_starts: list[int] = field(default_factory=list)
+    """Where each paragraph, list item or table row begins."""
+
+    path: str = ""
+    document: str = ""
+    """Which of the five documents the page is in, if any."""
+    kinds: frozenset[str] = frozenset()
+    includes: list[Include] = field(default_factory=list)
+    origins: list[tuple[int, bool]] | None = None
+    """For each line of `text`: its line in the file, and whether an include put it there."""
+
+    def position(self, offset: int) -> tuple[int, int]:
+        """Line and column in the file, from 1. Included text is at its include."""
+        index = bisect_right(self.line_starts, offset) - 1
+        line, included = self.origins[index] if self.origins else (index + 1, False)
+        return line, 1 if included else offset - self.line_starts[index] + 1
+
+    def is_included(self, offset: int) -> bool:
+        return bool(self.origins and self.origins[bisect_right(self.line_starts, offset) - 1][1])
+
+    @property
+    def title(self) -> Heading:
+        """The first heading, or an empty one at the top."""
+        return self.headings[0] if self.headings else Heading(0, 0, 1, "")
+
+    def plain(self, start: int, end: int) -> str:
+        """What a reader sees of this stretch, code blocks aside."""
+        return unescape(self.prose[start:end].replace(BLANK, "")).strip()
+
+    def passage(self, offset: int) -> Span:
+        """The paragraph, list item or table row at `offset`, up to where the next begins."""
+        starts = self.passage_starts
+        index = bisect_right(starts, offset)
+        end = starts[index] if index < len(starts) else len(self.text)
+        return Span(starts[index - 1] if index else 0, end)
+
+    def block_at(self, offset: int) -> Block | None:
+        index = bisect_left(self.blocks, (offset + 1,)) - 1
+        return self.blocks[index] if index >= 0 and offset < self.blocks[index].end else None
+
+    def in_code(self, offset: int) -> bool:
+        block = self.block_at(offset)
+        return bool(block and block.kind == "code") or bool(span_at(self.code_spans, offset))
+
+    def sections(self, names: re.Pattern[str]) -> Iterator[tuple[Heading, Span]]:
+        """Each heading below the title that has one of these names, with all that is under it."""
+        for index, heading in enumerate(self.headings):
+            if index and names.fullmatch(heading.text):
+                later = self.headings[index + 1 :]
+                end = next((h.start for h in later if h.level <= heading.level), len(self.text))
+                yield heading, Span(heading.end, end)
+
+    def section_at(self, offset: int) -> Span:
+        """From the heading before `offset` to the next, whatever their levels."""
+        index = bisect_left(self.headings, (offset + 1,))
+        end = self.headings[index].start if index < len(self.headings) else len(self.text)
+        return Span(self.headings[index - 1].start if index else 0, end)
+
+    def is_blank(self, start: int, end: int) -> bool:
+        """Whether the source has only white space and quote marks here."""
+        return _BLANK_SOURCE.fullmatch(self.text, start, end) is not None
+
+    @property
+    def diagram_starts(self) -> list[int]:
+        """Where each image, inline drawing and diagram fence begins."""
+        starts = [link.start for link in self.links if "image" in link.kind]
+        starts += [fence.start for fence in self.fences if fence.language in DIAGRAM_LANGUAGES]
+        return sorted(starts + [drawing.start for drawing in self.drawings])
+
+    def link_at(self, offset: int) -> Link | None:
+        index = bisect_left(self.links, (offset + 1,)) - 1
+        return self.links[index] if index >= 0 and offset < self.links[index].end else None
+
+    def fences_in(self, span: Span) -> list[Fence]:
+        return [fence for fence in self.fences if span.start <= fence.start < span.end]
+
+    def links_in(self, span: Span) -> list[Link]:
+        first, last = (bisect_left(self.links, (offset,)) for offset in span)
+        return self.links[first:last]

@@ -1,0 +1,66 @@
+from collections.abc import Iterator
+
+from doclint.errors import nearest
+from doclint.record import Problem, Record, Reference
+from doclint.rule import Example, Rule
+from doclint.site import Site
+from doclint.urls import escaped
+
+
+class BrokenAnchor(Rule):
+    """The fragment of a link matches no heading or id on its page.
+
+    Ids and `<a name>` are compared exactly. Headings become anchors by the rules under `slug`, and
+    one rule that fits is enough. Pages outside the site are read for their anchors too, and a link
+    to a folder is looked up in its README.
+    """
+
+    name = "broken-anchor"
+    clause = "DOC-DISC-00"
+    severity = "error"
+    remedy = "Use one of the page's anchors, or give the target an id."
+    autofix = "corrects an anchor that differs only by case."
+    blind_spot = (
+        "Anchors that a plugin adds during the build, which it reports unless they are under "
+        "`ignore-links`, and fragments of files that are not Markdown."
+    )
+    example = Example(
+        "docs/notes.md",
+        failing="See [the limits](#limit).\n\n## Limits",
+        passing="See [the limits](#limits).\n\n## Limits",
+    )
+
+    def check_site(self, site: Site) -> Iterator[Problem]:
+        hints: dict[tuple[str, str], str | None] = {}
+        for page, link, target, anchors in site.fragments():
+            if any(link.fragment in names for names in anchors.values()):
+                continue
+            if link.fragment.lower() == "top":  # Browsers know this one.
+                continue
+            lower = link.fragment.lower()
+            # Where slug rules disagree on case, the first that is configured decides.
+            by_rule = (
+                [name for name in names if name.lower() == lower] for names in anchors.values()
+            )
+            if same := next(filter(None, by_rule), None):
+                yield _wrong_case(page, link, sorted(same))
+                continue
+            if (key := (target, link.fragment)) not in hints:
+                hints[key] = _resembling(link, frozenset().union(*anchors.values()))
+            where = "this page" if target == page.path else f"'{link.url.partition('#')[0]}'"
+            hint = f"; did you mean '#{hints[key]}'?" if hints[key] else ""
+            yield page.problem_at(link, f"{where} has no anchor '#{link.fragment}'{hint}", link.url)
+
+
+def _resembling(link: Reference, names: frozenset[str]) -> str | None:
+    by_text = "-".join(link.text.lower().split())
+    if by_text and by_text in names:
+        return by_text
+    # Machine-made ids such as p1234567 resemble each other by chance.
+    return nearest(link.fragment, (name for name in names if not name[-5:].isdigit()))
+
+
+def _wrong_case(page: Record, link: Reference, same: list[str]) -> Problem:
+    message = f"'#{link.fragment}' differs only by case from the anchor '#{same[0]}'"
+    edits = link.respelt(fragment=escaped(same[0])) if len(same) == 1 else ()
+    return page.problem_at(link, message, link.url)._replace(edits=edits)

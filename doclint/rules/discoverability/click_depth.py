@@ -1,0 +1,34 @@
+from collections.abc import Iterator
+
+from doclint.record import Problem
+from doclint.rule import Example, Rule
+from doclint.site import Site
+
+
+class ClickDepth(Rule):
+    """A page is more than three links from the home page, or can't be reached from it.
+
+    Only links written on pages count, since a generated sidebar puts every page one click away
+    without leading anyone there. The pages under `nav` count as one link from home.
+    """
+
+    name = "click-depth"
+    clause = "DOC-DISC-00"
+    opt_in = True
+    remedy = "Link the page from the index of its part. `limits.clicks` sets the limit."
+    blind_spot = "Whether a reader can tell which link to follow."
+    example = Example(
+        "docs/index.md",
+        failing="# Home",
+        passing="# Home\n\nStart with [kernels](programming_guide/kernels.md).",
+        settings='documents.guide = ["docs/programming_guide"]',
+    )
+
+    def check_site(self, site: Site) -> Iterator[Problem]:
+        limit = site.config.limits.clicks
+        for page in site.destinations if site.clicks else ():
+            clicks = site.clicks.get(page.path)
+            if clicks is None:
+                yield page.problem("no chain of links leads here from the home page")
+            elif clicks > limit:
+                yield page.problem(f"the page is {clicks} links from home; the limit is {limit}")

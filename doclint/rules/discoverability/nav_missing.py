@@ -1,0 +1,29 @@
+from collections.abc import Iterator
+
+from doclint.record import Problem
+from doclint.rule import Example, Rule
+from doclint.site import Site
+
+
+class NavMissing(Rule):
+    """A page is not in the nav, so readers who browse never meet it.
+
+    Where the nav is made of lists, only pages of the five documents need an entry. A page that
+    another includes as a snippet needs none.
+    """
+
+    name = "nav-missing"
+    clause = "DOC-DISC-00"
+    remedy = "Add an entry, or list the page under `pages.unlisted` or MkDocs' `not_in_nav`."
+    blind_spot = "Entries that a plugin adds during the build. A site without a nav is not checked."
+    example = Example(
+        "docs/contents.md",
+        failing="- [Home](index.md)",
+        passing="- [Home](index.md)\n- [Kernels](programming_guide/kernels.md)",
+        settings='nav = ["docs/contents.md"]\ndocuments.guide = ["docs/programming_guide"]',
+    )
+
+    def check_site(self, site: Site) -> Iterator[Problem]:
+        for page in site.destinations if site.nav else ():
+            if page.path not in site.nav_order:
+                yield page.problem("the page is not in the nav")

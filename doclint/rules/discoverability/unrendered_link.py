@@ -1,0 +1,37 @@
+import re
+from collections.abc import Iterator
+
+from doclint.config.schema import Config
+from doclint.page import Page
+from doclint.record import Problem
+from doclint.rule import Example, Rule, problem
+
+_LEFT_AS_TEXT = re.compile(r"\]\(([^()\n\0]{1,300}\.md(?:#[^()\s\0]{0,200})?)\)")
+
+
+class UnrenderedLink(Rule):
+    """Something written as a link to a page is shown to the reader as plain text.
+
+    Markdown is not read inside a block of raw HTML, and a path with a space needs `%20` or angle
+    brackets. No link checker sees such a link, because it is none.
+    """
+
+    name = "unrendered-link"
+    clause = "DOC-DISC-00"
+    remedy = "Use `<a href>` inside HTML, end the HTML with a blank line, or escape the space."
+    blind_spot = "Links in code blocks, and links to anything but a Markdown page."
+    example = Example(
+        "docs/notes.md",
+        failing="<div>Start at [home](index.md).</div>",
+        passing='<div>Start at <a href="index.md">home</a>.</div>',
+    )
+
+    def check_page(self, page: Page, config: Config) -> Iterator[Problem]:
+        for match in _LEFT_AS_TEXT.finditer(page.prose):
+            at = match.start()
+            opener = page.prose.rfind("[", max(page.passage(at).start, at - 300), at)
+            if opener < 0 or page.in_code(at) or "\\" in page.text[opener - 1] + page.text[at - 1]:
+                continue
+            block = page.block_at(at)
+            why = ", because it is inside raw HTML" if block and block.kind == "html" else ""
+            yield problem(page, opener, f"the link to '{match[1]}' shows as text{why}", match[1])

@@ -1,0 +1,1 @@
+"""Rules about doclint's own reading of the site, which belong to no clause."""

@@ -5,10 +5,12 @@ from typing import Any
 
 from ascendkit.asc.declarations import Api, InRange, Rule
 from ascendkit.asc.enums import PipeID
-from ascendkit.asc.sync import PIPE_OF
-from ascendkit.hardware.units import CoreKind, Pipe
+from ascendkit.asc.operands import IN_BOUNDS, Tensor, region, space_of
+from ascendkit.asc.sync import pipe_named
+from ascendkit.hardware.architectures import SYNC_ALL_FLAG_IDS
+from ascendkit.hardware.units import BLOCK_BYTES, CoreKind, Pipe, Space
 from ascendkit.machine.core import Core
-from ascendkit.machine.flags import Channel, CrossCoreFlag
+from ascendkit.machine.flags import Channel, CrossCoreFlag, Mailbox
 from ascendkit.machine.instruction import CoreId
 
 ALL_OF_A_KIND, VECTOR_PAIR, CUBE_WITH_VECTORS, CUBE_WITH_ONE_VECTOR = 0, 1, 2, 4
@@ -23,11 +25,30 @@ SET_PIPE = Rule(
     "`pipe` must be one of the core's pipes, and not S except in mode 4",
     consequence="No core is signalled",
 )
+FREE_ID = Rule(
+    f"A kernel that calls `sync_all` must leave it the flag ids {SYNC_ALL_FLAG_IDS[0]} to "
+    f"{SYNC_ALL_FLAG_IDS[-1]}",
+    consequence="Either wait can take the other's signal",
+    fix=f"use ids below {SYNC_ALL_FLAG_IDS[0]}",
+    severity="warning",
+)
+PARTICIPANTS = Rule(
+    "`block_idx` must name one of the launch's Vector cores, `event_id` must not be negative, and "
+    "`used_cores` must not exceed the number of Vector cores",
+    consequence="The core waits for ever",
+)
+WORKSPACES = Rule(
+    "`gm_workspace` must be a global tensor and `ub_workspace` a tensor in UB",
+    consequence="The kernel does not compile",
+)
 
 _PAGE = "sync/cross_core_flags"
-_SET = Api("cross_core_set_flag", _PAGE, constraints=(FLAG_ID, MODE, SET_PIPE))
+_SET = Api("cross_core_set_flag", _PAGE, constraints=(FLAG_ID, MODE, SET_PIPE, FREE_ID))
 _WAIT = Api("cross_core_wait_flag", _PAGE, constraints=(FLAG_ID, MODE))
-_SYNC_ALL = Api("sync_all", "sync/sync_all")
+_THROUGH_GM = (PARTICIPANTS, WORKSPACES, IN_BOUNDS)
+_SYNC_ALL = Api("sync_all", "sync/sync_all", constraints=(FREE_ID, *_THROUGH_GM))
+_IB_SET = Api("ib_set", "sync/ib_set", constraints=_THROUGH_GM)
+_IB_WAIT = Api("ib_wait", "sync/ib_set", constraints=_THROUGH_GM)
 
 
 def _parties(core: Core, mode: int, flag_id: int) -> tuple[list[CoreId], list[tuple[CoreId, int]]]:
@@ -51,10 +72,14 @@ def _parties(core: Core, mode: int, flag_id: int) -> tuple[list[CoreId], list[tu
 class _Channels(dict[tuple[int, int], Channel]):
     """The channels that a core has used, by mode and flag id."""
 
+    sync_all = False
+
 
 def _channel(core: Core, mode: int, flag_id: int) -> Channel:
     known = core.state(_Channels)
     if (mode, flag_id) not in known:
+        if known.sync_all and flag_id in SYNC_ALL_FLAG_IDS:
+            FREE_ID.broken(core, f"flag_id is {flag_id}")
         senders, receivers = _parties(core, mode, flag_id)
         channel = Channel(
             [sender.slot for sender in senders],
@@ -83,12 +108,12 @@ def cross_core_set_flag(flag_id: Any, mode_id: int, pipe: PipeID) -> None:
     """Signal other cores once `pipe` has finished all that was issued to it."""
     core = _SET.enter()
     flag_id, mode = index(flag_id), index(mode_id)
-    source = PIPE_OF.get(pipe)
+    source = pipe_named(pipe)
     if not _valid(core, flag_id, mode):
         return
     scalar_refused = source is Pipe.S and mode != CUBE_WITH_ONE_VECTOR
     if source is None or source not in core.pipes or scalar_refused:
-        SET_PIPE.broken(core, f"an {core.kind.name} cannot set it on {PipeID(pipe).name}")
+        SET_PIPE.broken(core, f"an {core.kind.name} cannot set it on {pipe.name}")
         return
     core.set_flag(source, CrossCoreFlag(flag_id), _channel(core, mode, flag_id))
 
@@ -99,23 +124,110 @@ def cross_core_wait_flag(flag_id: Any, mode_id: int, pipe: PipeID) -> None:
     core = _WAIT.enter()
     flag_id = index(flag_id)
     if _valid(core, flag_id, index(mode_id)):
-        target = PIPE_OF.get(pipe, Pipe.S)
-        if core.architecture.cross_core_wait_stops_issue or target not in core.pipes:
+        target = pipe_named(pipe)
+        stops_issue = core.architecture.cross_core_wait_stops_issue
+        if stops_issue or target is None or target not in core.pipes:
             target = Pipe.S
         core.wait_flag(target, CrossCoreFlag(flag_id))
 
 
 @_SYNC_ALL
-def sync_all(is_aiv_only: bool = True) -> None:
-    """Wait until every Vector core, or every core, has finished all its earlier work."""
+def sync_all(
+    gm_workspace: Any = None,
+    ub_workspace: Any = None,
+    used_cores: Any = 0,
+    is_aiv_only: bool = True,
+) -> None:
+    """Wait until every Vector core, or every core, has finished all its earlier work.
+
+    With the two workspaces, the first `used_cores` Vector cores (0 for all) meet through GM, where
+    each needs 32 zeroed bytes. The model checks the workspaces' sizes and leaves them unchanged.
+    """
     core = _SYNC_ALL.enter()
-    if is_aiv_only and core.kind is CoreKind.AIC:
+    if gm_workspace is not None and not isinstance(gm_workspace, Tensor):
+        gm_workspace, is_aiv_only = None, gm_workspace
+    through_gm = gm_workspace is not None and ub_workspace is not None
+    everyone = not (is_aiv_only or through_gm)
+    if core.kind is CoreKind.AIC and not everyone:
         return
-    flag = CrossCoreFlag(int(bool(is_aiv_only)), "sync_all")
+    slots = [c.id.slot for c in core.launch.cores if everyone or c.kind is CoreKind.AIV]
+    if through_gm:
+        count = index(used_cores) or len(slots)
+        if not 0 < count <= len(slots):
+            PARTICIPANTS.stop(core, f"used_cores is {count} of {len(slots)}")
+        slots = slots[:count]
+        if core.id.slot not in slots:
+            return
+        _check_workspaces(core, gm_workspace, ub_workspace, count, count)
+    else:
+        known = core.state(_Channels)
+        known.sync_all = True
+        if taken := [flag_id for _, flag_id in known if flag_id in SYNC_ALL_FLAG_IDS]:
+            FREE_ID.broken(core, f"the kernel also sets flag {taken[0]}")
+    flag = CrossCoreFlag(len(slots), "sync_all")
     channels = core.launch.channels
     if flag not in channels:
-        slots = [c.id.slot for c in core.launch.cores if not is_aiv_only or c.kind is CoreKind.AIV]
         channels[flag] = Channel(slots, [(slot, flag) for slot in slots])
     core.barrier_all()
     core.set_flag(Pipe.S, flag, channels[flag])
     core.wait_flag(Pipe.S, flag)
+
+
+def _check_workspaces(core: Core, gm: Tensor, ub: Tensor, gm_blocks: int, ub_blocks: int) -> None:
+    spaces = space_of(gm, "gm_workspace"), space_of(ub, "ub_workspace")
+    if spaces != (Space.GM, Space.UB):
+        WORKSPACES.broken(core, f"they are in {spaces[0].name} and {spaces[1].name}")
+        return
+    region(core, gm, "gm_workspace", gm_blocks * BLOCK_BYTES // gm.dtype.itemsize)
+    region(core, ub, "ub_workspace", ub_blocks * BLOCK_BYTES // ub.dtype.itemsize)
+
+
+def _mailbox(
+    core: Core, gm: Tensor, ub: Tensor, block_idx: int, event_id: int
+) -> tuple[CrossCoreFlag, Mailbox]:
+    cores = core.launch.spec.blocks * core.launch.spec.vectors_per_block
+    if not 0 <= block_idx < cores or event_id < 0:
+        PARTICIPANTS.stop(core, f"block_idx is {block_idx} of {cores}, and event_id is {event_id}")
+    place = cores * event_id + block_idx
+    _check_workspaces(core, gm, ub, place + 1, 1)
+    flag = CrossCoreFlag(place, f"ib_set({block_idx}, {event_id})")
+    key = (gm.buffer.memory, gm.offset + place * BLOCK_BYTES)
+    mailbox = core.launch.channels.setdefault(key, Mailbox())
+    assert isinstance(mailbox, Mailbox)
+    core.barrier_all()
+    return flag, mailbox
+
+
+@_IB_SET
+def ib_set(
+    gm_workspace: Tensor,
+    ub_workspace: Tensor,
+    block_idx: Any,
+    event_id: Any,
+    is_aiv_only: bool = True,
+) -> None:
+    """Finish all earlier work, then signal the one Vector core that waits with these arguments.
+
+    The signal is a word in `gm_workspace`, which must start as zeros. The model checks the
+    workspaces' sizes and leaves them unchanged.
+    """
+    core = _IB_SET.enter()
+    if core.kind is CoreKind.AIV:
+        flag, box = _mailbox(core, gm_workspace, ub_workspace, index(block_idx), index(event_id))
+        core.set_flag(Pipe.S, flag, box)
+
+
+@_IB_WAIT
+def ib_wait(
+    gm_workspace: Tensor,
+    ub_workspace: Tensor,
+    block_idx: Any,
+    event_id: Any,
+    is_aiv_only: bool = True,
+) -> None:
+    """Issue nothing more until another Vector core has called `ib_set` with these arguments."""
+    core = _IB_WAIT.enter()
+    if core.kind is CoreKind.AIV:
+        flag, box = _mailbox(core, gm_workspace, ub_workspace, index(block_idx), index(event_id))
+        box.claim(core.id.slot, flag, core.releases[flag])
+        core.wait_flag(Pipe.S, flag)

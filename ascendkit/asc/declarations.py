@@ -13,7 +13,7 @@ from ascendkit.asc.dtypes import DataType
 from ascendkit.hardware.architectures import ARCHITECTURES, Architecture
 from ascendkit.hardware.units import CoreKind, Pipe
 from ascendkit.machine.core import RUNNING_CORE, Core
-from ascendkit.machine.findings import Code, Severity
+from ascendkit.machine.findings import Code, Note, Severity
 from ascendkit.machine.sites import site_of
 
 T = TypeVar("T")
@@ -39,7 +39,7 @@ class Constraint:
     def statement(self) -> str:
         raise NotImplementedError
 
-    def broken(self, core: Core, detail: str) -> bool:
+    def broken(self, core: Core, detail: str, notes: tuple[Note, ...] = ()) -> bool:
         """Report a breach. Return True if the constraint does not apply to this architecture."""
         if core.architecture not in self.architectures:
             return True
@@ -49,6 +49,7 @@ class Constraint:
             fix=self.fix.replace("`", ""),
             doc=f"{core.api.doc}#constraints",
             severity=self.severity,
+            notes=notes,
             topic=self,
         )
         return False

@@ -13,6 +13,7 @@ from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation
 from ascendkit.machine.memory import Array, Buffer
+from ascendkit.machine.sites import name_at
 
 _PAGE = "memory/element_access"
 _GET_VALUE = Api("Tensor.get_value", _PAGE, pipes=(Pipe.S,), constraints=(IN_BOUNDS, OWNED))
@@ -165,12 +166,15 @@ class LocalTensor(_Sliceable):
         addr: Any = 0,
         tile_size: Any = 0,
     ) -> None:
-        if dtype is None or pos is None:
+        if dtype is None:
+            return
+        if pos is None:
+            self.dtype = dtype
             return
         core = _LOCAL_TENSOR.enter()
         space = local_space(pos)
         start, size = index(addr), index(tile_size) * dtype.itemsize
-        name = f"the {pos.name} tensor of line {core.site.line}"
+        name = name_at(core.site, "tensor", pos.name)
         self.bind(place(core, space, start, size, name), dtype)
 
     def bind(self, buffer: Buffer, dtype: DataType, lease: Lease | None = None) -> Self:

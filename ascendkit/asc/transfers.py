@@ -12,6 +12,7 @@ from ascendkit.asc.enums import CacheRwMode
 from ascendkit.asc.operands import Tensor, space_of
 from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.machine.core import Core
+from ascendkit.machine.findings import Site
 from ascendkit.machine.instruction import Instruction, Operation
 from ascendkit.machine.memory import Array, Buffer, Region
 
@@ -30,14 +31,21 @@ ATOMIC_TYPE = Rule(
     consequence="The bytes are combined as the wrong type",
     fix="call set_atomic_none after the atomic stores",
 )
+ATOMIC_CLEARED = Rule(
+    "An atomic mode should be switched off before the kernel ends",
+    consequence="The setting can outlive the kernel and change the stores of the next one",
+    fix="call set_atomic_none after the atomic stores",
+    severity="warning",
+)
 
 _ATOMIC_TYPES = everywhere(
     dtypes.int8, dtypes.int16, dtypes.float16, dtypes.bfloat16, dtypes.int32, dtypes.float32
 )
 _PAGE = "copy/atomics"
-_ADD = Api("set_atomic_add", _PAGE, dtypes=_ATOMIC_TYPES, constraints=(ATOMIC_TYPE,))
-_MAX = Api("set_atomic_max", _PAGE, dtypes=_ATOMIC_TYPES, constraints=(ATOMIC_TYPE,))
-_MIN = Api("set_atomic_min", _PAGE, dtypes=_ATOMIC_TYPES, constraints=(ATOMIC_TYPE,))
+_RULES = (ATOMIC_TYPE, ATOMIC_CLEARED)
+_ADD = Api("set_atomic_add", _PAGE, dtypes=_ATOMIC_TYPES, constraints=_RULES)
+_MAX = Api("set_atomic_max", _PAGE, dtypes=_ATOMIC_TYPES, constraints=_RULES)
+_MIN = Api("set_atomic_min", _PAGE, dtypes=_ATOMIC_TYPES, constraints=_RULES)
 _TYPE = Api("set_atomic_type", _PAGE, dtypes=_ATOMIC_TYPES)
 _NONE = Api("set_atomic_none", _PAGE)
 
@@ -48,6 +56,12 @@ class AtomicMode:
     def __init__(self) -> None:
         self.combine: np.ufunc | None = None
         self.dtype = dtypes.float32
+        self.set_by: tuple[Site, Api] | None = None
+
+    def check_cleared(self, core: Core) -> None:
+        if self.combine is not None and self.set_by is not None:
+            core.site, core.api = self.set_by
+            ATOMIC_CLEARED.broken(core, "the mode is still set when the kernel ends")
 
 
 def move(destination: Array, source: Array) -> None:
@@ -110,6 +124,10 @@ def _set_mode(api: Api, core: Core, combine: np.ufunc | None, dtype: DataType) -
     if api.accepts(core, dtype):
         mode = core.state(AtomicMode)
         mode.combine, mode.dtype = combine, dtype
+        if api is not _TYPE:
+            if mode.set_by is None:
+                core.at_exit.append(lambda: mode.check_cleared(core))
+            mode.set_by = core.site, api
 
 
 @_ADD

@@ -1,4 +1,4 @@
-"""Maps from every byte of a GM array to a value, at a cost that does not grow with their history."""
+"""Maps from each byte of a GM array to a value, at a cost that does not grow with history."""
 
 import math
 from bisect import bisect_left, bisect_right

@@ -22,7 +22,7 @@ class Checker:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self._threads = threads_of(launch.cores)
-        races = RaceLog(launch.findings)
+        races = RaceLog(launch)
         self._local = LocalRaces(races, sum(map(len, self._threads)))
         self._global = GlobalRaces(races, len(launch.cores))
         self._uninitialized = Uninitialized(launch)
@@ -68,16 +68,18 @@ class Checker:
             self._uninitialized.finish()
 
     def _move_data(self, thread: Thread, instruction: Instruction) -> None:
+        local = self._local
         for region in instruction.reads:
             if region.memory.owner is None:
                 self._global.access(thread, instruction, region, False)
             else:
-                self._local.access(thread, instruction, region, False)
+                local.check(thread, instruction, region, False)
         for region in instruction.writes:
             if region.memory.owner is None:
                 self._global.access(thread, instruction, region, True)
             else:
-                self._local.access(thread, instruction, region, True)
+                local.check(thread, instruction, region, True)
+        local.record(thread, instruction)
         self._uninitialized.read(instruction)
         op = instruction.op
         if op.kind is _CUBE:

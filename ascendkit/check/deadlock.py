@@ -28,13 +28,18 @@ def report_deadlock(launch: Launch) -> None:
         wait = stuck.wait
         groups.setdefault((wait.site, wait.pipe, wait.core.kind), []).append(stuck)
     if not groups:
+        names = [launch.cores[slot].id.name for slot in sorted(launch.blocked)]
+        site = launch.cores[min(launch.blocked)].site
+        message = f"{_listed(names)} can never go on: no other core is left to signal."
+        launch.findings.add(Finding("deadlock", message, site, cores=names))
         return
     cause, *victims = groups.values()
     notes = tuple(Note(group[0].wait.site, _describe(group)) for group in victims)
     finding = Finding(
         "deadlock", f"{_describe(cause)}.", cause[0].wait.site, fix=_fix(cause[0]), notes=notes
     )
-    finding.cores = _cores(cause)
+    finding.cores = list(dict.fromkeys(_cores(cause)))
+    finding.count = len(cause)
     launch.findings.add(finding)
 
 

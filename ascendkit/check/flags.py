@@ -6,7 +6,7 @@ from ascendkit.check.clocks import Thread, finished
 from ascendkit.hardware.architectures import CROSS_CORE_COUNTER_MAX
 from ascendkit.hardware.units import Pipe
 from ascendkit.machine.findings import Finding
-from ascendkit.machine.flags import Channel, PipeFlag
+from ascendkit.machine.flags import Channel, Mailbox, PipeFlag
 from ascendkit.machine.instruction import Instruction
 from ascendkit.machine.launch import Launch
 
@@ -73,11 +73,15 @@ def report_unpaired(launch: Launch) -> None:
     """Report the kernel's sets that are left over when every core has finished."""
     for core in launch.cores:
         for flag, releases in core.releases.items():
-            if releases and not getattr(flag, "owner", ""):
+            # A pipe's flag that is raised more than once was reported as doubled.
+            doubled = isinstance(flag, PipeFlag) and len(releases) > 1
+            if releases and not doubled and not getattr(flag, "owner", ""):
                 left = releases[-1][0]
                 who = flag.target.name if isinstance(flag, PipeFlag) else core.id.name
                 _report(launch, left, f"{who} never waits for it")
     for channel in launch.channels.values():
+        if isinstance(channel, Mailbox) and channel.unclaimed:
+            _report(launch, channel.unclaimed[-1][0], "no core waits for it")
         missing = [slot for slot, sets in channel.pending.items() if not sets]
         for sets in channel.pending.values():
             if sets and not getattr(sets[-1].flag, "owner", ""):

@@ -121,7 +121,13 @@ class GlobalRaces:
 
         def step(past: _Past) -> _Past:
             writes, reads = past
-            for write in writes.values():
+            after_read = False
+            for read in () if reading else reads.values():
+                if read.done >= finished(thread, clock, read.thread):
+                    self._races.add(read, access)
+                    after_read = True
+            # Ordering a write after the last write's readers settles both, so name only those.
+            for write in () if after_read else writes.values():
                 if atomic is not None and write.atomic is atomic:
                     continue
                 if write.done >= finished(thread, clock, write.thread):
@@ -130,9 +136,6 @@ class GlobalRaces:
                     self._races.add(write, access, stale_since=line.site)
             if reading:
                 return writes, {**reads, (~thread.number if access.mode else thread.number): access}
-            for read in reads.values():
-                if read.done >= finished(thread, clock, read.thread):
-                    self._races.add(read, access)
             return replaced if atomic is None else ({**writes, (thread, atomic): access}, reads)
 
         region = access.region

@@ -92,28 +92,42 @@ class LocalRaces:
 
     def __init__(self, races: RaceLog, threads: int) -> None:
         self._races = races
+        self._unordered: list[Access] = []
         self._arenas: defaultdict[Memory, list[_Arena]] = defaultdict(list)
         self._lanes: list[dict[Buffer, _Lane]] = [{} for _ in range(2 * threads)]
 
-    def access(self, thread: Thread, instruction: Instruction, region: Region, write: bool) -> None:
-        lane = self._lanes[2 * thread.number + write].get(region.buffer)
-        if lane is None:
-            lane = self._arena(region.buffer).lane(thread, write)
-            self._lanes[2 * thread.number + write][region.buffer] = lane
+    def check(self, thread: Thread, instruction: Instruction, region: Region, write: bool) -> None:
+        lanes = self._lanes[2 * thread.number + write]
+        lane = lanes.get(region.buffer) or self._new_lane(thread, region, write)
         clock = thread.clock
         for rival, index in lane.rivals:
             if rival.last >= clock[index]:
-                self._compare(rival, lane, instruction, region)
-        lane.last = instruction.serial
-        key = (region.start, region.end, region.dims) if type(region) is Region else region
-        log = lane.log
-        fresh = log.pop(key, None) is None
-        log[key] = (instruction, region)
-        if fresh and len(log) > lane.limit:
-            lane.prune()
+                self._compare(rival, thread, region)
+        if self._unordered:
+            self._report(Access(thread, instruction, region, write))
 
-    def _compare(self, rival: _Lane, lane: _Lane, instruction: Instruction, region: Region) -> None:
-        thread = lane.thread
+    def record(self, thread: Thread, instruction: Instruction) -> None:
+        """Call this once all the instruction's regions are checked, or it hides what they meet."""
+        for write, regions in ((False, instruction.reads), (True, instruction.writes)):
+            lanes = self._lanes[2 * thread.number + write]
+            for region in regions:
+                if region.memory.owner is None:
+                    continue
+                lane = lanes.get(region.buffer) or self._new_lane(thread, region, write)
+                lane.last = instruction.serial
+                key = (region.start, region.end, region.dims) if type(region) is Region else region
+                log = lane.log
+                fresh = log.pop(key, None) is None
+                log[key] = (instruction, region)
+                if fresh and len(log) > lane.limit:
+                    lane.prune()
+
+    def _new_lane(self, thread: Thread, region: Region, write: bool) -> _Lane:
+        lane = self._arena(region.buffer).lane(thread, write)
+        self._lanes[2 * thread.number + write][region.buffer] = lane
+        return lane
+
+    def _compare(self, rival: _Lane, thread: Thread, region: Region) -> None:
         oldest = since = finished(thread, thread.clock, rival.thread)
         start, end = region.start, region.end
         low, high = 1 << 62, 0
@@ -127,17 +141,17 @@ class LocalRaces:
                 low = touched.start
             if touched.end > high:
                 high = touched.end
-            if (
-                touched.start < end
-                and start < touched.end
-                and earlier is not instruction
-                and overlaps(touched, region)
-            ):
-                self._races.add(
-                    Access(rival.thread, earlier, touched, rival.write),
-                    Access(thread, instruction, region, lane.write),
-                )
+            if touched.start < end and start < touched.end and overlaps(touched, region):
+                self._unordered.append(Access(rival.thread, earlier, touched, rival.write))
         rival.hulls[thread] = (since, max(since, rival.last), low, high)
+
+    def _report(self, later: Access) -> None:
+        unordered, self._unordered = self._unordered, []
+        reads = [access for access in unordered if not access.mode]
+        for earlier in unordered:
+            # Ordering `later` after a read of the earlier write settles both, so name only that.
+            if not earlier.mode or not any(_reads_from(read, earlier) for read in reads):
+                self._races.add(earlier, later)
 
     def _arena(self, buffer: Buffer) -> _Arena:
         arenas = self._arenas[buffer.memory]
@@ -154,3 +168,8 @@ class LocalRaces:
             for lanes in self._lanes:
                 lanes.clear()
         return arena
+
+
+def _reads_from(read: Access, write: Access) -> bool:
+    follows = read.thread.core is not write.thread.core or read.done > write.done
+    return follows and overlaps(read.region, write.region)

@@ -1,6 +1,5 @@
 """Turns two unordered accesses into a finding that says how to order them."""
 
-import copy
 import os
 from collections.abc import Hashable
 
@@ -8,13 +7,17 @@ from ascendkit.check.clocks import Thread
 from ascendkit.check.geometry import shared_span
 from ascendkit.hardware.architectures import DATA_CACHE_LINE, FLAG_PAIRS
 from ascendkit.hardware.units import CoreKind, Pipe
-from ascendkit.machine.findings import Finding, FindingLog, Note, Site
+from ascendkit.machine.core import Core
+from ascendkit.machine.findings import Finding, Note, Site
+from ascendkit.machine.flags import PipeFlag
 from ascendkit.machine.instruction import Instruction
+from ascendkit.machine.launch import Launch
 from ascendkit.machine.memory import Region
 
 READ, WRITE, CACHED_WRITE, WRITE_BACK = range(4)
 """What an access does. A scalar write to GM is cached, and later its whole line is written back."""
 
+_USER_EVENT_IDS = range(6)
 _CLEAN = "asc.data_cache_clean_and_invalid"
 
 
@@ -41,8 +44,8 @@ class Access:
 class RaceLog:
     """Reports races, and words each only the first time."""
 
-    def __init__(self, findings: FindingLog) -> None:
-        self._findings = findings
+    def __init__(self, launch: Launch) -> None:
+        self._launch = launch
         self._worded: dict[Hashable, Finding] = {}
 
     def add(self, earlier: Access, later: Access, stale_since: Site | None = None) -> None:
@@ -53,16 +56,20 @@ class RaceLog:
         # The two directions between two pipes need a flag each; between cores either is the fault.
         topic = (earlier.thread.pipe, later.thread.pipe) if one_core else None
         key = (topic, earlier.site, later.site, stale_since)
+        core = self._launch.cores[later.thread.core.slot]
+        name = core.id.name
         finding = self._worded.get(key)
-        if finding is None:
-            finding = self._worded[key] = (
-                _stale(earlier, later, stale_since) if stale_since else _race(earlier, later)
-            )
-        self._findings.add(copy.copy(finding), later.thread.core.name, topic)
+        if finding is not None:
+            finding.count += 1
+            if name not in finding.cores:
+                finding.cores.append(name)
+            return
+        new = _stale(earlier, later, stale_since) if stale_since else _race(core, earlier, later)
+        self._worded[key] = self._launch.findings.add(new, name, topic)
 
 
-def _race(earlier: Access, later: Access) -> Finding:
-    fix = _ordering(earlier, later)
+def _race(core: Core, earlier: Access, later: Access) -> Finding:
+    fix = _ordering(core, earlier, later)
     if WRITE_BACK in (earlier.mode, later.mode) or earlier.mode == later.mode == CACHED_WRITE:
         message = (
             f"{_who(later)} and {_who(earlier)} write to one {DATA_CACHE_LINE}-byte line, at "
@@ -89,7 +96,7 @@ def _race(earlier: Access, later: Access) -> Finding:
             f"{hazard}: {_who(later)} {later.verb} {_bytes(earlier, later)}, which "
             f"{_who(earlier)} {earlier.verb}, and nothing orders the two."
         )
-    return Finding("race", message, later.site, fix=fix, notes=(_note(earlier),))
+    return Finding("race", message, later.site, fix=fix, notes=(_note(earlier, later),))
 
 
 def _stale(earlier: Access, later: Access, cached_at: Site) -> Finding:
@@ -100,12 +107,14 @@ def _stale(earlier: Access, later: Access, cached_at: Site) -> Finding:
         f"been loaded before {_who(earlier)} wrote them.",
         later.site,
         fix=f"call {_CLEAN} on that element just before line {later.site.line}",
-        notes=(_note(earlier), Note(cached_at, "the line was loaded here")),
+        notes=(_note(earlier, later), Note(cached_at, "the line was loaded here")),
     )
 
 
-def _note(access: Access) -> Note:
-    return Note(access.site, f"{_who(access)} {access.verb} them here")
+def _note(earlier: Access, later: Access) -> Note:
+    again = earlier.site == later.site and earlier.thread is later.thread
+    where = "in an earlier run of this line" if again else "here"
+    return Note(earlier.site, f"{_who(earlier)} {earlier.verb} them {where}")
 
 
 def _who(access: Access) -> str:
@@ -125,7 +134,7 @@ def _line(site: Site, seen_from: Site) -> str:
     return f"{os.path.basename(site.file)}:{site.line}"
 
 
-def _ordering(earlier: Access, later: Access) -> str:
+def _ordering(core: Core, earlier: Access, later: Access) -> str:
     source, target = earlier.thread.pipe, later.thread.pipe
     after, before = _line(earlier.site, later.site), f"line {later.site.line}"
     if earlier.thread.core is not later.thread.core:
@@ -136,21 +145,31 @@ def _ordering(earlier: Access, later: Access) -> str:
         if earlier.site == later.site:
             return f"put {barrier} between one run of {before} and the next"
         return f"put {barrier} between {after} and {before}"
-    event = f"asc.HardEvent.{source.name}_{target.name}"
-    fix = f"put asc.set_flag({event}, id) after {after}, and asc.wait_flag({event}, id) before {before}"
+    flag = f"asc.HardEvent.{source.name}_{target.name}, {_unused_id(core, source, target)}"
+    fix = f"put asc.set_flag({flag}) after {after}, and asc.wait_flag({flag}) before {before}"
     if earlier.site.file == later.site.file and earlier.site.line > later.site.line:
         fix += "; if the pair spans two trips of a loop, also set it before the loop and wait after"
     return fix
 
 
+def _unused_id(core: Core, source: Pipe, target: Pipe) -> str:
+    flags = [flag for flag in core.releases if isinstance(flag, PipeFlag)]
+    # Queues take their ids from 0 upwards.
+    queues = any(flag.owner == "queue" for flag in flags)
+    for number in reversed(_USER_EVENT_IDS) if queues else _USER_EVENT_IDS:
+        if PipeFlag(source, target, number) not in flags:
+            return str(number)
+    return "id"
+
+
 def _ordering_cores(earlier: Access, later: Access, after: str, before: str) -> str:
     first, second = earlier.thread.core, later.thread.core
-    if first.kind is second.kind:
-        mode = 1 if first.group == second.group and first.kind is CoreKind.AIV else 0
-        everyone = "asc.sync_all()" if first.kind is CoreKind.AIV else ""
-    else:
-        mode = 2 if first.group == second.group else None
-        everyone = "asc.sync_all(is_aiv_only=False)"
+    vectors = first.kind is second.kind is CoreKind.AIV
+    mode = None
+    if first.kind is second.kind is CoreKind.AIC:
+        mode = 0
+    elif first.group == second.group and not vectors:
+        mode = 2
     ways = []
     if mode is not None and earlier.thread.pipe is not Pipe.S:
         ways.append(
@@ -158,8 +177,9 @@ def _ordering_cores(earlier: Access, later: Access, after: str, before: str) -> 
             f"after {after}, and asc.cross_core_wait_flag(id, {mode}, "
             f"asc.PipeID.PIPE_{later.thread.pipe.name}) before {before}"
         )
-    if everyone or not ways:
-        ways.append(f"put {everyone or 'asc.sync_all(is_aiv_only=False)'} between the two")
+    if not ways:
+        barrier = "asc.sync_all()" if vectors else "asc.sync_all(is_aiv_only=False)"
+        ways.append(f"let every core call {barrier} between the two")
     if earlier.mode and later.mode and first.kind is second.kind:
         ways.insert(0, "give each core its own bytes, or add with asc.set_atomic_add")
     return "; or ".join(ways)

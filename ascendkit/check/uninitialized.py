@@ -17,6 +17,8 @@ from ascendkit.machine.memory import Array, Memory, Region
 _LAST_TAG = 255
 _MOST_REMEMBERED = 4096
 _ZEROS = memoryview(bytes(1 << 20))
+_SCRATCH = "workspace"
+"""An argument with this in its name is no result."""
 _FIX = (
     "write those bytes first, for example with asc.duplicate or the padding of "
     "asc.data_copy_pad, or shorten the access so that it leaves them out"
@@ -92,8 +94,8 @@ class Uninitialized:
         self._tags: dict[tuple[Site, str], int] = {}
         self._origins: dict[int, tuple[Site, str]] = {}
         """For each tag, the line that read the data and what it did."""
-        self._stores: dict[tuple[Memory, int], tuple[Site, str]] = {}
-        """The last line, and its core, that put each tag into each stretch of GM."""
+        self._stores: dict[tuple[Memory, int], dict[str, Site]] = {}
+        """The cores that put each tag into each stretch of GM, each with its last such line."""
 
     def read(self, instruction: Instruction) -> None:
         shadows = self._shadows
@@ -125,14 +127,15 @@ class Uninitialized:
         """Report the tagged bytes that the kernel leaves in its arguments."""
         for buffer in self._launch.spec.arguments:
             shadow = self._shadows.get(buffer.memory)
-            if shadow is None:
+            if shadow is None or _SCRATCH in buffer.name.lower():
                 continue
-            for (memory, tag), (site, core) in self._stores.items():
+            for (memory, tag), stores in self._stores.items():
                 first = shadow.raw.find(tag, buffer.start, buffer.end)
                 if memory is buffer.memory and first >= 0:
                     count = shadow.raw.count(tag, first, buffer.end)
                     result = f"{count:,} bytes of {buffer.name}, from byte {first - buffer.start}"
-                    self._report(tag, result, Note(site, "they are stored to GM here"), core)
+                    for core, site in stores.items():
+                        self._report(tag, result, Note(site, "they are stored to GM here"), core)
 
     def _shadow(self, memory: Memory) -> _Shadow:
         shadow = self._shadows.get(memory)
@@ -198,11 +201,12 @@ class Uninitialized:
             tags[fresh] = self._tag_for(instruction, region, fresh)
         for tag in np.flatnonzero(np.bincount(tags[tags != 0])).tolist():
             if tag in self._origins:
-                self._stores[region.memory, tag] = (instruction.site, instruction.core.name)
+                stores = self._stores.setdefault((region.memory, tag), {})
+                stores[instruction.core.name] = instruction.site
 
     def _report(self, tag: int, result: str, note: Note, core: str) -> None:
         site, read = self._origins.get(tag) or (note.site, "this line reads bytes")
-        message = f"{read}, which nothing has written. The data reaches {result}."
+        message = f"{read}, which nothing has written, and they reach {result}."
         notes = () if note.site == site else (note,)
         self._launch.findings.add(
             Finding("uninitialized-read", message, site, fix=_FIX, notes=notes), core

@@ -81,9 +81,12 @@ FLAG_PAIRS = {
 """The (source, target) pipes that a flag can join."""
 
 
+CHAINED_MMAD_FRACTALS = 10
+
+
 def orders_next_mmad(m: int, n: int) -> bool:
     """Whether an Mmad is large enough that the next one may use its result without a barrier."""
-    return (m // 16) * (n // 16) >= 10
+    return (m // 16) * (n // 16) >= CHAINED_MMAD_FRACTALS
 
 
 _COMMON_PATHS = {

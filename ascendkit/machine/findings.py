@@ -67,14 +67,18 @@ class FindingLog:
     def __init__(self) -> None:
         self._findings: dict[Hashable, Finding] = {}
 
-    def add(self, finding: Finding, core: str = "", topic: Hashable = None) -> None:
-        """Record `finding`. `topic` tells apart different faults with one code on one line."""
+    def add(self, finding: Finding, core: str = "", topic: Hashable = None) -> Finding:
+        """Record `finding`, and return the one that stands for it.
+
+        `topic` tells apart different faults with one code on one line.
+        """
         lines = frozenset((finding.site, *(note.site for note in finding.notes)))
         first = self._findings.setdefault((finding.code, topic, lines), finding)
         if first is not finding:
             first.count += 1
         if core and core not in first.cores:
             first.cores.append(core)
+        return first
 
     def collected(self) -> list[Finding]:
         """The findings in the order in which they first happened."""

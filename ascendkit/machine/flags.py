@@ -48,3 +48,26 @@ class Channel:
         if not all(self.pending.values()):
             return None
         return tuple(sets.popleft() for sets in self.pending.values())
+
+
+class Mailbox(Channel):
+    """Keeps each set for whichever core waits for it, which the sender does not know."""
+
+    def __init__(self) -> None:
+        super().__init__((), ())
+        self.unclaimed: deque[Release] = deque()
+        self._waiting: deque[tuple[int, Hashable]] = deque()
+
+    def claim(self, slot: int, flag: Hashable, releases: deque[Release]) -> None:
+        """Put the oldest set into a core's `releases`, or else promise it the next."""
+        if self.unclaimed:
+            releases.append(self.unclaimed.popleft())
+        else:
+            self._waiting.append((slot, flag))
+
+    def send(self, instruction: Instruction) -> Release | None:
+        if not self._waiting:
+            self.unclaimed.append((instruction,))
+            return None
+        self.receivers = (self._waiting.popleft(),)
+        return (instruction,)

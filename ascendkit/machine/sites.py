@@ -1,6 +1,8 @@
 """Finds the user's source line behind a call into the model."""
 
+import linecache
 import os
+import re
 import sys
 from functools import lru_cache
 from types import CodeType, FrameType
@@ -11,6 +13,7 @@ _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
 # These hold kernels, whose own lines are the useful ones to report.
 _KERNEL_FOLDERS = (_PACKAGE + "blocks" + os.sep, _PACKAGE + "examples" + os.sep)
 _MOST_CACHED = 1 << 16
+_ASSIGNMENT = re.compile(r"\s*([\w.]+)\s*(?::[^=]+)?=\s*[\w.]*(?:Tensor|TQue|TBuf)\w*\(")
 
 # Keyed by id because hashing a code object is slow; the entry keeps the object alive.
 _sites: dict[tuple[int, int], tuple[Site | None, CodeType]] = {}
@@ -42,3 +45,15 @@ def user_site() -> Site | None:
             return site
         frame = frame.f_back
     return None
+
+
+def name_at(site: Site, noun: str, position: str) -> str:
+    """What to call the thing that `site` creates: by its variable, or else by its line."""
+    variable = _assigned(linecache.getline(*site))
+    return f"{noun} {variable}" if variable else f"the {position} {noun} of line {site.line}"
+
+
+@lru_cache(maxsize=1024)
+def _assigned(line: str) -> str:
+    match = _ASSIGNMENT.match(line)
+    return match[1] if match else ""

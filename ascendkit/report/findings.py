@@ -1,44 +1,141 @@
-"""Findings as text."""
+"""Findings as text, in the `file:line:` form that editors and CI systems follow."""
 
 import linecache
 import os
+import re
+import textwrap
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple, TextIO
 
 from ascendkit.machine.findings import Finding, Site
 from ascendkit.report.launch import LaunchReport
+from ascendkit.report.text import plural, printable, short_path
 
-_CORES_NAMED = 3
+_MOST_SHOWN = 20
+_MOST_QUOTED = 4
+_MOST_RANGES = 4
+_WIDEST, _NARROWEST = 110, 40
+_INDENT = " " * 8
+_COLOURS = {"error": "1;31", "warning": "1;33", "note": "36", "fix": "1;32", "place": "1", "": "2"}
+_STRING_OR_COMMENT = re.compile(r"""(["']).*?\1|#.*""")
+_CORE = re.compile(r"(\D*)(\d+)")
+_GLUE = "\0"
 
 
-def plural(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+class _Style(NamedTuple):
+    """Anything but a terminal gets no colour and whole lines, which can be searched."""
+
+    colour: bool = False
+    width: int = 0
+
+    def paint(self, text: str, role: str = "") -> str:
+        return f"\x1b[{_COLOURS[role]}m{text}\x1b[0m" if self.colour else text
+
+    def paragraph(self, labels: Sequence[tuple[str, str]], text: str) -> list[str]:
+        """`text` after its (label, role) pairs, wrapped so that no call is split."""
+        lead = " ".join(self.paint(label, role) for label, role in labels)
+        text = printable(text)
+        if not self.width:
+            return [f"{lead} {text}"]
+        taken = sum(len(label) + 1 for label, _ in labels)
+        if taken > self.width - _NARROWEST // 2:
+            return [lead, *self._wrap(text, _INDENT)]
+        first, *rest = self._wrap(text, " " * taken) or [""]
+        return [f"{lead} {first.lstrip()}", *rest]
+
+    def _wrap(self, text: str, first_indent: str) -> list[str]:
+        glued = re.sub(r"asc\.\w+\([^()]*\)", lambda call: call[0].replace(" ", _GLUE), text)
+        lines = textwrap.wrap(
+            glued,
+            self.width,
+            initial_indent=first_indent,
+            subsequent_indent=_INDENT,
+            break_long_words=False,
+            break_on_hyphens=False,
+        )
+        return [line.replace(_GLUE, " ") for line in lines]
 
 
-def short_path(file: str) -> str:
-    """`file` relative to the working folder if it lies below it."""
-    return file.removeprefix(os.getcwd() + os.sep)
+def _style_of(stream: TextIO | None) -> _Style:
+    if stream is None or not stream.isatty():
+        return _Style()
+    try:
+        columns = os.get_terminal_size(stream.fileno()).columns or _WIDEST
+    except (OSError, ValueError):
+        columns = _WIDEST
+    colour = not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+    return _Style(colour, max(_NARROWEST, min(columns, _WIDEST)))
 
 
-def describe_findings(report: LaunchReport) -> str:
-    heading = f"{report.kernel} on {report.device}: {plural(len(report.findings), 'finding')}"
-    return "\n\n".join([heading, *map(describe_finding, report.findings)])
+def describe_findings(report: LaunchReport, stream: TextIO | None = None) -> str:
+    """A launch's findings, errors first. If `stream` is a terminal, in colour and wrapped."""
+    style = _style_of(stream)
+    errors = report.errors
+    warnings = [finding for finding in report.findings if finding.severity != "error"]
+    groups = ((errors, "error"), (warnings, "warning"))
+    counts = " and ".join(plural(len(found), noun) for found, noun in groups if found)
+    heading = printable(f"{report.kernel} on {report.device}: {counts or 'no findings'}")
+    parts = [style.paint(heading, "place")]
+    parts += ["\n".join(_lines(finding, style)) for finding in (errors + warnings)[:_MOST_SHOWN]]
+    if (hidden := len(report.findings) - _MOST_SHOWN) > 0:
+        parts.append(f"... and {hidden:,} more. The JSON report (--json FILE) lists them all.")
+    return "\n\n".join(parts)
 
 
 def describe_finding(finding: Finding) -> str:
-    lines = _quote(finding.site, f"{finding.severity}[{finding.code}]: {finding.message}")
+    return "\n".join(_lines(finding, _Style()))
+
+
+def _lines(finding: Finding, style: _Style) -> Iterator[str]:
+    # A message's first sentence says what happened, and the others say why that is a fault.
+    what, stop, why = finding.message.partition(". ")
+    label = (f"{finding.severity}[{finding.code}]:", finding.severity)
+    yield from style.paragraph([_place(finding.site), label], what + stop.rstrip())
+    yield from _quote(finding.site, style)
     for note in finding.notes:
-        lines += _quote(note.site, f"note: {note.text}")
+        yield from style.paragraph([_place(note.site), ("note:", "note")], note.text)
+        if note.site != finding.site:
+            yield from _quote(note.site, style)
+    seen = ""
     if finding.cores:
-        cores = ", ".join(finding.cores[:_CORES_NAMED])
-        if len(finding.cores) > _CORES_NAMED:
-            cores += f" and {len(finding.cores) - _CORES_NAMED} more"
-        lines.append(f"  seen: {plural(finding.count, 'time')} on {cores}")
-    if finding.fix:
-        lines.append(f"  fix: {finding.fix}")
-    lines.append(f"  docs: {finding.doc}")
-    return "\n".join(lines)
+        times = "once" if finding.count == 1 else f"{finding.count:,} times"
+        seen = f"{times}, on {_core_ranges(finding.cores)}"
+    for name, text in (("why", why), ("seen", seen), ("fix", finding.fix), ("docs", finding.doc)):
+        if text:
+            yield from style.paragraph([(f"{name:>6}:", "fix" if name == "fix" else "")], text)
 
 
-def _quote(site: Site, text: str) -> list[str]:
-    heading = f"{short_path(site.file)}:{site.line}: {text}"
-    source = linecache.getline(site.file, site.line).strip()
-    return [heading, f"    {source}"] if source else [heading]
+def _place(site: Site) -> tuple[str, str]:
+    return f"{printable(short_path(site.file))}:{site.line}:", "place"
+
+
+def _quote(site: Site, style: _Style) -> Iterator[str]:
+    """The site's line, and those that continue it."""
+    margin = depth = 0
+    for number in range(site.line, site.line + _MOST_QUOTED):
+        line = linecache.getline(site.file, number).rstrip().expandtabs()
+        if not line:
+            return
+        indent = len(line) - len(line.lstrip())
+        margin = indent if number == site.line else min(margin, indent)
+        yield f"{style.paint(f'{number:>5} |')} {printable(line[margin:])}"
+        code = _STRING_OR_COMMENT.sub("", line)
+        depth += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
+        if depth <= 0:
+            return
+
+
+def _core_ranges(cores: Sequence[str]) -> str:
+    """Such as "AIC0, AIV0 to AIV39"."""
+    numbered = sorted((found[1], int(found[2])) for found in map(_CORE.fullmatch, cores) if found)
+    runs: list[list[tuple[str, int]]] = []
+    for kind, number in numbered:
+        if not runs or runs[-1][-1] != (kind, number - 1):
+            runs.append([])
+        runs[-1].append((kind, number))
+    texts = []
+    for run in runs[:_MOST_RANGES]:
+        names = [f"{kind}{number}" for kind, number in run]
+        texts.append(f"{names[0]} to {names[-1]}" if len(names) > 2 else ", ".join(names))
+    others = sum(map(len, runs[_MOST_RANGES:]))
+    return ", ".join(texts) + (f" and {others} more" if others else "")

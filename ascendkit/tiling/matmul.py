@@ -1,0 +1,254 @@
+"""Plans for matrix products: the tiles at each level, and the bytes that they will move."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from operator import index
+from typing import Any, NamedTuple
+
+import ml_dtypes
+import numpy as np
+from numpy.typing import DTypeLike
+
+from ascendkit.hardware.cube import ACCUMULATOR_BYTES, FRACTAL_ROWS
+from ascendkit.hardware.parts import DEFAULT_PART, Part, find_part
+from ascendkit.hardware.units import BLOCK_BYTES, Space
+from ascendkit.tiling import matmul_strategy as strategy
+
+_INPUT_TYPES = tuple(map(np.dtype, (np.float16, ml_dtypes.bfloat16, np.float32, np.int8)))
+_MOST_ELEMENTS = 2**31 - 1
+
+
+class CubeCore(NamedTuple):
+    """What a kernel must know of its Cube core when it is compiled. Pass it as a ConstExpr."""
+
+    a_is_nz: bool
+    accumulators: int
+    """The elements that L0C holds."""
+    l0_bytes: int
+    """One of the two buffers in L0A, or in L0B."""
+    l1_bytes: int
+    """One of the two buffers in L1. Each holds a chunk of A and a chunk of B."""
+    bias_bytes: int
+    """The bias table, and its staging area behind those two buffers."""
+    l2_bytes: int
+
+
+def cube_core(part: str | Part = DEFAULT_PART) -> CubeCore:
+    """The Cube core of `part`, as `ascendkit.blocks` divides its memories."""
+    part = find_part(part)
+    size = {space: memory.usable for space, memory in part.architecture.memories.items()}
+    return CubeCore(
+        a_is_nz=part.architecture.cube.a_is_nz,
+        accumulators=size[Space.L0C] // ACCUMULATOR_BYTES,
+        l0_bytes=min(size[Space.L0A], size[Space.L0B]) // 2,
+        l1_bytes=(size[Space.L1] - size[Space.BT]) // 2 // BLOCK_BYTES * BLOCK_BYTES,
+        bias_bytes=size[Space.BT],
+        l2_bytes=part.l2_bytes,
+    )
+
+
+class MatmulTile(NamedTuple):
+    """The block of C that one core accumulates in L0C."""
+
+    core: int
+    top: int
+    left: int
+    rows: int
+    columns: int
+
+
+class Traffic(NamedTuple):
+    """The bytes that a plan moves into one level, and the fewest that any plan could."""
+
+    bytes: int
+    lower_bound: int
+
+    @property
+    def ratio(self) -> float:
+        return self.bytes / self.lower_bound
+
+
+@dataclass(frozen=True)
+class MatmulPlan:
+    """How C[m, n] = A[m, k] B[k, n] is cut up. Core i takes tiles i, i + cores, and so on."""
+
+    m: int
+    n: int
+    k: int
+    dtype: np.dtype[Any]
+    part: Part = field(repr=False)
+    cores: int
+    tile_m: int
+    tile_n: int
+    """A tile of C stays in L0C for the whole of K."""
+    tile_k: int
+    """The depth of one Mmad, whose operands fill a buffer of L0A and one of L0B."""
+    chunk_k: int
+    """The depth that is copied into L1 at once."""
+    panel_m: int
+    """The rows of A that stay in L2 until all of B has passed them."""
+    trans_a: bool = False
+    trans_b: bool = False
+    bias: bool = False
+
+    @property
+    def tile_count(self) -> int:
+        return _pieces(self.m, self.tile_m) * _pieces(self.n, self.tile_n)
+
+    def tiles(self) -> Iterator[MatmulTile]:
+        """Every tile, in the order in which they are dealt to the cores."""
+        geometry = self.m, self.n, self.tile_m, self.tile_n, self.panel_m
+        for number in range(self.tile_count):
+            yield MatmulTile(number % self.cores, *strategy.place_tile(number, *geometry))
+
+    @property
+    def bytes_moved(self) -> dict[str, int]:
+        """What a launch's report will count on each path, on all cores together."""
+        m, n, k, itemsize = self.m, self.n, self.k, self.dtype.itemsize
+        down, across, unit = _pieces(m, self.tile_m), _pieces(n, self.tile_n), _unit(itemsize)
+        # A load moves whole fractals, and whole squares if it transposes.
+        a_depth = _round_up(k, unit if self.trans_a else BLOCK_BYTES // itemsize)
+        b_depth = _round_up(k, BLOCK_BYTES // itemsize if self.trans_b else unit)
+        moved = {
+            "GM->L1": (across * m + down * n) * k * itemsize,
+            "L1->L0A": across * _round_up(m, unit) * a_depth * itemsize,
+            "L1->L0B": down * _round_up(n, unit) * b_depth * itemsize,
+            "L0C->GM": m * n * ACCUMULATOR_BYTES,
+        }
+        if self.bias:
+            moved["GM->L1"] += down * n * ACCUMULATOR_BYTES
+            moved["L1->BT"] = down * _round_up(n, unit) * ACCUMULATOR_BYTES
+        return moved
+
+    @property
+    def traffic(self) -> dict[str, Traffic]:
+        """The bytes at each level beside the communication lower bound.
+
+        A level of S elements must take in 2mnk/√S - 2S of them (Smith, Lowery, Langou and van de
+        Geijn), and A and B at least once. For L1 and L0, S is the accumulators of L0C, as no
+        other memory of a Cube core can add to C. "HBM->L2" is an estimate, since L2 is a cache:
+        it assumes that L2 starts empty and keeps a panel of A, and B too if B fits beside it.
+        """
+        moved, cube, itemsize = self.bytes_moved, cube_core(self.part), self.dtype.itemsize
+        a_bytes, b_bytes = self.m * self.k * itemsize, self.k * self.n * itemsize
+        panel_bytes = min(self.panel_m, self.m) * self.k * itemsize
+        passes_of_b = 1 if b_bytes <= cube.l2_bytes // 4 else _pieces(self.m, self.panel_m)
+        strips = _pieces(self.n, strategy.STRIP_TILES * self.tile_n)
+        passes_of_a = 1 if panel_bytes <= cube.l2_bytes // 2 else strips
+        on_core = self._lower_bound(cube.accumulators, self.part.cube_cores)
+        return {
+            "HBM->L2": Traffic(
+                passes_of_a * a_bytes + passes_of_b * b_bytes,
+                self._lower_bound(cube.l2_bytes // itemsize, 1),
+            ),
+            "GM->L1": Traffic(moved["GM->L1"], on_core),
+            "L1->L0": Traffic(moved["L1->L0A"] + moved["L1->L0B"], on_core),
+            "L0C->GM": Traffic(moved["L0C->GM"], self.m * self.n * ACCUMULATOR_BYTES),
+        }
+
+    def __str__(self) -> str:
+        lines = [
+            f"{self.m} x {self.n} x {self.k} {self.dtype} on {self.cores} of "
+            f"{self.part.name}'s {self.part.cube_cores} Cube cores",
+            f"  L2: panels of {self.panel_m} rows",
+            f"  L1: chunks of {self.tile_m} x {self.tile_n} x {self.chunk_k}",
+            f"  L0: tiles of {self.tile_m} x {self.tile_n} x {self.tile_k}",
+            f"  {'path':<8}{'bytes':>16}{'lower bound':>16}{'ratio':>7}",
+        ]
+        for path, moved in self.traffic.items():
+            lines.append(
+                f"  {path:<8}{moved.bytes:>16,}{moved.lower_bound:>16,}{moved.ratio:>7.2f}"
+            )
+        return "\n".join(lines)
+
+    def _lower_bound(self, capacity: int, copies: int) -> int:
+        m, n, k = self.m, self.n, self.k
+        streamed = int(2 * m * n * k / math.sqrt(capacity)) - 2 * capacity * copies
+        return max(streamed, (m + n) * k) * self.dtype.itemsize
+
+
+def plan_matmul(
+    m: int,
+    n: int,
+    k: int,
+    dtype: DTypeLike,
+    part: str | Part = DEFAULT_PART,
+    *,
+    trans_a: bool = False,
+    trans_b: bool = False,
+    bias: bool = False,
+    cores: int | None = None,
+    tile_m: int | None = None,
+    tile_n: int | None = None,
+    tile_k: int | None = None,
+    chunk_k: int | None = None,
+    panel_m: int | None = None,
+) -> MatmulPlan:
+    """Tile an m by k times k by n product for the part's L2, and for each core's L1 and L0.
+
+    `cores` limits the cores used. A size that is given is kept, and the rest are chosen around
+    it. A plan that does not fit raises ValueError with the bytes needed and available.
+    """
+    part, dtype = find_part(part), np.dtype(dtype)
+    if dtype not in _INPUT_TYPES:
+        raise TypeError(f"the Cube multiplies {', '.join(map(str, _INPUT_TYPES))}, not {dtype}")
+    m, n, k = (_multiple(name, size, 1) for name, size in (("m", m), ("n", n), ("k", k)))
+    if max(m * n, m * k, k * n) > _MOST_ELEMENTS:
+        raise ValueError(f"a matrix of this {m} x {n} x {k} product is too large to index in int32")
+    cores = _multiple("cores", cores, 1, part.cube_cores)
+    if cores > part.cube_cores:
+        raise ValueError(f"{part.name} has {part.cube_cores} Cube cores, not {cores}")
+
+    cube, itemsize, unit = cube_core(part), dtype.itemsize, _unit(dtype.itemsize)
+    best_m, best_n = strategy.choose_tile(m, n, k, itemsize, cores, cube.accumulators)
+    tile_m = _multiple("tile_m", tile_m, unit, best_m)
+    tile_n = _multiple("tile_n", tile_n, unit, best_n)
+    best_k, best_chunk = strategy.choose_depths(
+        tile_m, tile_n, itemsize, cube.l0_bytes, cube.l1_bytes
+    )
+    if chunk_k is not None:
+        best_k = math.gcd(best_k, index(chunk_k))
+    tile_k = _multiple("tile_k", tile_k, unit, max(best_k, unit))
+    chunk_k = _multiple("chunk_k", chunk_k, tile_k, max(best_chunk // tile_k, 1) * tile_k)
+    best_panel = strategy.choose_panel(m, k, itemsize, tile_m, cube.l2_bytes)
+    panel_m = min(_multiple("panel_m", panel_m, tile_m, best_panel), _round_up(m, tile_m))
+
+    for memory, needed, available in (
+        ("L0C", tile_m * tile_n * ACCUMULATOR_BYTES, cube.accumulators * ACCUMULATOR_BYTES),
+        ("L0A", 2 * tile_m * tile_k * itemsize, 2 * cube.l0_bytes),
+        ("L0B", 2 * tile_n * tile_k * itemsize, 2 * cube.l0_bytes),
+        ("L1", 2 * (tile_m + tile_n) * chunk_k * itemsize, 2 * cube.l1_bytes),
+        ("the bias table", tile_n * ACCUMULATOR_BYTES if bias else 0, cube.bias_bytes),
+    ):
+        if needed > available:
+            raise ValueError(
+                f"tiles of {tile_m} x {tile_n} x {tile_k} in chunks of {chunk_k} need {needed} "
+                f"bytes of {memory}, and {available} are available on {part.name}"
+            )
+    cores = min(cores, _pieces(m, tile_m) * _pieces(n, tile_n))
+    sizes = tile_m, tile_n, tile_k, chunk_k, panel_m
+    return MatmulPlan(m, n, k, dtype, part, cores, *sizes, bool(trans_a), bool(trans_b), bool(bias))
+
+
+def _multiple(name: str, value: int | None, unit: int, default: int = 0) -> int:
+    try:
+        value = default if value is None else index(value)
+    except TypeError:
+        raise TypeError(f"{name} must be an integer, not {value!r}") from None
+    if value < 1 or value % unit:
+        wanted = "at least 1" if unit == 1 else f"a positive multiple of {unit}"
+        raise ValueError(f"{name} must be {wanted}, not {value}")
+    return value
+
+
+def _unit(itemsize: int) -> int:
+    return max(FRACTAL_ROWS, BLOCK_BYTES // itemsize)
+
+
+def _pieces(size: int, piece: int) -> int:
+    return -(-size // piece)
+
+
+def _round_up(size: int, unit: int) -> int:
+    return _pieces(size, unit) * unit

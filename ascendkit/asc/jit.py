@@ -1,5 +1,6 @@
 """`@asc.jit`: kernels, their helpers, and the launch syntax `kernel[cores, stream](...)`."""
 
+import contextlib
 import functools
 import inspect
 from collections.abc import Callable
@@ -15,6 +16,8 @@ from ascendkit.asc.kernel_types import (
     CORES_PER_BLOCK,
     MATMUL_NAMES,
     KernelType,
+    LeaveKernel,
+    MatmulMode,
     check_block_count,
     infer_kernel_type,
 )
@@ -169,7 +172,9 @@ class JITFunction(KernelCode):
                 for finding in portability_findings(self, arguments.values, misread_type):
                     core.launch.findings.add(finding, topic=finding.message)
             call = inspect.BoundArguments(self.signature, arguments.for_core())  # type: ignore[arg-type]
-            self._body(*call.args, **call.kwargs)
+            core.state(MatmulMode).cube_only = options.matmul_cube_only
+            with contextlib.suppress(LeaveKernel):
+                self._body(*call.args, **call.kwargs)
 
         try:
             device._launch(spec, run_core)

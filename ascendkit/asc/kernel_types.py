@@ -19,6 +19,16 @@ class KernelType(Enum):
     MIX_AIC_1_2 = 7
 
 
+class MatmulMode:
+    """How a core runs the Matmul API: by itself, or as a client or the server of messages."""
+
+    cube_only = False
+
+
+class LeaveKernel(BaseException):
+    """Returns from the kernel on one core. Not an Exception, so that no kernel swallows it."""
+
+
 CORES_PER_BLOCK = {
     KernelType.AIV_ONLY: (0, 1),
     KernelType.MIX_AIV_HARD_SYNC: (0, 1),

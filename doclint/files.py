@@ -1,6 +1,7 @@
 """The project's files, seen the same way on every operating system."""
 
 import os
+import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -13,6 +14,10 @@ _NEVER_DOCS = frozenset({"node_modules", "__pycache__"})
 
 def is_page(path: str) -> bool:
     return path.lower().endswith(PAGE_SUFFIXES)
+
+
+def is_index(path: str) -> bool:
+    return posixpath.basename(path) in INDEX_NAMES
 
 
 def _join(folder: str, name: str) -> str:

@@ -56,6 +56,10 @@ class Fence(NamedTuple):
     code: str
 
     @property
+    def span(self) -> Span:
+        return Span(self.start, self.end)
+
+    @property
     def length(self) -> int:
         """Lines that are not blank."""
         return sum(1 for line in self.code.split("\n") if line.strip())
@@ -159,6 +163,10 @@ class Page:
         index = bisect_left(self.headings, (offset + 1,))
         end = self.headings[index].start if index < len(self.headings) else len(self.text)
         return Span(self.headings[index - 1].start if index else 0, end)
+
+    def heading_at(self, offset: int) -> Heading | None:
+        index = bisect_left(self.headings, (offset + 1,)) - 1
+        return self.headings[index] if index >= 0 and offset < self.headings[index].end else None
 
     def is_blank(self, start: int, end: int) -> bool:
         """Whether the source has only white space and quote marks here."""

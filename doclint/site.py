@@ -109,6 +109,13 @@ class Site:
     def document_of(self, path: str | None) -> str:
         return self.pages[path].document if path in self.pages else ""
 
+    @cached_property
+    def _documents(self) -> set[str]:
+        return {page.document for page in self.pages.values()}
+
+    def has(self, document: str) -> bool:
+        return document in self._documents
+
     def links_to(self, source: str, *targets: str | None) -> bool:
         return any(target and target in targets for _, target in self.links[source])
 
@@ -154,7 +161,7 @@ class Site:
         """The pages that a reader should be able to find."""
         exempt = {file for page in self.pages.values() for file in page.includes.values()}
         exempt.update(self.nav_pages, [self.home or ""])
-        whole_site = self.config.mkdocs or not any(page.document for page in self.pages.values())
+        whole_site = self.config.mkdocs or not self.config.has_documents
         return [
             page
             for path, page in self.pages.items()

@@ -53,6 +53,13 @@ class Terms:
     def named_in(self, text: str) -> set[str]:
         return {term for term, _ in self.find(text)}
 
+    def starts_at(self, text: str, offset: int) -> bool:
+        return self._pattern.match(text, offset) is not None
+
+    def is_all(self, text: str) -> bool:
+        """Whether `text` is one of the terms and no more."""
+        return self._pattern.fullmatch(text) is not None
+
     def any_in(self, text: str) -> bool:
         return self._pattern.search(text) is not None
 

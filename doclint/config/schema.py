@@ -69,6 +69,7 @@ class Words:
     not_api_names: Strings = setting("Titles of API pages that need no link.", ("DataType",))
     layout_parameters: Strings = setting("In the name of a parameter.", vocabulary.LAYOUT)
     kernel: Strings = setting("Mark code that defines a kernel.", vocabulary.KERNEL)
+    launch: Strings = setting("Mark code that launches one.", ("<<<", "]("))
     keywords: Strings = setting("Need a comment in code.", vocabulary.KEYWORDS)
 
 
@@ -156,6 +157,10 @@ class Config:
     """Its `docs_dir`."""
     snippet_folders: tuple[Path, ...] = ()
     """Where `--8<--` includes are looked up; empty if the site has none."""
+
+    @property
+    def has_documents(self) -> bool:
+        return any(vars(self.documents).values())
 
     def document_of(self, path: str) -> str:
         """The document with the innermost folder that holds `path`, if any."""

@@ -45,7 +45,7 @@ class BrokenAnchor(Rule):
             if same := next(filter(None, by_rule), None):
                 yield _wrong_case(page, link, sorted(same))
                 continue
-            if (key := (target, link.fragment)) not in hints:
+            if (key := (target, link.fragment + link.text)) not in hints:
                 hints[key] = _resembling(link, frozenset().union(*anchors.values()))
             where = "this page" if target == page.path else f"'{link.url.partition('#')[0]}'"
             hint = f"; did you mean '#{hints[key]}'?" if hints[key] else ""
@@ -53,8 +53,8 @@ class BrokenAnchor(Rule):
 
 
 def _resembling(link: Reference, names: frozenset[str]) -> str | None:
-    by_text = "-".join(link.text.lower().split())
-    if by_text and by_text in names:
+    by_text = "-".join(link.text.lower().split()) or "?"
+    if by_text in names and link.text.lower() not in link.url.lower():
         return by_text
     # Machine-made ids such as p1234567 resemble each other by chance.
     return nearest(link.fragment, (name for name in names if not name[-5:].isdigit()))

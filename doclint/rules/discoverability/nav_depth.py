@@ -1,7 +1,7 @@
 import posixpath
 from collections.abc import Iterator
 
-from doclint.files import INDEX_NAMES, is_within
+from doclint.files import is_index, is_within
 from doclint.record import Problem
 from doclint.rule import Example, Rule
 from doclint.site import Site
@@ -46,4 +46,4 @@ def _depth_by_path(site: Site, path: str) -> int:
     tops += [posixpath.dirname(f) for folders in vars(config.documents).values() for f in folders]
     top = max((top for top in tops if top and is_within(path, top)), key=len, default=".")
     depth = path.count("/") - (-1 if top == "." else top.count("/"))
-    return depth - (posixpath.basename(path) in INDEX_NAMES)  # An index stands for its folder.
+    return depth - is_index(path)  # An index stands for its folder.

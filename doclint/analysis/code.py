@@ -1,0 +1,28 @@
+"""Which code blocks are snippets of a program, and what they show."""
+
+import re
+
+from doclint.config.schema import Config
+from doclint.page import Fence, Page
+from doclint.terms import terms
+
+TEACHING = ("tutorial", "guide", "practice")
+"""The documents that teach with snippets."""
+
+_LANGUAGES = frozenset({"c", "cpp", "c++", "cc", "cxx", "cuda", "asc", "python", "py", "python3"})
+_STATEMENT = re.compile(
+    r"(?:[\w)\]>];|\) *\{)[ \t]*(?://.*)?$|^[ \t]*(?:def|import) \w", re.MULTILINE
+)
+
+
+def is_snippet(fence: Fence) -> bool:
+    """Commands, output and settings are not. A block with no language is judged by its look."""
+    return fence.language in _LANGUAGES if fence.language else bool(_STATEMENT.search(fence.code))
+
+
+def snippets(page: Page) -> list[Fence]:
+    return list(filter(is_snippet, page.fences))
+
+
+def kernel_snippets(page: Page, config: Config) -> list[Fence]:
+    return [fence for fence in snippets(page) if terms(config.words.kernel).any_in(fence.code)]

@@ -1,0 +1,53 @@
+"""Where pages mix the concepts of a confusable group, and where they tell them apart."""
+
+from collections.abc import Iterator
+
+from doclint.config.schema import Config, Subject
+from doclint.page import DIAGRAM_LANGUAGES, Page, Span
+from doclint.site import Site
+from doclint.terms import terms
+
+
+def label(group: Subject) -> str:
+    return ", ".join(group.names)
+
+
+def _exhibits(page: Page) -> Iterator[str]:
+    """The text of each table and diagram."""
+    for table in page.tables:
+        yield "\n".join(page.plain(*cell) for row in table.rows for cell in row)
+    yield from (link.text for link in page.links if "image" in link.kind)
+    yield from (fence.code for fence in page.fences if fence.language in DIAGRAM_LANGUAGES)
+    yield from (page.text[start:end] for start, end in page.drawings)
+
+
+def distinguished(page: Page, config: Config) -> set[str]:
+    """The groups that one table or diagram of this page names in full."""
+    exhibits = list(_exhibits(page)) if config.confusable else []
+    return {
+        label(group)
+        for group in config.confusable
+        if any(terms(group.names).named_in(text) >= set(group.names) for text in exhibits)
+    }
+
+
+def mixed(page: Page, config: Config) -> dict[str, tuple[int, int]]:
+    """For each group, the first paragraph or list item that names two of its concepts."""
+    found: dict[str, tuple[int, int]] = {}
+    for group in config.confusable if page.document or not config.has_documents else ():
+        last: tuple[Span, str] | None = None
+        for name, (start, _) in terms(group.names).find(page.prose):
+            block, passage = page.block_at(start), page.passage(start)
+            if not block or block.kind not in ("paragraph", "item"):
+                continue
+            if last and last[0] == passage and last[1] != name:
+                found[label(group)] = page.position(start)
+                break
+            last = passage, name
+    return found
+
+
+def comparisons(site: Site, group: Subject) -> list[str]:
+    """The pages that tell a group apart: only its own page, if the settings name one."""
+    pages = [page.path for page, groups in site.facts(distinguished) if label(group) in groups]
+    return [path for path in pages if not group.page or path == site.tree.find(group.page)]

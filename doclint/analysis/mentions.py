@@ -1,0 +1,100 @@
+"""Where a page first names something, and how that stands to the links that explain it."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import NamedTuple
+
+from doclint.config.schema import DOCUMENT_TITLES
+from doclint.page import BLANK, Page, Span, span_at
+from doclint.record import Edit, Problem, Record, Reference
+from doclint.site import Site
+from doclint.urls import relative_url
+
+MentionRow = tuple[int, int, int, str, bool]
+"""A `Mention` in the built-in types that the cache holds."""
+
+IN_CODE = -1
+"""The passage of a use in a code block. Code can't hold a link, so one anywhere will do."""
+
+
+class Mention(NamedTuple):
+    line: int
+    column: int
+    passage: int
+    written: str
+    """The source that a fix would make a link of. Empty where a link can't be put in safely."""
+    in_html: bool
+
+    def linked(self, url: str, suffix: str = "") -> tuple[Edit, ...]:
+        if not self.written:
+            return ()
+        text = self.written + suffix
+        new = f'<a href="{url}">{text}</a>' if self.in_html else f"[{text}]({url})"
+        return (Edit(self.line, self.column, self.written, new),)
+
+
+def is_running_text(page: Page, offset: int) -> bool:
+    """Whether a link could be asked for here: not in a heading, and not already in a link."""
+    return not (page.link_at(offset) or page.heading_at(offset))
+
+
+def mention_at(page: Page, span: Span) -> MentionRow:
+    block = page.block_at(span.start)
+    start, end = code = span_at(page.code_spans, span.start) or span
+    written, before = page.text[start:end], page.text[max(start - 1, 0) : start]
+    unsafe = (
+        page.is_included(start)
+        or "\n" in written
+        or before in ("!", "\\", "[", "]")
+        or (code is span and BLANK in page.prose[start:end])
+        or page.prose.count("$", page.passage(start).start, start) % 2 == 1
+    )
+    # A block of HTML may or may not hold Markdown, but an <a> works in both.
+    in_html = bool(block and block.kind == "html")
+    return *page.position(start), page.passage(start).start, "" if unsafe else written, in_html
+
+
+class Demand(NamedTuple):
+    """A name whose first mention must link to a document."""
+
+    name: str
+    document: str
+    explains: Callable[[Reference, str], bool]
+    """Whether a link, with its target, is the one asked for."""
+    is_name: Callable[[str], bool]
+    """Whether the text of a link is this name and no more."""
+    answer: tuple[str, str] | None
+    """The page and fragment to link to, if there is only one."""
+
+
+def judge(site: Site, page: Record, demand: Demand, mention: Mention | None) -> Iterator[Problem]:
+    """Tell a name that is never linked from one linked late or to the wrong document."""
+    links = [(link, target) for link, target in site.links[page.path] if "image" not in link.kind]
+    right = next((link for link, target in links if target and demand.explains(link, target)), None)
+    named = [(link, target) for link, target in links if demand.is_name(link.text)]
+    title = DOCUMENT_TITLES[demand.document]
+    url = relative_url(page.path, *demand.answer) if demand.answer else ""
+    if right is None:
+        if any(link.target and not target for link, target in named):
+            return  # That is a broken link, and reported as one.
+        for link, other in _elsewhere(site, page, named, demand.document):
+            message = f"'{demand.name}' is linked to the wrong document: {other}, not {title}"
+            yield page.problem_at(link, message + (f" ({url})" if url else ""), demand.name)
+            return
+    if mention is None or (right and not 0 <= mention.passage < right.passage):
+        return
+    if right:
+        message = f"'{demand.name}' is linked late: on line {right.line}, not at this first mention"
+    else:
+        used = " is used in code and" if mention.passage == IN_CODE else ""
+        message = f"'{demand.name}'{used} is never linked to {title}" + (f" ({url})" if url else "")
+    edits = mention.linked(url) if url else ()
+    yield Problem(page.path, mention.line, mention.column, message, demand.name, edits)
+
+
+def _elsewhere(
+    site: Site, page: Record, links: Iterable[tuple[Reference, str | None]], wanted: str
+) -> Iterator[tuple[Reference, str]]:
+    for link, target in links:
+        # A link within the page's own document is how it leads to its own chapter on the subject.
+        if (document := site.document_of(target)) not in ("", wanted, page.document):
+            yield link, DOCUMENT_TITLES[document]

@@ -1,0 +1,74 @@
+"""Configured concepts and topics, and the places where pages mention them."""
+
+from collections.abc import Iterator
+from functools import cache
+
+from doclint.analysis.mentions import (
+    Demand,
+    Mention,
+    MentionRow,
+    is_running_text,
+    judge,
+    mention_at,
+)
+from doclint.analysis.products import product_names
+from doclint.config.schema import Config, Subject
+from doclint.page import Page, Span, span_at
+from doclint.record import Problem, Reference
+from doclint.site import Site
+from doclint.terms import terms
+
+_LONGEST_PRODUCT = 60
+
+
+def in_product_name(page: Page, span: Span, config: Config) -> bool:
+    around = Span(max(span.start - _LONGEST_PRODUCT, 0), span.end + _LONGEST_PRODUCT)
+    found = product_names(config).find(page.prose, around)
+    return any(start <= span.start and span.end <= end for _, (start, end) in found)
+
+
+@cache
+def _subject_by_name(config: Config) -> dict[str, str]:
+    return {name: s.names[0] for s in (*config.topics, *config.concepts) for name in s.names}
+
+
+def subject_mentions(page: Page, config: Config) -> dict[str, MentionRow]:
+    """The first mention of each concept and topic, under its first name."""
+    found: dict[str, MentionRow] = {}
+    subjects = _subject_by_name(config)
+    for name, span in terms(tuple(subjects)).find(page.prose) if page.document else ():
+        if subjects[name] in found or span_at(page.code_spans, span.start):
+            continue
+        if is_running_text(page, span.start) and not in_product_name(page, span, config):
+            found[subjects[name]] = mention_at(page, span)
+    return found
+
+
+def _demand(site: Site, subject: Subject, document: str, mention: Mention | None) -> Demand:
+    names = terms(subject.names)
+    home = site.tree.find(subject.page) if subject.page else None
+
+    def explains(link: Reference, target: str) -> bool:
+        if target == home:
+            return True
+        if site.document_of(target) != document:
+            return False
+        beside = not home and mention is not None and link.passage == mention.passage
+        return beside or names.any_in(link.text) or names.any_in(site.pages[target].title)
+
+    return Demand(subject.names[0], document, explains, names.is_all, (home, "") if home else None)
+
+
+def unlinked_subjects(site: Site, source: str, target: str) -> Iterator[Problem]:
+    """What pages of the document `source` mention without a link to the document `target`."""
+    if not site.has(target):
+        return
+    for subject in site.config.concepts if target == "guide" else site.config.topics:
+        names = terms(subject.names)
+        for page in site.pages.values():
+            if page.document != source or page.path == subject.page:
+                continue
+            row = page.facts.get(subject_mentions.__name__, {}).get(subject.names[0])
+            if row or any(names.is_all(link.text) for link in page.references):
+                mention = Mention(*row) if row else None
+                yield from judge(site, page, _demand(site, subject, target, mention), mention)

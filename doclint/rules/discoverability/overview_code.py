@@ -1,0 +1,33 @@
+from collections.abc import Iterator
+
+from doclint.analysis.code import snippets
+from doclint.config.schema import Config
+from doclint.page import Page
+from doclint.record import Problem
+from doclint.rule import Example, Rule, problem
+
+
+class OverviewCode(Rule):
+    """An overview page carries more than 30 lines of code.
+
+    An overview lists its topics, sums each up and links to it. Overview pages are those whose title
+    ends in one of `words.overview`, and those under `pages.overview`.
+    """
+
+    name = "overview-code"
+    clause = "DOC-DISC-03"
+    remedy = "Move the code to the topic's own page. `limits.overview-code-lines` sets the limit."
+    blind_spot = "A tutorial that is merely titled an overview, which it reports too."
+    example = Example(
+        "docs/programming_guide/overview.md",
+        failing="# Overview\n\n```cpp\nCopyIn();\nCompute();\nCopyOut();\n```",
+        passing="# Overview\n\n- [Kernels](kernels.md): copy in, compute, copy out.",
+        settings="limits.overview-code-lines = 2",
+    )
+
+    def check_page(self, page: Page, config: Config) -> Iterator[Problem]:
+        code = snippets(page) if "overview" in page.kinds else []
+        lines, limit = sum(fence.length for fence in code), config.limits.overview_code_lines
+        if lines > limit:
+            message = f"the overview has {lines} lines of code; the limit is {limit}"
+            yield problem(page, code[0].start, message)

@@ -1,0 +1,40 @@
+from collections.abc import Iterator
+
+from doclint.analysis.confusables import comparisons, distinguished, label, mixed
+from doclint.record import Problem
+from doclint.rule import Example, Rule
+from doclint.site import Site
+from doclint.urls import relative_url
+
+
+class ConfusableLink(Rule):
+    """A page mixes confusable concepts and does not link to their comparison.
+
+    A page mixes them when one paragraph or list item names two of a group. A page that has such a
+    table itself needs no link.
+    """
+
+    name = "confusable-link"
+    clause = "DOC-READ-00"
+    remedy = "Link to the comparison where the concepts first meet."
+    blind_spot = "Concepts that meet only across paragraphs or in code."
+    facts = (distinguished, mixed)
+    example = Example(
+        "docs/programming_guide/tiles.md",
+        failing="Tiles suit SIMD better than SIMT.",
+        passing="Tiles suit SIMD better than SIMT ([the difference](models.md)).",
+        settings='[[confusable]]\nnames = ["SIMD", "SIMT"]',
+        others=(
+            ("docs/programming_guide/models.md", "| SIMD | SIMT |\n|---|---|\n| Lanes | Threads |"),
+        ),
+    )
+
+    def check_site(self, site: Site) -> Iterator[Problem]:
+        for group in site.config.confusable:
+            name, targets = label(group), comparisons(site, group)
+            for page, places in site.facts(mixed) if targets else ():
+                has_own = name in page.facts.get(distinguished.__name__, ())
+                if name in places and not has_own and not site.links_to(page.path, *targets):
+                    url = relative_url(page.path, targets[0])
+                    message = f"the page mixes {name} without a link to their comparison ({url})"
+                    yield Problem(page.path, *places[name], message, name)

@@ -1,0 +1,46 @@
+from collections.abc import Iterator
+
+from doclint.analysis.code import TEACHING, kernel_snippets
+from doclint.config.schema import Config
+from doclint.page import Page
+from doclint.record import Problem
+from doclint.rule import Example, Rule
+from doclint.site import Site
+from doclint.terms import terms
+
+_PAGE = "This kernel does nothing:\n\n```cpp\n__global__ void idle() {}\n```"
+
+
+def first_excerpt(page: Page, config: Config) -> tuple[int, int] | None:
+    """Where a page first shows a kernel, unless one snippet also launches it and leaves nothing out."""
+    kernels = kernel_snippets(page, config) if page.document in TEACHING else []
+    launch = terms(config.words.launch)
+    if not kernels or any(launch.any_in(f.code) and "..." not in f.code for f in kernels):
+        return None
+    return page.position(kernels[0].start)
+
+
+class SnippetLink(Rule):
+    """A page shows part of a kernel and does not link to a complete example.
+
+    Complete examples are the paths and URLs under `samples`, and the pages that include a file from
+    there. One link serves the whole page. A page needs none if it includes a sample itself, or has
+    a snippet that defines and launches a kernel with no `...` in it.
+    """
+
+    name = "snippet-link"
+    clause = "DOC-READ-03"
+    remedy = "Link to the sample that the snippet comes from."
+    blind_spot = "Snippets without one of `words.kernel`, and whether the sample is the right one."
+    facts = (first_excerpt,)
+    example = Example(
+        "docs/programming_guide/tiles.md",
+        failing=_PAGE,
+        passing=f"{_PAGE}\n\n[Add](../../examples/add) is a complete one.",
+    )
+
+    def check_site(self, site: Site) -> Iterator[Problem]:
+        for page, place in site.facts(first_excerpt):
+            if place and not site.reaches_sample(page.path):
+                message = "the page shows kernel code but never links to a complete example"
+                yield Problem(page.path, *place, message)

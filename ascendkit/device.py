@@ -134,7 +134,7 @@ class Device:
         if self.check == "error" and report.errors:
             raise KernelError(report)
         if report.findings:
-            print(describe_findings(report), file=sys.stderr)
+            print(describe_findings(report, sys.stderr), file=sys.stderr)
 
     def _record(self, report: LaunchReport) -> None:
         self.launches.append(report)
@@ -155,7 +155,7 @@ def _add_profile(
     recording = report._recording = Recording(spec, timing, footprints)
     report.lines = recording.line_costs()
     if report.completed:
-        report.advice = advise(recording)
+        report.advice = advise(recording, report.roofline)
 
 
 class _Unattended(Device):

@@ -24,7 +24,7 @@ def browser():
 def page(browser):
     """A Playwright page. A script error, or a request that leaves this machine, fails the test."""
     context = browser.new_context(viewport={"width": 1280, "height": 900})
-    context.set_default_timeout(60_000)
+    context.set_default_timeout(30_000)
     faults = []
 
     def refuse(route):

@@ -6,13 +6,14 @@ from statistics import fmean
 
 import numpy as np
 
+from ascendkit.hardware.speeds import LINE_BYTES, SECTOR_BYTES
 from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.machine.findings import Site
 from ascendkit.machine.instruction import Kind
-from ascendkit.report.launch import Advice
+from ascendkit.report.launch import Advice, Roofline
 from ascendkit.report.recording import Recording, Tally
 from ascendkit.report.text import microseconds, plural, size
-from ascendkit.report.usage import cores_by_kind, running_cycles
+from ascendkit.report.usage import cores_by_kind, running_cycles, starting_cycles
 from ascendkit.timing.result import Step
 
 _WORTH_SAYING = 0.05
@@ -20,8 +21,6 @@ _WORTH_SAYING = 0.05
 _FEW_TILES = 4
 _FULL_RATE_COPY = 16 * 1024
 """The vendor's guide gives this as the size from which a GM copy reaches the full rate."""
-_SHORT_RUN = 128
-"""The smallest GM request."""
 _CORE_NAMES = {CoreKind.AIC: "Cube core", CoreKind.AIV: "Vector core"}
 
 PAGES = {
@@ -39,9 +38,13 @@ Weighed = Iterator[tuple[float, Advice]]
 """Advice, each with a rough count of the cycles at stake, by which it is ranked."""
 
 
-def advise(recording: Recording) -> list[Advice]:
-    least = _WORTH_SAYING * running_cycles(recording.timing)
-    found = [weighed for rule in _RULES for weighed in rule(recording) if weighed[0] > least]
+def advise(recording: Recording, roofline: Roofline) -> list[Advice]:
+    timing = recording.timing
+    least = _WORTH_SAYING * running_cycles(timing)
+    # Close to the roofline only moving fewer bytes can help, however the pipes are arranged.
+    headroom = timing.cycles * (1 - roofline.share) - starting_cycles(timing, recording.part)
+    rules = _TRAFFIC_RULES + _SCHEDULE_RULES if headroom > least else _TRAFFIC_RULES
+    found = [weighed for rule in rules for weighed in rule(recording) if weighed[0] > least]
     return [advice for _, advice in sorted(found, key=lambda weighed: -weighed[0])]
 
 
@@ -103,7 +106,7 @@ def _idle_cores(recording: Recording) -> Weighed:
     available = part.cube_cores if kind is CoreKind.AIC else part.vector_cores
     running = running_cycles(recording.timing)
     # A kernel that is over about as fast as it starts gains nothing from more cores.
-    if running < 2 * (recording.timing.cycles - running):
+    if recording.timing.cycles < 3 * starting_cycles(recording.timing, part):
         return
     if len(cores) < 0.8 * available:
         message = f"The launch uses {len(cores)} of the {plural(available, noun)} of {part.name}"
@@ -152,11 +155,11 @@ def _small_copies(recording: Recording) -> Weighed:
         )
         fix = "use larger tiles, or move several rows with one strided copy"
         yield cycles / 2, _advice("small-copies", message, fix, site)
-    elif found := _gm_copies(recording, lambda step: 0 < step.burst_bytes < _SHORT_RUN):
+    elif found := _gm_copies(recording, lambda step: 0 < step.burst_bytes < SECTOR_BYTES):
         cycles, (site, step, *_) = found
         message = (
             f"This line copies runs of {size(step.burst_bytes)}, and the smallest GM request "
-            f"is {size(_SHORT_RUN)}"
+            f"is {size(SECTOR_BYTES)}"
         )
         fix = "make tiles wider along the contiguous axis"
         yield cycles / 2, _advice("small-copies", message, fix, site)
@@ -170,20 +173,25 @@ def _unaligned_copies(recording: Recording) -> Weighed:
             "aligned ones would"
         )
         fix = "start each core's share, each tile and each row at a multiple of 512 B"
-        yield cycles / 4, _advice("unaligned-copies", message, fix, site)
+        # Each run pays for one request more, which a long run hardly notices.
+        wasted = LINE_BYTES / (step.burst_bytes + LINE_BYTES)
+        yield cycles * wasted, _advice("unaligned-copies", message, fix, site)
 
 
 def _bank_conflicts(recording: Recording) -> Weighed:
     conflicts = recording.conflicts()
     if not conflicts:
         return
-    worst = conflicts[0]
+    worst, timing = conflicts[0], recording.timing
+    # A faster V pipe gains nothing where it already hides behind another.
+    others = (busy for core in timing.cores for p, busy in core.busy.items() if p is not Pipe.V)
+    exposed = timing.cycles - starting_cycles(timing, recording.part) - max(others, default=0.0)
     lost = sum(conflict.lost_us for conflict in conflicts)
     message = f"A {worst.kind} bank conflict adds {microseconds(worst.lost_us)} to the V pipe here"
     if len(conflicts) > 1:
         message += f", of {microseconds(lost)} on all lines"
     fix = "pad a buffer or a row, so that the blocks of one repeat fall into different bank groups"
-    yield lost * recording.timing.clock_mhz, _advice("bank-conflict", message, fix, worst.site)
+    yield min(lost * timing.clock_mhz, exposed), _advice("bank-conflict", message, fix, worst.site)
 
 
 def _scalar_access(recording: Recording) -> Weighed:
@@ -199,11 +207,5 @@ def _scalar_access(recording: Recording) -> Weighed:
         yield sum(costs.values()), _advice("scalar-access", message, fix, site)
 
 
-_RULES = (
-    _double_buffering,
-    _idle_cores,
-    _small_copies,
-    _unaligned_copies,
-    _bank_conflicts,
-    _scalar_access,
-)
+_TRAFFIC_RULES = (_small_copies, _unaligned_copies)
+_SCHEDULE_RULES = (_double_buffering, _idle_cores, _bank_conflicts, _scalar_access)

@@ -6,6 +6,7 @@ from statistics import fmean
 
 from ascendkit.hardware.bandwidth import hbm_bytes_per_cycle, l2_bytes_per_cycle
 from ascendkit.hardware.parts import Part
+from ascendkit.hardware.speeds import speeds_of
 from ascendkit.hardware.units import PIPES_OF, CoreKind, Pipe, Space
 from ascendkit.report.launch import LaunchReport, PipeUse, Roofline
 from ascendkit.timing.result import CoreTotals, Route, Step, Timing
@@ -41,7 +42,10 @@ def add_usage(report: LaunchReport, timing: Timing, part: Part) -> None:
             use = PipeUse(fmean(busy) / mhz, share, max(busy) / mhz)
             report.pipes[pipe_name(kind, pipe)] = use
     longest = {name: use.longest_us for name, use in report.pipes.items()}
-    longest[LAUNCH] = (timing.cycles - running_cycles(timing)) / mhz
+    # A core's prologue keeps S busy, but belongs to the launch.
+    for kind, _ in cores_by_kind(timing):
+        longest[pipe_name(kind, Pipe.S)] -= speeds_of(part).core_start / mhz
+    longest[LAUNCH] = starting_cycles(timing, part) / mhz
     report.bottleneck = max(longest, key=longest.__getitem__)
 
     steps: Counter[Step] = Counter()
@@ -64,6 +68,11 @@ def add_usage(report: LaunchReport, timing: Timing, part: Part) -> None:
 def running_cycles(timing: Timing) -> float:
     """How long the slowest core ran."""
     return max((core.end - core.start for core in timing.cores), default=0.0)
+
+
+def starting_cycles(timing: Timing, part: Part) -> float:
+    """What passes before the slowest core's first instruction."""
+    return timing.cycles - running_cycles(timing) + speeds_of(part).core_start
 
 
 def _roofline(steps: Counter[Step], gm_bytes: int, timing: Timing, part: Part) -> Roofline:

@@ -24,7 +24,7 @@ ASSETS = Path(__file__).parents[2] / "docs" / "assets"
 
 _WIDTH, _LEFT, _RIGHT = 760, 92, 740
 _ROW, _CORE_GAP, _HEADING, _AXIS = 17, 5, 30, 40
-_INK = "#7c8596"
+INK = "#7c8596"
 """A grey that reads on a light page and on a dark one."""
 _WIDE_ENOUGH = 3
 """Spans narrower than this many pixels are merged with their neighbours."""
@@ -80,7 +80,7 @@ def draw_timeline(
     return "\n".join(
         [
             f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {y + _AXIS}" '
-            f'width="{_WIDTH}" font-family="system-ui, sans-serif" font-size="11" fill="{_INK}">',
+            f'width="{_WIDTH}" font-family="system-ui, sans-serif" font-size="11" fill="{INK}">',
             f"<title>Modelled timeline: {escape(', '.join(launches))}</title>",
             *shapes,
             "</svg>\n",
@@ -122,9 +122,9 @@ def _axis(scale: _Scale, y: int) -> Iterator[str]:
     least = (scale.last_us - scale.first_us) / 9
     power = 10.0 ** floor(log10(least))
     step = next(power * factor for factor in (1, 2, 5, 10) if power * factor >= least)
-    yield f'<path d="M{_LEFT} {y}H{_RIGHT}" stroke="{_INK}"/>'
+    yield f'<path d="M{_LEFT} {y}H{_RIGHT}" stroke="{INK}"/>'
     for number in range(int(np.ceil(scale.first_us / step)), floor(scale.last_us / step) + 1):
         x = f"{scale.x(number * step):.1f}"
-        yield f'<path d="M{x} {y}v4" stroke="{_INK}"/>'
+        yield f'<path d="M{x} {y}v4" stroke="{INK}"/>'
         yield f'<text x="{x}" y="{y + 16}" text-anchor="middle">{number * step:,g}</text>'
     yield f'<text x="{_RIGHT}" y="{y + 31}" text-anchor="end">modelled time (µs)</text>'

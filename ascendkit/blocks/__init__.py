@@ -1,7 +1,17 @@
 """Device-side building blocks, written in the kernel language and shared by the samples."""
 
+from ascendkit.blocks.handoffs import (
+    compute_after_load,
+    load_after_store,
+    store_after_compute,
+    store_after_load,
+)
+from ascendkit.blocks.integers import smaller
 from ascendkit.blocks.matmul import choose_tiling, multiply_share, place_tile
 from ascendkit.blocks.operands import copy_to_l1, load_a, load_b
+from ascendkit.blocks.panel import factor_panel
+from ascendkit.blocks.pivots import swap_rows
+from ascendkit.blocks.rows import load_rows, store_rows, transpose_rows
 from ascendkit.blocks.tile_gemm import (
     FROM_BIAS,
     FROM_TILE,
@@ -12,20 +22,40 @@ from ascendkit.blocks.tile_gemm import (
     open_cube,
     store_tile,
 )
+from ascendkit.blocks.triangular import (
+    TRIANGLE_ELEMENTS,
+    choose_trsm_tiling,
+    load_triangle,
+    substitute,
+)
 
 __all__ = [
     "FROM_BIAS",
     "FROM_TILE",
     "FROM_ZERO",
+    "TRIANGLE_ELEMENTS",
     "choose_tiling",
+    "choose_trsm_tiling",
     "close_cube",
+    "compute_after_load",
     "copy_to_l1",
+    "factor_panel",
     "load_a",
+    "load_after_store",
     "load_b",
     "load_bias",
+    "load_rows",
+    "load_triangle",
     "multiply_share",
     "multiply_tile",
     "open_cube",
     "place_tile",
+    "smaller",
+    "store_after_compute",
+    "store_after_load",
+    "store_rows",
     "store_tile",
+    "substitute",
+    "swap_rows",
+    "transpose_rows",
 ]

@@ -1,0 +1,117 @@
+"""Plans for TRSM and GETRF. Their kernels compute the same tiling on the Scalar unit."""
+
+from dataclasses import dataclass, field
+from operator import index
+from typing import NamedTuple
+
+import numpy as np
+
+from ascendkit.hardware.cube import FRACTAL_ROWS
+from ascendkit.hardware.parts import DEFAULT_PART, VECTOR_CORES_PER_CUBE, Part, find_part
+from ascendkit.tiling.matmul import MatmulPlan, plan_matmul
+
+SOLVER_BLOCK = 64
+"""The order of a diagonal block, and the width of a panel."""
+PANEL_GROUP = 8
+"""The columns of a panel that one Vector core owns."""
+RESIDENT_ROWS = 4608
+"""The tallest group that fits UB, with two messages, on every architecture."""
+MESSAGE_GRID = 128
+"""Messages start this many elements apart, on GM's 512-byte lines."""
+
+_MOST_ELEMENTS = 2**31 - 1
+
+
+def choose_strip(count: int, cores: int) -> int:
+    """The right-hand sides that each AI Core solves. The host and the device both run this."""
+    even = ((count + cores - 1) // cores + FRACTAL_ROWS - 1) // FRACTAL_ROWS * FRACTAL_ROWS
+    # Every core reads the whole triangle, which a narrower strip would not repay.
+    return even if even > SOLVER_BLOCK else SOLVER_BLOCK
+
+
+@dataclass(frozen=True)
+class TrsmPlan:
+    """How a triangular system of `order` unknowns and `count` right-hand sides is cut up."""
+
+    order: int
+    count: int
+    part: Part = field(repr=False)
+    cores: int
+    strip: int
+    """The right-hand sides of one AI Core, which it solves `update.tile_n` at a time."""
+    update: MatmulPlan
+    """The product of one block row of the triangle and a strip."""
+
+
+class GetrfStep(NamedTuple):
+    """One panel, and the two products that subtract it from the matrix that remains."""
+
+    offset: int
+    width: int
+    next_panel: MatmulPlan | None
+    rest: MatmulPlan | None
+
+
+@dataclass(frozen=True)
+class GetrfPlan:
+    """How the LU factorisation of an `m` by `n` matrix is cut up."""
+
+    m: int
+    n: int
+    part: Part = field(repr=False)
+    cores: int
+
+    @property
+    def message_elements(self) -> int:
+        """The float32 workspace through which the cores of a panel pass their columns."""
+        return min(self.m, self.n, SOLVER_BLOCK) * (self.m + 2 * MESSAGE_GRID)
+
+    @property
+    def steps(self) -> list[GetrfStep]:
+        """Every step, in order."""
+        diagonal = min(self.m, self.n)
+        steps = []
+        for offset in range(0, diagonal, SOLVER_BLOCK):
+            end = min(offset + SOLVER_BLOCK, diagonal)
+            ahead = min(diagonal - end, SOLVER_BLOCK)
+            updates = [
+                plan_matmul(self.m - end, n, end - offset, np.float32, self.part, cores=self.cores)
+                if ahead and n
+                else None
+                for n in (ahead, self.n - end - ahead)
+            ]
+            steps.append(GetrfStep(offset, end - offset, *updates))
+        return steps
+
+
+def plan_trsm(order: int, count: int, part: str | Part = DEFAULT_PART) -> TrsmPlan:
+    """Tile a triangular solve. The right-hand sides are independent, so cores share them out."""
+    part = find_part(part)
+    order, count = _size("order", order), _size("count", count)
+    _check_indexable(order, max(order, count))
+    cores = -(-count // choose_strip(count, part.cube_cores))
+    strip = choose_strip(count, cores)
+    shape = min(order, SOLVER_BLOCK), min(strip, count), order
+    return TrsmPlan(order, count, part, cores, strip, plan_matmul(*shape, "float32", part, cores=1))
+
+
+def plan_getrf(m: int, n: int, part: str | Part = DEFAULT_PART) -> GetrfPlan:
+    """Tile an LU factorisation, on enough cores for a panel and for the blocks of the matrix."""
+    part = find_part(part)
+    m, n = _size("m", m), _size("n", n)
+    _check_indexable(m + 2 * MESSAGE_GRID, n)
+    owners_and_clerk = -(-min(m, n, SOLVER_BLOCK) // PANEL_GROUP) + 1
+    blocks = -(-(max(m, n) if n > SOLVER_BLOCK else n) // SOLVER_BLOCK)
+    cores = max(-(-owners_and_clerk // VECTOR_CORES_PER_CUBE), blocks)
+    return GetrfPlan(m, n, part, min(cores, part.cube_cores))
+
+
+def _size(name: str, value: int) -> int:
+    if index(value) < 1:
+        raise ValueError(f"{name} must be at least 1, not {value}")
+    return index(value)
+
+
+def _check_indexable(rows: int, columns: int) -> None:
+    if rows * columns > _MOST_ELEMENTS:
+        raise ValueError(f"{rows} by {columns} elements are too many to index in int32")

@@ -73,6 +73,15 @@ def build_parser() -> argparse.ArgumentParser:
     compare.add_argument("before", metavar="BEFORE", help="a JSON report or a profile's folder")
     compare.add_argument("after", metavar="AFTER", help="another one")
 
+    new = commands.add_parser(
+        "new",
+        help="copy a sample as the start of a new operator",
+        description="Copy a sample, renamed, with its test and a doc page. No file is overwritten.",
+    )
+    new.add_argument("sample", metavar="SAMPLE", help="such as add or gemm")
+    new.add_argument("folder", metavar="DIR", help="where to put the copy")
+    new.add_argument("--name", help="the operator's name (default: that of DIR)")
+
     commands.add_parser("devices", help="list the parts that can be modelled")
     return parser
 

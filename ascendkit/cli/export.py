@@ -56,8 +56,8 @@ def execute(options: argparse.Namespace) -> int:
     script = Script.from_options(options)
     folder = Path(options.output).absolute()
     try:
-        python = find_pyasc(options.pyasc)
         device = Device(options.device)
+        python = find_pyasc(options.pyasc)
     except (PyascMissingError, ValueError) as error:
         raise UsageError(error) from None
     recorder = _Recorder()

@@ -82,7 +82,7 @@ class _Recipe:
         if value is None or kind in (bool, int, float, str):
             return ["literal", value]
         if isinstance(value, asc.DataType):
-            return ["asc", value.name]
+            return ["dtype", value.name]
         if (path := _language_paths().get(id(value))) is not None:
             return ["asc", path]
         if isinstance(value, Enum):

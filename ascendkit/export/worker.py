@@ -25,6 +25,7 @@ class Rebuilder:
 
     def __init__(self, recipe: dict[str, Any]) -> None:
         self.asc: Any = import_module("asc")
+        self.types: Any = import_module("asc.language.core.dtype")
         self.recipe = recipe
         self.modules = [ModuleType(f"exported_{n}") for n in range(len(recipe["namespaces"]))]
         sys.modules.update({module.__name__: module for module in self.modules})
@@ -44,9 +45,17 @@ class Rebuilder:
         return import_module("numpy").dtype(dtype).type(value)
 
     def _array(self, dtype: str) -> Any:
-        return import_module("asc.runtime.jit").MockTensor(self._asc(dtype))
+        return import_module("asc.runtime.jit").MockTensor(self._dtype(dtype))
+
+    def _dtype(self, name: str) -> Any:
+        try:
+            return getattr(self.asc, name, None) or getattr(self.types.KnownTypes, name)
+        except AttributeError:
+            raise LookupError(f"this pyasc has no {name}") from None
 
     def _asc(self, path: str) -> Any:
+        if path in ("Field", "Struct", "StructField"):
+            return getattr(import_module("asc.language.core.struct"), path)
         if path.startswith(("lib", "runtime")):
             import_module(f"asc.{'.'.join(path.split('.')[:2])}")
         try:
@@ -101,7 +110,7 @@ class Rebuilder:
 
     def _define(self, number: int, definition: dict[str, Any]) -> Any:
         if "fields" in definition:
-            base = self.asc.Struct
+            base = self._asc("Struct")
             return type(base)(definition["name"], (base,), self.build_all(definition["fields"]))
         source, file = definition["source"], f"<definition {number}>"
         # pyasc reads a function's source back through inspect.

@@ -1,0 +1,74 @@
+"""The project's checks. `nox` runs those that every change must pass; `nox -l` lists them all."""
+
+import os
+import tempfile
+from pathlib import Path
+
+import nox
+
+nox.options.reuse_existing_virtualenvs = True
+nox.options.sessions = ["lint", "docs", "wheel", "tests"]
+
+# Each test process gets a core, so BLAS threads would only get in each other's way.
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+QUIET_MKDOCS = {"NO_MKDOCS_2_WARNING": "1"}
+
+
+@nox.session
+def lint(session: nox.Session) -> None:
+    """Run ruff on all code and mypy on the source."""
+    session.install("-e", ".[lint]", "pytest")
+    session.run("ruff", "check")
+    session.run("ruff", "format", "--check")
+    session.run("mypy")
+
+
+@nox.session
+def tests(session: nox.Session) -> None:
+    """Run the tests, the samples' tests and every example in the docs."""
+    session.install("-e", ".[test,docs,browser]")
+    arguments = session.posargs or ["-q", "-n", "auto", "-m", "not pyasc"]
+    session.run("pytest", *arguments, env=ONE_THREAD)
+
+
+@nox.session
+def docs(session: nox.Session) -> None:
+    """Lint the docs and build the site into site/."""
+    session.install("-e", ".[docs]")
+    session.run("doclint", "check", "docs")
+    session.run("mkdocs", "build", "--strict", "--quiet", env=QUIET_MKDOCS)
+
+
+@nox.session
+def serve(session: nox.Session) -> None:
+    """Serve the site, rebuilding it when a page changes."""
+    session.install("-e", ".[docs]")
+    session.run("mkdocs", "serve", *session.posargs, env=QUIET_MKDOCS)
+
+
+@nox.session
+def wheel(session: nox.Session) -> None:
+    """Install a built wheel, and use both programs away from the checkout."""
+    with tempfile.TemporaryDirectory() as folder:
+        session.run("pip", "wheel", "--quiet", "--no-deps", "--wheel-dir", folder, ".", silent=True)
+        (built,) = Path(folder).glob("*.whl")
+        session.install("--force-reinstall", "--no-deps", str(built))
+        session.install(str(built), "pytest")
+        with session.chdir(folder):
+            session.run("ascendkit", "run", "--profile", "out", "-m", "ascendkit.examples.add.add")
+            session.run("ascendkit", "new", "add", "my_add")
+            session.run("python", "my_add/my_add.py")
+            session.run("pytest", "-q", "my_add")
+            session.run("doclint", "check", "my_add")
+
+
+@nox.session
+def export(session: nox.Session) -> None:
+    """Translate every sample with pyasc, and compare our scalars with the C++ that it emits."""
+    session.install("-e", ".[test]")
+    environment = Path(session.cache_dir, "pyasc").absolute()
+    python = environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    session.run("python", "-m", "venv", str(environment))
+    session.run(str(python), "-m", "pip", "install", "--quiet", "pyasc==1.1.1", external=True)
+    variables = {**ONE_THREAD, "ASCENDKIT_PYASC_PYTHON": str(python)}
+    session.run("pytest", "-q", "-n", "auto", "-m", "pyasc", "tests/export", env=variables)

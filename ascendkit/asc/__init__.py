@@ -3,7 +3,7 @@
 # Each import below is an export.
 # ruff: noqa: F401
 
-from ascendkit.asc import lib, runtime
+from ascendkit.asc import adv, lib, runtime
 from ascendkit.asc.copies import DataCopyParams, data_copy
 from ascendkit.asc.cross_core import (
     cross_core_set_flag,
@@ -162,6 +162,32 @@ from ascendkit.asc.vector.casts import (
     set_deq_scale,
     sub_relu_cast,
 )
+from ascendkit.asc.vector.compaction import (
+    GatherMaskParams,
+    gather_mask,
+    get_gather_mask_remain_count,
+)
+from ascendkit.asc.vector.comparisons import compare, compare_scalar, get_cmp_mask, set_cmp_mask
 from ascendkit.asc.vector.fills import BrcbRepeatParams, brcb, create_vec_index, duplicate
+from ascendkit.asc.vector.gathers import GatherRepeatParams, gather, gatherb, scatter
 from ascendkit.asc.vector.masks import reset_mask, set_mask_count, set_mask_norm, set_vector_mask
+from ascendkit.asc.vector.moves import CopyRepeatParams, copy
 from ascendkit.asc.vector.params import BinaryRepeatParams, UnaryRepeatParams
+from ascendkit.asc.vector.reductions import (
+    block_reduce_max,
+    block_reduce_min,
+    block_reduce_sum,
+    pair_reduce_sum,
+    repeat_reduce_sum,
+    whole_reduce_max,
+    whole_reduce_min,
+    whole_reduce_sum,
+)
+from ascendkit.asc.vector.selection import select
+from ascendkit.asc.vector.totals import reduce_max, reduce_min, reduce_sum
+from ascendkit.asc.vector.transposes import (
+    TransDataTo5HDParams,
+    TransposeParamsExt,
+    trans_data_to_5hd,
+    transpose,
+)

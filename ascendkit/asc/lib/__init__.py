@@ -1,5 +1,5 @@
 """`asc.lib`: host-side libraries."""
 
-from ascendkit.asc.lib import runtime
+from ascendkit.asc.lib import host, runtime
 
-__all__ = ["runtime"]
+__all__ = ["host", "runtime"]

@@ -1,0 +1,126 @@
+"""How a product is cut into blocks, and what those blocks take in each memory."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from math import prod
+from typing import NamedTuple
+
+from ascendkit.hardware.cube import ACCUMULATOR_BYTES, FRACTAL_ROWS
+from ascendkit.hardware.units import BLOCK_BYTES, Space
+
+SCALE_BYTES = 8
+# The bias table is filled in bursts of 64 bytes, which are this many 16-bit values.
+_BIAS_BURST = 32
+
+
+def ceil_div(value: int, unit: int) -> int:
+    return -(-value // unit)
+
+
+def round_up(value: int, unit: int) -> int:
+    return ceil_div(value, unit) * unit
+
+
+def square_side(itemsize: int) -> int:
+    """The side of the smallest square of whole fractals, which a transposing load moves."""
+    return max(FRACTAL_ROWS, BLOCK_BYTES // itemsize)
+
+
+class Shape(NamedTuple):
+    m: int
+    n: int
+    k: int
+
+
+class Tile(NamedTuple):
+    """One block of C, in elements from the corner of the core's share."""
+
+    row: int
+    column: int
+    m: int
+    n: int
+
+
+class Staging(NamedTuple):
+    """One operand's place in L1: `slots` panels, each `blocks` base blocks long in K."""
+
+    slots: int
+    blocks: int = 1
+
+
+@dataclass(frozen=True)
+class Blocking:
+    """The buffers of one Matmul object on a Cube core."""
+
+    base: Shape
+    itemsize: int
+    a_may_transpose: bool
+    a_l1: Staging
+    b_l1: Staging
+    l0_slots: int = 2
+    l0c_slots: int = 1
+    bias: bool = False
+    scales: bool = False
+
+    @property
+    def padded(self) -> tuple[int, int]:
+        """The most rows and columns that a tile takes, when its operands move in whole squares."""
+        side = square_side(self.itemsize)
+        rows = round_up(self.base.m, side if self.a_may_transpose else FRACTAL_ROWS)
+        return rows, round_up(self.base.n, side)
+
+    @property
+    def a_block_bytes(self) -> int:
+        return self.padded[0] * self.base.k * self.itemsize
+
+    @property
+    def b_block_bytes(self) -> int:
+        return self.padded[1] * self.base.k * self.itemsize
+
+    @property
+    def tile_bytes(self) -> int:
+        return prod(self.padded) * ACCUMULATOR_BYTES
+
+    @property
+    def bias_bytes(self) -> int:
+        return round_up(self.base.n, _BIAS_BURST) * ACCUMULATOR_BYTES if self.bias else 0
+
+    @property
+    def scale_bytes(self) -> int:
+        return self.base.n * SCALE_BYTES if self.scales else 0
+
+    def footprint(self) -> dict[Space, int]:
+        """The bytes needed in each memory."""
+        panels = (
+            self.a_l1.slots * self.a_l1.blocks * self.a_block_bytes
+            + self.b_l1.slots * self.b_l1.blocks * self.b_block_bytes
+        )
+        return {
+            Space.L0A: self.l0_slots * self.a_block_bytes,
+            Space.L0B: self.l0_slots * self.b_block_bytes,
+            Space.L0C: self.l0c_slots * self.tile_bytes,
+            Space.BT: self.bias_bytes,
+            Space.FB: self.scale_bytes,
+            Space.L1: panels + self.bias_bytes + self.scale_bytes,
+        }
+
+    def overflow(self, available: dict[Space, int]) -> tuple[Space, str] | None:
+        """The first memory that is too small, with the bytes needed and available."""
+        for space, needed in self.footprint().items():
+            if needed > available[space]:
+                return space, (
+                    f"{needed} bytes of {space.name} are needed and {available[space]} are "
+                    "available"
+                )
+        return None
+
+
+def walk(share: Shape, base: Shape, along_n: bool, step: int) -> Iterator[Tile]:
+    """The tiles of a share in iteration order: bands `step` tiles wide, down M or along N."""
+    rows, columns = range(0, share.m, base.m), range(0, share.n, base.n)
+    main, across = (columns, rows) if along_n else (rows, columns)
+    for band in range(0, len(across), step):
+        for position in main:
+            for side in across[band : band + step]:
+                row, column = (side, position) if along_n else (position, side)
+                yield Tile(row, column, min(base.m, share.m - row), min(base.n, share.n - column))

@@ -40,7 +40,11 @@ def set_platform(
     device_id: int | None = None,
     check: bool = True,
 ) -> None:
-    """Model the part `soc_version`, unless `--device` or `Device(part)` has chosen one."""
-    Backend(backend)
+    """Model the part `soc_version`, unless `--device` or `Device(part)` has chosen one.
+
+    As in pyasc, the Model back end without a `soc_version` means the 24-core 910B1.
+    """
+    if Backend(backend) is Backend.Model and soc_version is None:
+        soc_version = Platform.Ascend910B1
     if soc_version is not None:
         current_device()._suggest_part(getattr(soc_version, "value", soc_version))

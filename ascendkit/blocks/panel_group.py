@@ -18,7 +18,7 @@ from ascendkit.blocks.rows import (
     FLOAT_BYTES,
     load_rows,
     store_rows,
-    transpose_rows,
+    transpose_strip,
 )
 from ascendkit.tiling.solvers import PANEL_GROUP, RESIDENT_ROWS, SOLVER_BLOCK
 
@@ -75,7 +75,7 @@ def load_group(a: asc.GlobalTensor, pitch: int, rows: int, count: int) -> None:
         height = smaller(rows - row, _STAGED_ROWS)
         load_rows(staged, PANEL_GROUP, a[row * pitch :], pitch, height, count)
         compute_after_load()
-        transpose_rows(columns[row:], PITCH, staged, PANEL_GROUP, height, PANEL_GROUP)
+        transpose_strip(columns[row:], PITCH, BLOCK, staged, BLOCK, BLOCK * BLOCK, height)
         load_after_compute()
 
 
@@ -89,7 +89,7 @@ def store_group(a: asc.GlobalTensor, pitch: int, rows: int, count: int, dead: in
         skip = dead - smaller(row, dead)
         if height > skip:
             compute_after_store()
-            transpose_rows(staged, PANEL_GROUP, columns[row:], PITCH, PANEL_GROUP, height)
+            transpose_strip(staged, BLOCK, BLOCK * BLOCK, columns[row:], PITCH, BLOCK, height)
             store_after_compute()
             live = staged[skip * PANEL_GROUP :]
             store_rows(a[(row + skip) * pitch :], pitch, live, PANEL_GROUP, height - skip, count)

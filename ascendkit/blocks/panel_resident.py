@@ -41,15 +41,14 @@ def factor_resident(outbox: asc.GlobalTensor, rows: int, step: int, count: int) 
     swap_resident(step, start + place)
 
     message, header, multipliers = message_buffer(0)
+    pivot = final_rows().get_value(step * PANEL_GROUP + column)
     compute_after_store()
-    divide_by_pivot(
-        multipliers, entries, final_rows().get_value(step * PANEL_GROUP + column), length
-    )
+    asc.duplicate(header, ZERO_PIVOT if magnitude == 0.0 else start + place, HEADER)
+    divide_by_pivot(multipliers, entries, pivot, length)
     store_after_compute()
+    store_run(outbox, message, HEADER + length)
     eliminate(columns, multipliers, length, step, column + 1, count)
     asc.muls(entries, multipliers, 1.0, length)
-    header.set_value(0, ZERO_PIVOT if magnitude == 0.0 else start + place)
-    store_run(outbox, message, HEADER + length)
 
 
 # --8<-- [end:factor]

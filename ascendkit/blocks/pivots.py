@@ -63,7 +63,9 @@ def record_pivot(step: int, named: int, offset: int, width: int) -> None:
     else:
         ledger.set_value(_PIVOTS + step, offset + named)
         # The entry that says which row is now at the pivot's place.
-        entry = named if named < width else refill_entry(step, named)
+        entry = named + 0
+        if named >= width:
+            entry = refill_entry(step, named)
         displaced = ledger.get_value(step)
         occupant = ledger.get_value(entry)
         ledger.set_value(entry, displaced)

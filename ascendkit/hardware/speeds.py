@@ -58,6 +58,8 @@ class Speeds:
 
     copy_interval: Constant
     """The least time between the starts of two copies to or from GM on one pipe."""
+    burst_gap: Constant
+    """What each contiguous run in GM adds to a copy."""
     read_rate: Constant
     write_rate: Constant
     misaligned_l1_rate: Constant
@@ -71,6 +73,8 @@ class Speeds:
     line_turn: Constant
     """How long a request keeps other cores' requests from its line."""
 
+    l2_usable_share: Constant
+    """How full L2 gets before it evicts, as its sets do not fill evenly."""
     l2_efficiency: Constant
     hbm_efficiency: Constant
     """The share of the peak bandwidth that reads attain."""
@@ -90,7 +94,7 @@ SPEEDS_2201 = Speeds(
     block_dispatch=fitted(50),
     core_start=fitted(1500),
     issue=fitted(5),
-    flag_issue=sourced(1, "one scalar instruction"),
+    flag_issue=sourced(1, "API reference: a scalar instruction takes a cycle"),
     element_access=fitted(11.3),
     cross_core_latency=assumed(200, "about one write to L2"),
     routines={
@@ -111,6 +115,7 @@ SPEEDS_2201 = Speeds(
     fixpipe_latency=sourced(20, _TESTS),
     local_rates=_local_rates(into_l0b=128),
     copy_interval=fitted(20.6),
+    burst_gap=fitted(1.4),
     read_rate=sourced(110, _PLATFORM),
     write_rate=sourced(86, _PLATFORM),
     misaligned_l1_rate=fitted(16),
@@ -120,6 +125,7 @@ SPEEDS_2201 = Speeds(
     hbm_latency=fitted(560),
     write_latency=fitted(200),
     line_turn=fitted(0.4),
+    l2_usable_share=fitted(0.9),
     l2_efficiency=sourced(0.65, _SAMPLES),
     hbm_efficiency=fitted(0.81),
     hbm_write_cost=fitted(1.6),
@@ -148,6 +154,7 @@ SPEEDS_3510 = Speeds(
     fixpipe_latency=sourced(26, _TESTS),
     local_rates=_local_rates(into_l0b=256),
     copy_interval=assumed(SPEEDS_2201.copy_interval, _AS_2201),
+    burst_gap=fitted(0.3),
     read_rate=sourced(100, _PLATFORM),
     write_rate=assumed(86, "as stated for 2201"),
     misaligned_l1_rate=assumed(100, "no slower than an aligned copy, like the copy into UB"),
@@ -157,6 +164,7 @@ SPEEDS_3510 = Speeds(
     hbm_latency=fitted(680),
     write_latency=fitted(250),
     line_turn=fitted(0.29),
+    l2_usable_share=fitted(0.9),
     l2_efficiency=sourced(1, _SAMPLES),
     hbm_efficiency=fitted(1.0),
     hbm_write_cost=fitted(1.45),

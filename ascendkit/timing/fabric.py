@@ -1,6 +1,6 @@
 """What copies to and from GM share: L2, HBM, and the lines that several cores want at once."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from heapq import heappop, heappush
 from math import inf
 
@@ -17,33 +17,39 @@ class Port:
     """One pipe's way to GM, and the copy that is passing through it."""
 
     __slots__ = (
-        "company",
+        "alone",
         "copy",
+        "end",
         "latency",
         "line",
         "number",
         "requests",
         "resume",
         "servers",
+        "sharers",
         "start",
-        "streamed",
         "window",
     )
 
     copy: GmCopy
     line: int
     start: float
-    streamed: float
+    alone: float
+    end: float
     """When the copy's last request leaves, and the pipe can start the next."""
     latency: float
     """How long after that the copy is complete."""
     servers: int
-    company: int
+    """How many of L2 and HBM have yet to serve it."""
 
-    def __init__(self, number: int, requests: float, resume: Callable[[], object]) -> None:
+    def __init__(
+        self, number: int, requests: float, sharers: Iterator[int], resume: Callable[[], object]
+    ) -> None:
         self.number = number
         self.requests = requests
         self.resume = resume
+        self.sharers = sharers
+        """For each copy, the cores that want its lines."""
         self.window = -inf
         """When the latest request could leave if only the limit on those in flight held it."""
 
@@ -85,25 +91,23 @@ class Fabric:
 
     def __init__(self, part: Part, speeds: Speeds, gm_bytes: int) -> None:
         self._speeds = speeds
-        self._cache = L2Cache(part.l2_bytes, gm_bytes)
+        self._cache = L2Cache(int(part.l2_bytes * speeds.l2_usable_share), gm_bytes)
         self._l2 = _Server(l2_bytes_per_cycle(part, speeds))
         self._hbm = _Server(hbm_bytes_per_cycle(part, speeds))
         self._ports: list[Port] = []
         self._starts: list[tuple[float, int]] = []
         self._now = 0.0
-        self._crowds: dict[int, list[int]] = {}
-        """For each line at which copies in flight begin: how many have come, and have gone."""
         self._hit = self._missed = self._read = self._written = self._contention = 0.0
 
-    def port(self, kind: CoreKind, resume: Callable[[], object]) -> Port:
+    def port(self, kind: CoreKind, sharers: Iterator[int], resume: Callable[[], object]) -> Port:
         speeds = self._speeds
         requests = speeds.cube_requests if kind is CoreKind.AIC else speeds.vector_requests
-        self._ports.append(Port(len(self._ports), float(requests), resume))
+        self._ports.append(Port(len(self._ports), float(requests), sharers, resume))
         return self._ports[-1]
 
     def submit(self, port: Port, copy: GmCopy, line: int, start: float, alone: float) -> None:
         """Begin a copy at `start` that would stream for `alone` cycles if nothing held it up."""
-        port.copy, port.line, port.start, port.streamed = copy, line, start, start + alone
+        port.copy, port.line, port.start, port.alone = copy, line, start, alone
         heappush(self._starts, (start, port.number))
 
     def advance(self) -> Port | None:
@@ -160,9 +164,6 @@ class Fabric:
         window = port.window if port.window > idle else idle
         port.window = window + footprint.requests * round_trip / port.requests
 
-        crowd = self._crowds.setdefault(port.line, [0, 0])
-        crowd[0] += 1
-        port.company = crowd[1]
         port.servers = 1
         self._l2.join(self._now, port.number, moved)
         if fetched or written:
@@ -170,16 +171,12 @@ class Fabric:
             self._hbm.join(self._now, port.number, fetched + written * speeds.hbm_write_cost)
 
     def _end(self, port: Port) -> None:
-        streamed = max(port.streamed, port.window, self._now)
-        crowd = self._crowds[port.line]
-        # Every copy that came, but for those that had gone before this one began.
-        sharers = crowd[0] - port.company
+        end = max(port.start + port.alone, port.window, self._now)
+        sharers = next(port.sharers)
         if sharers > 1:
-            turns = sharers * port.copy.footprint.requests * self._speeds.line_turn
-            if port.start + turns > streamed:
-                self._contention += port.start + turns - streamed
-                streamed = port.start + turns
-        crowd[1] += 1
-        if crowd[0] == crowd[1]:
-            del self._crowds[port.line]
-        port.streamed = streamed
+            turns = sharers * port.copy.footprint.requests
+            delay = port.start + turns * self._speeds.line_turn - end
+            if delay > 0:
+                self._contention += delay
+                end += delay
+        port.end = end

@@ -15,7 +15,7 @@ class Footprint(NamedTuple):
     """A copy's bytes in GM, seen from the start of the line that holds the first."""
 
     nbytes: int
-    burst_bytes: int
+    bursts: int
     requests: int
     moved_bytes: int
     """`nbytes`, with every burst widened to whole sectors."""
@@ -67,10 +67,9 @@ def _bursts(starts: Array, ends: Array) -> Footprint:
     if starts.size > 1:
         every = np.repeat(first - (np.cumsum(counts) - counts), counts) + np.arange(moved)
         sectors = every[np.append(True, every[1:] > np.maximum.accumulate(every)[:-1])]
-    nbytes = int(lengths.sum())
     return Footprint(
-        nbytes,
-        nbytes // starts.size,
+        int(lengths.sum()),
+        starts.size,
         requests,
         moved * SECTOR_BYTES,
         bool(straddles),

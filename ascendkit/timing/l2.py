@@ -1,6 +1,7 @@
 """The L2 cache: write-back, least recently used, empty at the launch."""
 
 from collections import deque
+from collections.abc import Iterator
 
 import numpy as np
 
@@ -18,7 +19,7 @@ class L2Cache:
     """
 
     def __init__(self, capacity_bytes: int, gm_bytes: int) -> None:
-        self._stamps = np.zeros(gm_bytes // SECTOR_BYTES + _SECTORS_PER_LINE, np.uint32)
+        self._stamps = np.zeros(gm_bytes // SECTOR_BYTES + _SECTORS_PER_LINE, "<u4")
         self._generation_size = max(1, capacity_bytes // SECTOR_BYTES // _GENERATIONS)
         self._oldest = self._newest = 2
         self._held = deque([0, 0])
@@ -78,10 +79,11 @@ class L2Cache:
         return written_back + needed * self._dirty_share
 
 
-def _tally(stamps: Array) -> list[tuple[int, int]]:
-    raw = stamps.tobytes()
-    # Comparing bytes is several times quicker than any NumPy reduction.
-    if raw == raw[: stamps.itemsize] * stamps.size:
-        return [(stamps.item(0), stamps.size)] if raw else []
-    values, counts = np.unique(stamps, return_counts=True)
-    return list(zip(values.tolist(), counts.tolist(), strict=True))
+def _tally(stamps: Array) -> Iterator[tuple[int, int]]:
+    """Each stamp with its count. There are few, and strings count faster than NumPy does."""
+    text = stamps.tobytes().decode("utf-32-le", "surrogatepass")
+    while text:
+        stamp = text[0]
+        rest = "" if text == stamp * len(text) else text.replace(stamp, "")
+        yield ord(stamp), len(text) - len(rest)
+        text = rest

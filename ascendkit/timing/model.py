@@ -2,6 +2,8 @@
 
 from collections import Counter
 
+import numpy as np
+
 from ascendkit.hardware.speeds import Speeds, speeds_of
 from ascendkit.hardware.units import Pipe
 from ascendkit.machine.instruction import Instruction
@@ -28,6 +30,7 @@ class CycleModel:
             self._labels.read(instruction)
 
     def finish(self) -> Timing:
+        self.stream.close()
         return time_stream(self.stream, speeds_of(self.stream.part), self._labels)
 
 
@@ -44,7 +47,8 @@ def time_stream(stream: Stream, speeds: Speeds, labels: Labels | None = None) ->
         busy = {pipe: lane.busy for pipe, lane in lanes.items()}
         busy[Pipe.S] = float(speeds.core_start)
         counts: Counter[Step] = Counter()
-        for shape, count in Counter(program.shapes).items():
+        shapes, repeats = np.unique(program.shapes, return_counts=True)
+        for shape, count in zip(shapes.tolist(), repeats.tolist(), strict=True):
             if shape != NEVER_RAN:
                 counts[steps[shape]] += count
                 cost = prices[shape]

@@ -88,6 +88,7 @@ def _local_copy(step: Step, work: LocalCopy, speeds: Speeds) -> Price:
 def _gm_copy(step: Step, work: GmCopy, speeds: Speeds) -> Price:
     footprint = work.footprint
     cycles = footprint.moved_bytes / (speeds.write_rate if work.writes else speeds.read_rate)
+    cycles += footprint.bursts * speeds.burst_gap
     if footprint.splits_blocks and step.route == (Space.GM, Space.L1):
         cycles = max(cycles, footprint.nbytes / speeds.misaligned_l1_rate)
     alone = _working(step, speeds, max(cycles, speeds.copy_interval), 0.0)

@@ -8,8 +8,9 @@ from functools import partial
 
 from ascendkit.hardware.architectures import QUEUE_DEPTHS
 from ascendkit.hardware.speeds import Speeds
-from ascendkit.hardware.units import PIPES_OF, Pipe
+from ascendkit.hardware.units import PIPES_OF, CoreKind, Pipe
 from ascendkit.timing.fabric import Fabric
+from ascendkit.timing.lockstep import sharers
 from ascendkit.timing.prices import Action, Price
 from ascendkit.timing.stream import Program, Stream
 
@@ -59,6 +60,7 @@ class Replay:
         self._ready: list[Resume] = []
         self._ready_to_issue: list[Resume] = []
         """Kept until no pipe can move, so that instructions are issued in long runs."""
+        shared = sharers(stream)
         mixed = len({program.core.kind for program in stream.programs}) > 1
         for program in stream.programs:
             core = program.core
@@ -69,7 +71,7 @@ class Replay:
                 if pipe is Pipe.S:
                     steps = self._issue(program, lanes, start + speeds.core_start)
                 else:
-                    steps = self._execute(program, lane)
+                    steps = self._execute(core.kind, lane, shared.get((core.slot, pipe), iter(())))
                 lane.resume = partial(next, steps, None)
             self._ready_to_issue.append(lanes[Pipe.S].resume)
             self.starts.append(start)
@@ -120,11 +122,11 @@ class Replay:
         scalar.done = now
         self._wake(others)
 
-    def _execute(self, program: Program, lane: Lane) -> Iterator[None]:
+    def _execute(self, kind: CoreKind, lane: Lane, shared: Iterator[int]) -> Iterator[None]:
         """Any other pipe: starts instructions in order, and overlaps their latencies."""
         queue, places, spans = lane.queue, lane.places, lane.spans
         arrivals, waiting, fabric = self._arrivals, self._waiting, self.fabric
-        port = fabric.port(program.core.kind, lane.resume)
+        port = fabric.port(kind, shared, lane.resume)
         free = done = busy = first_block = not_before = 0.0
         while True:
             while not queue:
@@ -152,7 +154,7 @@ class Replay:
                     fabric.submit(port, copy, operand, start, occupancy)
                     self._unstall(lane)
                     yield
-                    free, latency = port.streamed, port.latency
+                    free, latency = port.end, port.latency
                 if not_before > free:
                     free = not_before
                 first_block = start

@@ -77,7 +77,7 @@ def gm_copy(instruction: Instruction, regions: list[Region], writes: bool) -> Sh
     step = plain_step(instruction)._replace(
         route=_route(instruction),
         nbytes=footprint.nbytes,
-        burst_bytes=footprint.burst_bytes,
+        burst_bytes=footprint.nbytes // max(1, footprint.bursts),
         unaligned=footprint.straddles,
     )
     atomic = instruction.atomic is not None

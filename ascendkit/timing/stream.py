@@ -1,4 +1,4 @@
-"""Keeps a launch's instructions, at 16 bytes each, until they can be replayed in time order.
+"""Keeps a launch's instructions, at 12 bytes each, until they can be replayed in time order.
 
 The machine runs one core after another, so what a copy had to share is known only at the end.
 """
@@ -29,7 +29,7 @@ class Program:
     """One core's instructions in program order."""
 
     core: CoreId
-    shapes: list[int] = field(default_factory=list)
+    shapes: "array[int]" = field(default_factory=lambda: array("i"))
     operands: "array[int]" = field(default_factory=lambda: array("q"))
     """A set's number; the set that a wait needs, or `~join`; a copy's first line in GM."""
     last_result: tuple[int, int] = (0, 0)
@@ -88,6 +88,10 @@ class Stream:
             program.operands.append(0)
         recorded[serial] = shape
         program.operands[serial] = operand
+
+    def close(self) -> None:
+        """Let go of what only recording needs."""
+        self._known.clear()
 
     def _add(self, key: Hashable, shape: Shape) -> int:
         number = self._known[key] = len(self.shapes)

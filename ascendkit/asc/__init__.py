@@ -106,6 +106,7 @@ from ascendkit.asc.padded_copies import (
 from ascendkit.asc.pools import TBuf, TBufPool, TPipe, get_tpipe_ptr
 from ascendkit.asc.queues import TQue, TQueBind
 from ascendkit.asc.scalars import ConstExpr, ceildiv, number
+from ascendkit.asc.shapes import ShapeInfo, array, get_shape_size
 from ascendkit.asc.structs import Field, Struct, StructField
 from ascendkit.asc.sync import data_sync_barrier, pipe_barrier, set_flag, wait_flag
 from ascendkit.asc.system import (

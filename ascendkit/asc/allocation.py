@@ -29,6 +29,8 @@ class Allocations:
     def __init__(self) -> None:
         self.buffers: dict[tuple[Space, int, int], Buffer] = {}
         self.next_free = dict.fromkeys(Space, 0)
+        self.positions: dict[Buffer, TPosition] = {}
+        self.user_tags: dict[Buffer, int] = {}
 
 
 def local_space(position: TPosition) -> Space:

@@ -3,12 +3,13 @@
 from operator import index
 from typing import Any, Self
 
-from ascendkit.asc.allocation import CAPACITY_RULES, local_space, place
+from ascendkit.asc.allocation import CAPACITY_RULES, Allocations, local_space, place
 from ascendkit.asc.declarations import Api
-from ascendkit.asc.dtypes import DataType
+from ascendkit.asc.dtypes import DataType, uint64
 from ascendkit.asc.enums import CacheMode, CacheRwMode, TPosition
 from ascendkit.asc.operands import IN_BOUNDS, OWNED, WRITABLE, Lease, Tensor, region
 from ascendkit.asc.scalars import Scalar, Unknown, convert, index_scalar
+from ascendkit.asc.shapes import ShapeInfo
 from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation
@@ -22,6 +23,7 @@ _SET_VALUE = Api(
 )
 _GLOBAL_TENSOR = Api("GlobalTensor", "memory/global_tensor")
 _LOCAL_TENSOR = Api("LocalTensor", "memory/local_tensor", constraints=CAPACITY_RULES)
+_DUMP = "use asc.dump_tensor"
 
 
 def _load(source: Array, result: list[Any]) -> None:
@@ -56,7 +58,7 @@ class GlobalAddress:
 
 
 class _Sliceable(Tensor):
-    __slots__ = ()
+    __slots__ = ("_shape_info",)
 
     def __getitem__(self, key: Any) -> Self:
         """The tensor from element `key.start` on: `x[i * tile :]`."""
@@ -87,6 +89,14 @@ class _Sliceable(Tensor):
     def get_size(self) -> Scalar:
         """The declared length in elements."""
         return index_scalar(self.size // self.dtype.itemsize)
+
+    def set_shape_info(self, shape_info: ShapeInfo) -> None:
+        """Declare the shape that high-level APIs read. Slices do not inherit it."""
+        self._shape_info = shape_info
+
+    def get_shape_info(self) -> ShapeInfo:
+        """The declared shape, which is empty until `set_shape_info`."""
+        return getattr(self, "_shape_info", None) or ShapeInfo()
 
     def _get(self, core: Core, position: Any) -> Scalar:
         if not self._reachable(core):
@@ -176,6 +186,7 @@ class LocalTensor(_Sliceable):
         start, size = index(addr), index(tile_size) * dtype.itemsize
         name = name_at(core.site, "tensor", pos.name)
         self.bind(place(core, space, start, size, name), dtype)
+        core.state(Allocations).positions[self.buffer] = pos
 
     def bind(self, buffer: Buffer, dtype: DataType, lease: Lease | None = None) -> Self:
         """Point the tensor at a whole buffer. Not part of the language."""
@@ -200,6 +211,41 @@ class LocalTensor(_Sliceable):
     def set_size(self, size: Any = 0) -> None:
         """Declare the length in elements."""
         self.size = index(size) * self.dtype.itemsize
+
+    def set_buffer_len(self, data_len: Any) -> None:
+        """Declare the length in bytes."""
+        self.size = index(data_len)
+
+    def set_addr_with_offset(self, src: "LocalTensor", offset: Any) -> None:
+        """Point the tensor at element `offset` of `src`, keeping its own type."""
+        view = src[offset:]
+        self.bind(view.buffer, self.dtype, view.lease)
+        self.offset, self.size = view.offset, view.size
+
+    def get_phy_addr(self, offset: Any = 0) -> Scalar:
+        """The address of element `offset` within its on-core memory, as a uint64."""
+        return Scalar(self.offset + index(offset) * self.dtype.itemsize, uint64)
+
+    def get_position(self) -> Scalar:
+        """The `TPosition` at which the buffer was allocated, as a number."""
+        positions = _LOCAL_TENSOR.enter().state(Allocations).positions
+        return index_scalar(int(positions.get(self.buffer, TPosition.MAX)))
+
+    def set_user_tag(self, tag: Any = 0) -> None:
+        """Attach a number to the buffer, which follows it through a queue."""
+        _LOCAL_TENSOR.enter().state(Allocations).user_tags[self.buffer] = index(tag)
+
+    def get_user_tag(self) -> Scalar:
+        """The number from `set_user_tag`, or 0."""
+        return index_scalar(_LOCAL_TENSOR.enter().state(Allocations).user_tags.get(self.buffer, 0))
+
+    def print(self, data_len: Any = None) -> None:
+        """Not modelled: use `dump_tensor`."""
+        _LOCAL_TENSOR.enter().stop("unsupported", "LocalTensor.print is not modelled", fix=_DUMP)
+
+    def to_file(self, file_name: str) -> None:
+        """Not modelled: use `dump_tensor`."""
+        _LOCAL_TENSOR.enter().stop("unsupported", "LocalTensor.to_file is not modelled", fix=_DUMP)
 
     def get_value(self, index: Any) -> Scalar:
         """Read one element on the Scalar pipe."""

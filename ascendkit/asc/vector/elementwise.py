@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from ascendkit.asc.declarations import SUPPORTED_TYPE, Api, Constraint
+from ascendkit.asc.declarations import SUPPORTED_TYPE, Api, Constraint, InRange
 from ascendkit.asc.dtypes import DataType
 from ascendkit.asc.operands import Tensor, region
 from ascendkit.asc.scalars import convert
@@ -22,7 +22,7 @@ from ascendkit.asc.vector.overlap import (
     overlap_of,
 )
 from ascendkit.asc.vector.params import Stride
-from ascendkit.asc.vector.spans import Layout, Span, layout, regions_of
+from ascendkit.asc.vector.spans import UNSTRIDED, Layout, Span, layout, regions_of
 from ascendkit.hardware.architectures import ARCHITECTURES, Architecture
 from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe
 from ascendkit.machine.core import Core
@@ -76,6 +76,7 @@ class Elementwise:
         accumulates: bool = False,
         chains: bool = False,
         flushes: bool = False,
+        repeat_stride: InRange = rules.REPEAT_STRIDE,
         constraints: Sequence[Constraint] = (),
         extension: bool = False,
     ) -> None:
@@ -88,7 +89,7 @@ class Elementwise:
         self.accumulates = accumulates
         self.chains = chains
         self.block_stride = rules.BLOCK_STRIDE if sources == 2 else rules.LONG_BLOCK_STRIDE
-        self.repeat_stride = rules.REPEAT_STRIDE
+        self.repeat_stride = repeat_stride
         self.pairs = {
             each: (
                 *((dtype, dtype) for dtype in (types[each] if types else ())),
@@ -124,11 +125,6 @@ class Elementwise:
 
     def _all_pairs(self) -> list[tuple[DataType, DataType]]:
         return [pair for pairs in self.pairs.values() for pair in pairs]
-
-    def publish(self, function: Callable[..., None], doc: str) -> Callable[..., None]:
-        function.__name__ = function.__qualname__ = self.api.name
-        function.__doc__ = doc
-        return self.api(function)
 
     def admits(self, core: Core, tensors: tuple[Tensor, ...]) -> bool:
         """Whether this core is to run the instruction on these operands."""
@@ -198,8 +194,10 @@ class Elementwise:
         tensors: tuple[Tensor, ...],
         args: tuple[Any, ...],
         strides: tuple[Stride, ...],
+        control: Region | None = None,
     ) -> None:
-        roles = self.roles
+        """Issue `op` on the lanes of `span`. `control` is a further read, not laid out by lane."""
+        roles = self.roles[: len(tensors)]
         if self.accumulates:
             tensors, roles, strides = (*tensors, tensors[0]), (*roles, "dst"), strides + strides[:1]
         plan = layout(span, tuple([tensor.dtype for tensor in tensors]), strides)
@@ -212,10 +210,15 @@ class Elementwise:
         for read in reads:
             if read.start < written.end and written.start < read.end:
                 suspect |= bool(strides) or read.start != written.start or read.end != written.end
-        if suspect and self._is_chained(core, span, plan, tensors, roles):
+        chained = suspect and self._is_chained(core, span, plan, tensors, roles)
+        work = plan.work
+        if control is not None:
+            reads.append(control)
+            work = work._replace(strides=(*plan.strides, UNSTRIDED))
+        if chained and op is self.ops[core.architecture]:
             places = tuple(zip([each.offset for each in tensors], plan.strides, strict=True))
             op, args = in_turn(op, args, span, tensors[0].dtype.itemsize, places)
-        core.issue(Instruction(op, Pipe.V, (written,), tuple(reads), args, plan.work))
+        core.issue(Instruction(op, Pipe.V, (written,), tuple(reads), args, work))
 
     def _is_chained(
         self, core: Core, span: Span, plan: Layout, tensors: Sequence[Tensor], roles: Sequence[str]

@@ -37,7 +37,7 @@ def unary(
             extent = mask if count is None else count
             kind.run(core, (dst, src), (), extent, repeat_times, strides, is_set_mask)
 
-    return kind.publish(call, doc)
+    return rules.publish(kind.api, call, doc)
 
 
 def binary(
@@ -70,7 +70,7 @@ def binary(
             args = settings(core) if settings else ()
             kind.run(core, tensors, args, extent, repeat_times, strides, is_set_mask)
 
-    return kind.publish(call, doc)
+    return rules.publish(kind.api, call, doc)
 
 
 def with_scalar(
@@ -108,4 +108,4 @@ def with_scalar(
         extent = mask if count is None else count
         kind.run(core, (dst, src), (value,), extent, repeat_times, strides, is_set_mask)
 
-    return kind.publish(call, doc)
+    return rules.publish(kind.api, call, doc)

@@ -41,6 +41,7 @@ _INDEX = Elementwise(
     types(NUMBERS, dtypes.int8, dtypes.int64),
     extension=True,
 )
+_RAMP = Operation("create_vec_index", Kind.VECTOR, _ramp)
 BLOCKWISE_RULES = (
     *(SAME_TYPE, rules.REPEATS, rules.LONG_BLOCK_STRIDE, rules.LONG_REPEAT_STRIDE),
     *(rules.APART, *rules.TENSOR_RULES),
@@ -106,7 +107,7 @@ def create_vec_index(
     extent = mask if count is None else count
     if span := _INDEX.span(core, (dst,), extent, repeat_times, strides, True):
         args = element(first_value, dst.dtype), span
-        _INDEX.issue(core, _INDEX.ops[core.architecture], span, (dst,), args, strides)
+        _INDEX.issue(core, _RAMP, span, (dst,), args, strides)
 
 
 @Api("BrcbRepeatParams", "vector/brcb")
@@ -135,8 +136,7 @@ def brcb(dst: Tensor, src0: Tensor, repeat_times: Any, repeat_params: BrcbRepeat
     """
     core = _BRCB.enter()
     params = expect(repeat_params, BrcbRepeatParams, "repeat_params")
-    roles, tensors = ("dst", "src0"), (dst, src0)
-    if not (rules.on_vector_core(core, roles, tensors) and rules.of_one_type(core, roles, tensors)):
+    if not rules.admitted(core, ("dst", "src0"), (dst, src0), alike=2):
         return
     repeats = index(repeat_times)
     stride = index(params.dst_blk_stride), index(params.dst_rep_stride)

@@ -1,10 +1,10 @@
 """The constraints and type sets that vector instructions share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from ascendkit.asc import dtypes
-from ascendkit.asc.declarations import InRange, Rule, runs_on
+from ascendkit.asc.declarations import SUPPORTED_TYPE, Api, InRange, Rule, runs_on
 from ascendkit.asc.dtypes import DataType
 from ascendkit.asc.operands import OPERAND_RULES, Tensor, space_of
 from ascendkit.asc.transfers import SAME_TYPE
@@ -69,6 +69,13 @@ TENSOR_RULES = (IN_UB, *OPERAND_RULES)
 SPAN_RULES = (COUNT, REPEATS, MASK)
 
 
+def publish(api: Api, function: Callable[..., None], doc: str) -> Callable[..., None]:
+    """Register a function that was made for `api` by its family, under that API's name."""
+    function.__name__ = function.__qualname__ = api.name.rpartition(".")[2]
+    function.__doc__ = doc
+    return api(function)
+
+
 def on_vector_core(core: Core, roles: Sequence[str], tensors: Sequence[Any]) -> bool:
     """Whether this core is to run a vector instruction, and its operands are where they must be."""
     if core.kind is not CoreKind.AIV:
@@ -87,6 +94,19 @@ def of_one_type(core: Core, roles: Sequence[str], tensors: Sequence[Tensor]) -> 
         if tensor.dtype is not dtype:
             return SAME_TYPE.broken(core, f"{roles[0]} is {dtype} and {role} is {tensor.dtype}")
     return bool(core.api.accepts(core, dtype))
+
+
+def admitted(core: Core, roles: Sequence[str], tensors: Sequence[Any], alike: int) -> bool:
+    """Whether to run an instruction whose first `alike` operands must have one supported type."""
+    return on_vector_core(core, roles, tensors) and of_one_type(core, roles, tensors[:alike])
+
+
+def has_type(core: Core, tensor: Tensor, role: str, *allowed: DataType) -> bool:
+    """Whether an operand that holds offsets or bits has one of its own types."""
+    names = " or ".join(map(str, allowed))
+    return tensor.dtype in allowed or SUPPORTED_TYPE.broken(
+        core, f"{role} is {tensor.dtype}, where {names} is needed"
+    )
 
 
 def strides_fit(core: Core, strides: Sequence[Stride], block: InRange, repeat: InRange) -> bool:

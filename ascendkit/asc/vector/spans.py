@@ -19,6 +19,8 @@ from ascendkit.machine.instruction import VectorWork
 from ascendkit.machine.memory import Array, Dims, Region
 
 DENSE: Stride = (1, REPEAT_BYTES // BLOCK_BYTES)
+UNSTRIDED: Stride = (0, 0)
+"""Stands for an operand that takes at most a block in each repeat, such as a bit mask."""
 
 
 class Span(NamedTuple):
@@ -90,7 +92,8 @@ def layout(span: Span, dtypes: tuple[DataType, ...], strides: tuple[Stride, ...]
     widest = max(dtypes, key=DataType.sizeof)
     dense = tuple(dense_stride(span.width, size) for size in sizes)
     strides = strides or dense
-    work = VectorWork(span.repeats, widest.numpy, () if strides == dense else strides)
+    repeats_of_256 = span.repeats * -(-span.width * widest.itemsize // REPEAT_BYTES)
+    work = VectorWork(repeats_of_256, widest.numpy, () if strides == dense else strides)
     lanes = span.bits.bit_length()
     per_block = BLOCK_BYTES // widest.itemsize
     leading = span.size == span.repeats * lanes and span.bits.bit_count() == lanes

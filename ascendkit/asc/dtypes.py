@@ -1,8 +1,8 @@
 """The language's data types."""
 
+from functools import cached_property
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 
@@ -10,7 +10,6 @@ class DataType:
     """An element type, such as `asc.float16`. `DataType("float16")` gives the same object."""
 
     name: str
-    numpy: np.dtype[Any]
     bitwidth: int
     itemsize: int
     integral: bool
@@ -27,6 +26,13 @@ class DataType:
 
     def __repr__(self) -> str:
         return self.name
+
+    @cached_property
+    def numpy(self) -> np.dtype[Any]:
+        # Only bfloat16 gets here. Importing ml_dtypes takes longer than the rest of a small run.
+        import ml_dtypes
+
+        return np.dtype(ml_dtypes.bfloat16)
 
     def sizeof(self) -> int:
         """The size of one element in bytes."""
@@ -72,7 +78,8 @@ def _define(name: str, storage: Any, bitwidth: int | None = None) -> DataType:
 
 def from_numpy(dtype: np.dtype[Any]) -> DataType | None:
     """The language's type for a NumPy type, if it has one."""
-    return _BY_NUMPY.get(dtype if dtype.isnative else dtype.newbyteorder("="))
+    found = _BY_NUMPY.get(dtype if dtype.isnative else dtype.newbyteorder("="))
+    return bfloat16 if found is None and dtype.type.__name__ == "bfloat16" else found
 
 
 void = _define("void", np.uint8, bitwidth=0)
@@ -86,7 +93,8 @@ uint16 = _define("uint16", np.uint16)
 uint32 = _define("uint32", np.uint32)
 uint64 = _define("uint64", np.uint64)
 float16 = _define("float16", np.float16)
-bfloat16 = _define("bfloat16", ml_dtypes.bfloat16)
+bfloat16 = _define("bfloat16", np.uint16, bitwidth=16)
+del bfloat16.numpy  # Leaves it to the property.
 float32 = _define("float32", np.float32)
 float64 = _define("float64", np.float64)
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ascendkit.machine.core import Core
 from ascendkit.machine.findings import Finding, Note
-from ascendkit.machine.flags import PipeFlag
+from ascendkit.machine.flags import CrossCoreFlag, PipeFlag
 from ascendkit.machine.instruction import Instruction, Kind
 from ascendkit.machine.launch import Launch
 
@@ -35,6 +35,7 @@ def report_deadlock(launch: Launch) -> None:
         return
     cause, *victims = groups.values()
     notes = tuple(Note(group[0].wait.site, _describe(group)) for group in victims)
+    notes += _raised_instead(launch, cause[0])
     finding = Finding(
         "deadlock", f"{_describe(cause)}.", cause[0].wait.site, fix=_fix(cause[0]), notes=notes
     )
@@ -50,7 +51,7 @@ def _stuck_waits(launch: Launch) -> Iterator[_Stuck]:
             if isinstance(wait.flag, PipeFlag):
                 yield _within_core(core, wait, wait.flag)
             else:
-                yield _between_cores(launch, wait)
+                yield _between_cores(core, wait)
 
 
 def _within_core(core: Core, wait: Instruction, flag: PipeFlag) -> _Stuck:
@@ -65,7 +66,8 @@ def _within_core(core: Core, wait: Instruction, flag: PipeFlag) -> _Stuck:
     return _Stuck(_NEVER_SET, wait, "which is not set")
 
 
-def _between_cores(launch: Launch, wait: Instruction) -> _Stuck:
+def _between_cores(core: Core, wait: Instruction) -> _Stuck:
+    launch = core.launch
     missing = [
         launch.cores[slot]
         for channel in launch.channels.values()
@@ -74,11 +76,35 @@ def _between_cores(launch: Launch, wait: Instruction) -> _Stuck:
         if not sets
     ]
     if not missing:
+        # Nobody has set it yet, so the likeliest setters are the block's cores of the other kind.
+        missing = [
+            other
+            for other in launch.cores
+            if other.id.group == core.id.group and other.kind is not core.kind
+        ]
+    if not missing or getattr(wait.flag, "owner", "").startswith("ib_set"):
         return _Stuck(_SETTER_ENDED, wait, "which no core sets for it")
     if ended := [core.id.name for core in missing if core.id.slot not in launch.blocked]:
         return _Stuck(_SETTER_ENDED, wait, f"but {_listed(ended)} ended without setting it")
     names = _listed([core.id.name for core in missing])
     return _Stuck(_SETTER_STUCK, wait, f"which {names} cannot set while blocked")
+
+
+def _raised_instead(launch: Launch, stuck: _Stuck) -> tuple[Note, ...]:
+    """A similar flag that nobody took, which suggests a slip in the event or the id."""
+    wanted = stuck.wait.flag
+    if stuck.rank in (_NEVER_SET, _SETTER_ENDED):
+        for flag, releases in launch.cores[stuck.wait.core.slot].releases.items():
+            if releases and _similar(flag, wanted):
+                return (Note(releases[0][0].site, f"this sets {flag} instead"),)
+    return ()
+
+
+def _similar(flag: object, other: object) -> bool:
+    if isinstance(flag, PipeFlag) and isinstance(other, PipeFlag):
+        same_pipes = {flag.source, flag.target} == {other.source, other.target}
+        return same_pipes and not flag.owner
+    return isinstance(flag, CrossCoreFlag) and isinstance(other, CrossCoreFlag)
 
 
 def _describe(group: list[_Stuck]) -> str:

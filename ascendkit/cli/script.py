@@ -12,6 +12,7 @@ import ascendkit.asc
 from ascendkit.cli.errors import UsageError
 from ascendkit.device import KernelError
 from ascendkit.machine.sites import is_internal
+from ascendkit.report.findings import describe_findings
 
 
 class Script(NamedTuple):
@@ -58,7 +59,7 @@ class Script(NamedTuple):
         except UsageError:
             raise
         except KernelError as error:
-            print(error, file=sys.stderr)
+            print(describe_findings(error.report, sys.stderr), file=sys.stderr)
             return 1
         except Exception as error:
             _print_without_our_frames(error)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
 import numpy as np
 
 from ascendkit.hardware.architectures import QUEUE_DEPTHS
-from ascendkit.hardware.units import PIPES_OF, CoreKind, Pipe, Space
+from ascendkit.hardware.units import PIPES_OF, Pipe, Space
 from ascendkit.machine.auto_sync import AutoSync, covered_pairs
 from ascendkit.machine.findings import Code, Finding, Note, Severity, Site
 from ascendkit.machine.flags import Channel, PipeFlag, Release

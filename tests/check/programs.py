@@ -1,12 +1,8 @@
-"""Random programs, and a race detector that is too simple to be wrong.
-
-The detector shares no code with the checker: it builds the graph of all orderings, closes it, and
-compares every two accesses as sets of bytes.
-"""
+"""Random programs of flags, barriers and strided accesses, for both race detectors."""
 
 import random
 from collections import defaultdict, deque
-from itertools import combinations, product
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -19,6 +15,7 @@ from ascendkit.machine.flags import Channel, CrossCoreFlag, PipeFlag
 from ascendkit.machine.instruction import Instruction, Kind, Operation
 from ascendkit.machine.launch import Launch, LaunchSpec
 from ascendkit.machine.memory import Buffer, Memory, Region, ScatteredRegion
+from tests.check.brute_force import Access, Event, races
 
 SIZE = 256
 BUFFERS = ((0, 96), (96, 192), (64, 128), (192, 256), (0, 256))
@@ -163,47 +160,27 @@ def checked_races(program):
 
     launch.run(body, [Checker(launch)])
     assert not launch.blocked
-    races = [finding for finding in launch.findings.collected() if finding.code == "race"]
-    return {tuple(sorted((race.line, race.notes[0].site.line))) for race in races}
+    found = [finding for finding in launch.findings.collected() if finding.code == "race"]
+    return {tuple(sorted((race.line, race.notes[0].site.line))) for race in found}
 
 
 def brute_force_races(program):
-    """Every pair of lines that touch one byte, one of them writing, in no fixed order."""
-    before = _finished_before(program)
-    accesses = [
-        (step, touch, frozenset(touch.offsets()))
-        for step in program.steps
-        for touch in step.touches
-    ]
-    races = set()
-    for (first, one, these), (second, other, those) in combinations(accesses, 2):
-        adds = first.atomic and second.atomic and one.write and other.write and one.owner is None
-        conflict = one.owner == other.owner and (one.write or other.write) and not adds
-        ordered = first is second or first.line in before[second.line]
-        if conflict and not ordered and these & those:
-            races.add((first.line, second.line))
-    return races
-
-
-def _finished_before(program):
-    """For each line, the lines that are sure to have finished when it starts."""
+    """The pairs of lines that really race."""
     in_order = {Pipe.S, Pipe.V} if program.spec.part.name == "950PR" else {Pipe.S}
-    before = {}
-    issued, known = defaultdict(set), defaultdict(set)
     signals = defaultdict(deque)
+    events = []
     for step in program.steps:
-        thread = step.core, step.pipe
-        before[step.line] = known[thread] | (issued[thread] if step.pipe in in_order else set())
         senders, receivers = program.channels.get(step.flag, ([step.core], [step.core]))
+        sets = ()
         if step.kind == "set":
             for receiver in receivers:
-                signals[step.flag, step.core, receiver].append(known[thread] | issued[thread])
+                signals[step.flag, step.core, receiver].append((step.core, step.line))
         elif step.kind == "wait":
-            learned = set().union(*(signals[step.flag, s, step.core].popleft() for s in senders))
-            # S issues every instruction, so its waits hold up all the pipes.
-            for pipe in Pipe if step.pipe is Pipe.S else [step.pipe]:
-                known[step.core, pipe] |= learned
-        elif step.kind == "barrier":
-            known[thread] |= issued[thread]
-        issued[thread].add(step.line)
-    return before
+            sets = tuple(signals[step.flag, sender, step.core].popleft() for sender in senders)
+        accesses = []
+        for touch in step.touches:
+            adds = step.atomic and touch.write and touch.owner is None
+            accesses.append(Access(touch.owner, touch.offsets(), 1, touch.write, adds or None))
+        drains = step.kind == "barrier" or step.pipe in in_order
+        events.append(Event(step.core, step.line, step.pipe, sets, drains, tuple(accesses)))
+    return {(first.serial, second.serial) for first, second in races(events)}

@@ -74,7 +74,7 @@ class CallWalk(ExpressionWalk):
             if args and isinstance(args[0], RunTime) and callee is not len:
                 self.report(node, traps.CONVERSION, name=name)
             return fold(callee, *args)
-        if not getattr(callee, "__module__", "").startswith("ascendkit.asc"):
+        if not str(getattr(callee, "__module__", "")).startswith("ascendkit.asc"):
             is_ours = isinstance(callee, FunctionType) and is_internal(callee.__code__.co_filename)
             if not is_ours and not isinstance(callee, type) and _is_free(node, callee):
                 self.report(node, traps.UNDECORATED, name=name)

@@ -1,0 +1,85 @@
+"""Each flag pair, barrier and queue step of each sample is removed in turn.
+
+To cover a sample, add to CASES the smallest calls that reach all its steps and go round each loop
+often enough to use a buffer again. `pytest -s` prints the verdict on every step.
+"""
+
+import importlib
+from collections import Counter
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import ascendkit
+from ascendkit import asc
+from ascendkit.tiling import plan_matmul
+from tests.check.mutation import mutate
+from tests.support import gm, ub, zeros
+
+EXAMPLES = Path(__file__).parents[2] / "examples"
+A2, A5 = "910B3", "950PR"
+
+
+def values(*shape, dtype=np.float32):
+    return np.random.default_rng(0).uniform(-1, 1, shape).astype(dtype)
+
+
+def halves(*shape):
+    return values(*shape, dtype=np.float16)
+
+
+def tiled_gemm(sample, a, b, trans_a=False):
+    sizes = {"cores": 1, "tile_m": 32, "tile_n": 16, "tile_k": 16, "chunk_k": 32}
+    part = ascendkit.current_device().part
+    plan = plan_matmul(len(a), b.shape[1], len(b), a.dtype, part, bias=True, **sizes)
+    sample.gemm(a.T if trans_a else a, b, trans_a=trans_a, bias=values(b.shape[1]), plan=plan)
+
+
+# For each sample, the parts to run on and a function of the sample's module.
+CASES = {
+    "add": [
+        (A2, lambda sample: sample.add(values(640), values(640), cores=2, tile_length=64)),
+    ],
+    "gemm": [
+        (A2, partial(tiled_gemm, a=halves(96, 96), b=halves(96, 32))),
+        (A2, partial(tiled_gemm, a=values(48, 56), b=values(56, 32), trans_a=True)),
+        (A5, partial(tiled_gemm, a=halves(96, 96), b=halves(96, 32))),
+    ],
+}
+
+
+@pytest.mark.parametrize("name", CASES)
+def test_every_removal_is_reported_or_redundant(name, monkeypatch):
+    monkeypatch.syspath_prepend(EXAMPLES / name)
+    sample = importlib.import_module(name)
+    verdicts = mutate([(partial(case, sample), part) for part, case in CASES[name]])
+    counts = Counter(verdicts.values())
+    print(name, dict(counts), *(f"{v:>13}  {step}" for step, v in verdicts.items()), sep="\n")
+    assert [step for step, verdict in verdicts.items() if verdict == "MISSED"] == []
+    assert counts["redundant"] < len(verdicts) / 2, "the cases are too small to need their steps"
+
+
+@asc.jit
+def copy_with_a_spare_barrier(x, y):
+    tile = ub(asc.float32, 0, 64)
+    asc.data_copy(tile, gm(x), 64)
+    asc.pipe_barrier(asc.PipeID.PIPE_MTE2)
+    asc.set_flag(asc.HardEvent.MTE2_MTE3, 0)
+    asc.wait_flag(asc.HardEvent.MTE2_MTE3, 0)
+    asc.data_copy(gm(y), tile, 64)
+
+
+def verdicts_on_the_copy():
+    verdicts = mutate([(lambda: copy_with_a_spare_barrier[1](zeros(64), zeros(64)), A2)])
+    return {step.partition("(")[0]: verdict for step, verdict in verdicts.items()}
+
+
+def test_tells_a_needed_step_from_a_spare_one():
+    assert verdicts_on_the_copy() == {"pipe_barrier": "redundant", "set_flag": "race"}
+
+
+def test_catches_a_checker_that_misses_races(monkeypatch):
+    monkeypatch.setattr("ascendkit.check.races.RaceLog.add", lambda *_: None)
+    assert verdicts_on_the_copy() == {"pipe_barrier": "redundant", "set_flag": "MISSED"}

@@ -124,7 +124,8 @@ def fixpipe(
         cbuf_workspace, args = args[0], args[1:]
     if len(args) > 2:
         raise TypeError("fixpipe takes dst, src, [cbuf_workspace,] params and an optional config")
-    params, config = (*args, *(params, config)[len(args) :])
+    params = args[0] if args else params
+    config = args[1] if args[1:] else config
     expect(core, params, FixpipeParamsV220, FixpipeParamsArch3510)
     assert params is not None
     layout = CO2Layout.ROW_MAJOR

@@ -17,7 +17,7 @@ from ascendkit.asc.cube.layouts import (
     nz_to_transposed_zz,
     nz_to_zz,
 )
-from ascendkit.asc.cube.moves import Move, Runs, issue_move, rearrangement
+from ascendkit.asc.cube.moves import Move, Runs, build_move, rearrangement
 from ascendkit.asc.cube.params import LoadData3DParamsV2
 from ascendkit.asc.declarations import Rule
 from ascendkit.asc.operands import Tensor, region, scattered
@@ -108,7 +108,7 @@ LOAD_WINDOWS = Operation("load_data_3d", Kind.COPY, _unfold, _unfold_tags)
 
 def load_image_block(
     core: Core, pipe: Pipe, dst: Tensor, src: Tensor, params: LoadData3DParamsV2
-) -> None:
+) -> Instruction | None:
     needs(core, Feature.IMAGE_LOAD)
     fields = FIELDS.read(core, params) if lies_in(core, src, "src", (Space.L1,)) else None
     padding = params.pad_list
@@ -117,30 +117,30 @@ def load_image_block(
         if len(padding) != len(_NO_PADDING):
             raise ValueError(f"pad_list must be (left, right, top, bottom), not {padding}")
         if not all(PADDING.holds(core, side) for side in padding):
-            return
+            return None
     if not fields:
-        return
+        return None
     if any(fields[-3:]):
         not_modelled(core, "load_data with filter_size_w, filter_size_h or f_matrix_ctrl")
     if not all(fields[:7]):
-        return
+        return None
     itemsize, into_b = src.dtype.itemsize, dst.buffer.memory.space is Space.L0B
     if fields[2] * itemsize % BLOCK_BYTES:
         not_modelled(core, "a channel_size that ends inside a 32-byte block", "round it up")
     if itemsize == 1 and (into_b or fields[-4]):
         NO_8_BIT_TRANSPOSE.broken(core, f"src is {src.dtype}")
-        return
+        return None
     move = _geometry(itemsize, into_b, fields, padding)
     if isinstance(move, str):
         BLOCK_FITS.broken(core, move)
-    elif move.op is LOAD_MATRIX:
-        issue_move(core, pipe, dst, src, move)
-    else:
-        offsets, inside = _window_offsets(itemsize, _Image(*fields[:-4]), padding)
-        written = region(core, dst, "dst", move.dst.length, write=True)
-        read = scattered(core, src, "src", offsets, live=inside)
-        args = (inside, convert(params.pad_value, src.dtype), *move.args)
-        core.issue(Instruction(LOAD_WINDOWS, pipe, (written,), (read,), args))
+        return None
+    if move.op is LOAD_MATRIX:
+        return build_move(core, pipe, dst, src, move)
+    offsets, inside = _window_offsets(itemsize, _Image(*fields[:-4]), padding)
+    written = region(core, dst, "dst", move.dst.length, write=True)
+    read = scattered(core, src, "src", offsets, live=inside)
+    args = (inside, convert(params.pad_value, src.dtype), *move.args)
+    return Instruction(LOAD_WINDOWS, pipe, (written,), (read,), args)
 
 
 @lru_cache(maxsize=1024)
@@ -183,7 +183,6 @@ def _geometry(
     )
 
 
-@lru_cache(maxsize=64)
 def _window_offsets(itemsize: int, image: _Image, padding: tuple[int, ...]) -> tuple[Array, Array]:
     """For (32-byte column, row, element) of the block: its byte in the image, if it has one."""
     c0 = BLOCK_BYTES // itemsize

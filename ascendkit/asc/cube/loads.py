@@ -17,7 +17,7 @@ from ascendkit.asc.cube.checks import (
     same_type,
 )
 from ascendkit.asc.cube.layouts import nz_to_transposed_nz, transpose_squares
-from ascendkit.asc.cube.moves import NO_OVERLAP, Move, Runs, issue_move, rearrangement
+from ascendkit.asc.cube.moves import NO_OVERLAP, Move, Runs, build_move, rearrangement
 from ascendkit.asc.cube.params import (
     LoadData2DParams,
     LoadData2DParamsV2,
@@ -25,6 +25,7 @@ from ascendkit.asc.cube.params import (
     LoadData2dTransposeParamsV2,
     LoadData3DParamsV2,
 )
+from ascendkit.asc.cube.repeats import build_once
 from ascendkit.asc.declarations import Api, Rule, everywhere
 from ascendkit.asc.dtypes import (
     bfloat16,
@@ -42,6 +43,7 @@ from ascendkit.asc.transfers import PATH_EXISTS, move, path_pipe
 from ascendkit.hardware.cube import FRACTAL_BYTES, FRACTAL_ROWS, Feature
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.machine.core import Core
+from ascendkit.machine.instruction import Instruction
 from ascendkit.machine.memory import Array
 
 START_INDEX = field_range("start_index", 0, 65535)
@@ -125,11 +127,10 @@ def load_data(dst: Tensor, src: Tensor, params: Any) -> None:
     can go from GM straight into L0A or L0B.
     """
     core = _LOAD_DATA.enter()
-    form = _FORMS.get(type(params))
-    if form is None:
+    if type(params) not in _FORMS:
         expect(core, params, *_FORMS)
-    elif (pipe := _route(core, dst, src, _L0_OR_L1)) is not None:
-        form(core, pipe, dst, src, params)
+    if instruction := build_once(core, _load, (dst, src), params):
+        core.issue(instruction)
 
 
 @_LOAD_TRANSPOSED
@@ -141,9 +142,19 @@ def load_data_with_transpose(dst: Tensor, src: Tensor, params: Any) -> None:
     """
     core = _LOAD_TRANSPOSED.enter()
     expect(core, params, LoadData2dTransposeParams, LoadData2dTransposeParamsV2)
+    if instruction := build_once(core, _load_squares, (dst, src), params):
+        core.issue(instruction)
+
+
+def _load(core: Core, params: Any, dst: Tensor, src: Tensor) -> Instruction | None:
+    pipe = _route(core, dst, src, _L0_OR_L1)
+    return None if pipe is None else _FORMS[type(params)](core, pipe, dst, src, params)
+
+
+def _load_squares(core: Core, params: Any, dst: Tensor, src: Tensor) -> Instruction | None:
     pipe = _route(core, dst, src, _L0)
     if pipe is None or not lies_in(core, src, "src", (Space.L1,)):
-        return
+        return None
     if dst.buffer.memory.space is Space.L0A:
         needs(core, Feature.TRANSPOSE_INTO_L0A)
     reader = SQUARE_FIELDS
@@ -153,8 +164,9 @@ def load_data_with_transpose(dst: Tensor, src: Tensor, params: Any) -> None:
             not_modelled(core, "LoadData2dTransposeParamsV2 on 32-bit data", "use load_data")
         reader = SPLIT_SQUARE_FIELDS
     fields = reader.read(core, params)
-    if fields and fields[1]:
-        issue_move(core, pipe, dst, src, _squares(src.dtype.itemsize, *fields))
+    if not fields or not fields[1]:
+        return None
+    return build_move(core, pipe, dst, src, _squares(src.dtype.itemsize, *fields))
 
 
 def _route(core: Core, dst: Tensor, src: Tensor, targets: tuple[Space, ...]) -> Pipe | None:
@@ -169,29 +181,31 @@ def _route(core: Core, dst: Tensor, src: Tensor, targets: tuple[Space, ...]) -> 
     return pipe if usable else None
 
 
-def _load_line(core: Core, pipe: Pipe, dst: Tensor, src: Tensor, params: Any) -> None:
+def _load_line(core: Core, pipe: Pipe, dst: Tensor, src: Tensor, params: Any) -> Instruction | None:
     fields = LINE_FIELDS.read(core, params)
     if not fields or not fields[1]:
-        return
+        return None
     if fields[3] and pipe is Pipe.MTE1:
         needs(core, Feature.LOAD_GAP)
     if fields[5] and (src.dtype.itemsize != 2 or pipe is not Pipe.MTE1):
         TRANSPOSES_16_BITS.broken(core, f"src is {src.dtype} in {src.buffer.memory.space.name}")
-        return
-    issue_move(core, pipe, dst, src, _fractal_line(src.dtype.itemsize, *fields))
+        return None
+    return build_move(core, pipe, dst, src, _fractal_line(src.dtype.itemsize, *fields))
 
 
-def _load_block(core: Core, pipe: Pipe, dst: Tensor, src: Tensor, params: Any) -> None:
+def _load_block(
+    core: Core, pipe: Pipe, dst: Tensor, src: Tensor, params: Any
+) -> Instruction | None:
     needs(core, Feature.BLOCK_LOAD)
     fields = BLOCK_FIELDS.read(core, params)
     if not fields or not all(fields[:2]):
-        return
+        return None
     block = _block(src.dtype.itemsize, *fields)
     if block is None or (fields[6] and pipe is not Pipe.MTE1):
         where = f"{src.dtype} in {src.buffer.memory.space.name}"
         WHOLE_SQUARES.broken(core, f"src is {where}, m_step is {fields[0]}, k_step is {fields[1]}")
-    else:
-        issue_move(core, pipe, dst, src, block)
+        return None
+    return build_move(core, pipe, dst, src, block)
 
 
 def _lowest(start: int, count: int, stride: int, backwards: int) -> int:
@@ -256,7 +270,7 @@ def _squares(
     return Move(LOAD_SQUARES, dst, src, (backwards, BLOCK_BYTES // itemsize), dst.overlap(itemsize))
 
 
-_FORMS: dict[type, Callable[[Core, Pipe, Tensor, Tensor, Any], None]] = {
+_FORMS: dict[type, Callable[[Core, Pipe, Tensor, Tensor, Any], Instruction | None]] = {
     LoadData2DParams: _load_line,
     LoadData2DParamsV2: _load_block,
     LoadData3DParamsV2: image_loads.load_image_block,

@@ -15,6 +15,7 @@ from ascendkit.asc.cube.checks import (
 )
 from ascendkit.asc.cube.layouts import fractals
 from ascendkit.asc.cube.params import MmadParams
+from ascendkit.asc.cube.repeats import build_once
 from ascendkit.asc.cube.unit_flag import UNIT_FLAG_RULES, in_turn
 from ascendkit.asc.declarations import Api, everywhere, runs_on
 from ascendkit.asc.dtypes import DataType, bfloat16, float16, float32, int8, int32
@@ -85,18 +86,38 @@ def mmad(dst: Tensor, fm: Tensor, filter: Tensor, bias: Any = None, params: Any 
     core = _MMAD.enter()
     if params is None:
         bias, params = None, bias
-    if not runs_on(core, CoreKind.AIC):
-        return
+    expect(core, params, MmadParams)
+    hf32 = core.state(_Hf32)
+    tensors = (dst, fm, filter) if bias is None else (dst, fm, filter, bias)
+    issue_product(
+        core, build_once(core, _build, tensors, params, (hf32.enabled, hf32.ties_to_zero)), params
+    )
+
+
+def issue_product(core: Core, instruction: Instruction | None, params: MmadParams) -> None:
+    if instruction is not None:
+        with in_turn(core, Pipe.M, instruction.writes[0], index(params.unit_flag or 0)):
+            core.issue(instruction)
+
+
+def _build(
+    core: Core,
+    params: MmadParams,
+    dst: Tensor,
+    fm: Tensor,
+    filter: Tensor,
+    bias: Tensor | None = None,
+) -> Instruction | None:
     sizes = checked_sizes(core, dst, fm, filter, params)
     if sizes is None:
-        return
+        return None
     hf32 = core.state(_Hf32)
     if bias is None:
         start = implied_start(core, dst, sizes, params)
     elif lies_in(core, bias, "bias", (Space.BT, Space.L0C)) and _is_result(core, bias, "bias", fm):
         start = (_start(core, bias, sizes),)
     else:
-        return
+        return None
     product, work, a_length, b_length, b_dims = _shapes(
         core.architecture.cube,
         fm.dtype,
@@ -107,18 +128,16 @@ def mmad(dst: Tensor, fm: Tensor, filter: Tensor, bias: Any = None, params: Any 
     )
     reads = (region(core, fm, "fm", a_length), region(core, filter, "filter", b_length, b_dims))
     result = accumulators(core, dst, "dst", sizes, write=True)
-    instruction = Instruction(MMAD, Pipe.M, (result,), reads + start, (product,), work)
-    with in_turn(core, Pipe.M, result, index(params.unit_flag or 0)):
-        core.issue(instruction)
+    return Instruction(MMAD, Pipe.M, (result,), reads + start, (product,), work)
 
 
 def checked_sizes(
     core: Core, dst: Tensor, fm: Tensor, filter: Tensor, params: MmadParams
 ) -> tuple[int, ...] | None:
     """(m, n, k), or None if the instruction is to do nothing."""
-    expect(core, params, MmadParams)
     usable = (
-        lies_in(core, dst, "dst", (Space.L0C,))
+        runs_on(core, CoreKind.AIC)
+        and lies_in(core, dst, "dst", (Space.L0C,))
         and lies_in(core, fm, "fm", (Space.L0A,))
         and lies_in(core, filter, "filter", (Space.L0B,))
         and core.api.accepts(core, fm.dtype)

@@ -1,15 +1,15 @@
-"""A rearranging move as data, so that its geometry is worked out once for each set of fields."""
+"""A move towards the Cube as data, whose geometry is worked out once for each set of fields."""
 
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from ascendkit.asc.declarations import Rule
+from ascendkit.asc.enums import CacheRwMode
 from ascendkit.asc.operands import Tensor, region
-from ascendkit.asc.transfers import issue_transfer
 from ascendkit.hardware.units import Pipe
 from ascendkit.machine.core import Core
-from ascendkit.machine.instruction import Kind, Operation
+from ascendkit.machine.instruction import Instruction, Kind, Operation
 from ascendkit.machine.memory import Dims
 
 NO_OVERLAP = Rule(
@@ -58,10 +58,11 @@ def rearrangement(name: str, function: Any) -> Operation:
     return Operation(name, Kind.COPY, function, function)
 
 
-def issue_move(core: Core, pipe: Pipe, dst: Tensor, src: Tensor, move: Move) -> None:
+def build_move(core: Core, pipe: Pipe, dst: Tensor, src: Tensor, move: Move) -> Instruction:
     op, (length, dims, skip), (src_length, src_dims, src_skip), args, overlaps = move
     if overlaps:
         NO_OVERLAP.broken(core, "pieces of dst overlap")
     written = region(core, dst, "dst", length, dims, write=True, skip=skip)
     read = region(core, src, "src", src_length, src_dims, skip=src_skip)
-    issue_transfer(core, op, pipe, dst, src, (written,), (read,), args)
+    bypass_l2 = bool(src.bypass_l2 and src.bypass_l2 & CacheRwMode.READ)
+    return Instruction(op, pipe, (written,), (read,), args, bypass_l2=bypass_l2)

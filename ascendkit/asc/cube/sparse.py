@@ -13,9 +13,15 @@ from ascendkit.asc.cube.checks import (
 )
 from ascendkit.asc.cube.layouts import fractals
 from ascendkit.asc.cube.loads import REPEAT_TIMES, START_INDEX
-from ascendkit.asc.cube.mmad import MMAD_RULES, accumulators, checked_sizes, implied_start
+from ascendkit.asc.cube.mmad import (
+    MMAD_RULES,
+    accumulators,
+    checked_sizes,
+    implied_start,
+    issue_product,
+)
 from ascendkit.asc.cube.params import LoadData2DParams, MmadParams
-from ascendkit.asc.cube.unit_flag import in_turn
+from ascendkit.asc.cube.repeats import build_once
 from ascendkit.asc.declarations import Api, Rule, runs_on
 from ascendkit.asc.dtypes import int8, uint8
 from ascendkit.asc.operands import OPERAND_RULES, Tensor, region
@@ -128,19 +134,25 @@ def load_data_with_sparse(
 def mmad_with_sparse(dst: Tensor, fm: Tensor, filter: Tensor, mmad_params: MmadParams) -> None:
     """Like `mmad`, for a `filter` that `load_data_with_sparse` brought. `k` is the dense depth."""
     core = _MMAD.enter()
-    sizes = runs_on(core, CoreKind.AIC) and checked_sizes(core, dst, fm, filter, mmad_params)
+    expect(core, mmad_params, MmadParams)
+    instruction = build_once(core, _build_product, (dst, fm, filter), mmad_params, "sparse")
+    issue_product(core, instruction, mmad_params)
+
+
+def _build_product(
+    core: Core, params: MmadParams, dst: Tensor, fm: Tensor, filter: Tensor
+) -> Instruction | None:
+    sizes = checked_sizes(core, dst, fm, filter, params)
     if not sizes or (sizes[0] == 1 and not NO_VECTOR_MODE.broken(core, "m is 1")):
-        return
+        return None
     m, n, k = sizes
     rows, b_length = fractals(m) * FRACTAL_ROWS, fractals(n) * FRACTAL_BYTES
     left = region(core, fm, "fm", rows * fractals(k, BLOCK_BYTES) * BLOCK_BYTES)
     right = region(core, filter, "filter", b_length, ((fractals(k, 2 * BLOCK_BYTES), b_length),))
-    start = implied_start(core, dst, sizes, mmad_params)
+    start = implied_start(core, dst, sizes, params)
     from_bias = bool(start) and start[0].memory.space is Space.BT
     product = Product(rows, k, BLOCK_BYTES, core.architecture.cube.a_is_nz, from_bias)
     result = accumulators(core, dst, "dst", sizes, write=True)
     reads = (left, right, _indices_of(core, right), *start)
     work = CubeWork(m, n, k, int8.numpy, sparse=True)
-    instruction = Instruction(MMAD_SPARSE, Pipe.M, (result,), reads, (product,), work)
-    with in_turn(core, Pipe.M, result, int(mmad_params.unit_flag or 0)):
-        core.issue(instruction)
+    return Instruction(MMAD_SPARSE, Pipe.M, (result,), reads, (product,), work)

@@ -16,7 +16,7 @@ from ascendkit.asc.cube.checks import (
     same_type,
 )
 from ascendkit.asc.cube.layouts import fractals, rows_to_nz
-from ascendkit.asc.cube.moves import NO_OVERLAP, Move, Runs, issue_move, rearrangement
+from ascendkit.asc.cube.moves import NO_OVERLAP, Move, Runs, build_move, rearrangement
 from ascendkit.asc.cube.params import InitConstValueParams, Nd2NzParams
 from ascendkit.asc.declarations import Api, Rule, everywhere, runs_on
 from ascendkit.asc.dtypes import bfloat16, float16, float32, int16, int32, uint16, uint32
@@ -95,7 +95,7 @@ def _copy_nd_to_nz(core: Core, dst: Tensor, src: Tensor, params: Nd2NzParams) ->
     fields = ND_TO_NZ_FIELDS.read(core, params) if usable else None
     if fields and all(fields[:3]):
         dst = across_cores(core, dst)
-        issue_move(core, pipe, dst, src, _nd_to_nz(src.dtype.itemsize, fields))
+        core.issue(build_move(core, pipe, dst, src, _nd_to_nz(src.dtype.itemsize, fields)))
 
 
 @lru_cache(maxsize=1024)
@@ -126,7 +126,9 @@ def _copy_bias(core: Core, dst: Tensor, src: Tensor, how: Any) -> None:
     itemsize = src.dtype.itemsize
     if not by_runs:
         if count := copies.whole_blocks(core, index(how), itemsize):
-            issue_move(core, Pipe.MTE1, dst, src, Move(LOAD_BIAS, Runs(count), Runs(count)))
+            core.issue(
+                build_move(core, Pipe.MTE1, dst, src, Move(LOAD_BIAS, Runs(count), Runs(count)))
+            )
         return
     fields = _BIAS_FIELDS.read(core, how)
     if not fields or not all(fields[:2]):
@@ -138,7 +140,7 @@ def _copy_bias(core: Core, dst: Tensor, src: Tensor, how: Any) -> None:
     length = blocks * unit // itemsize
     written = Runs(length, ((runs, length * dst.dtype.itemsize + dst_gap * unit),))
     read = Runs(length, ((runs, blocks * unit + src_gap * BLOCK_BYTES),))
-    issue_move(core, Pipe.MTE1, dst, src, Move(LOAD_BIAS, written, read))
+    core.issue(build_move(core, Pipe.MTE1, dst, src, Move(LOAD_BIAS, written, read)))
 
 
 @_FILL_API

@@ -11,7 +11,7 @@ from ascendkit.blocks.matmul import choose_tiling, multiply_share, place_tile
 from ascendkit.blocks.operands import copy_to_l1, load_a, load_b
 from ascendkit.blocks.panel import factor_panel
 from ascendkit.blocks.pivots import swap_rows
-from ascendkit.blocks.rows import load_rows, store_rows, transpose_rows
+from ascendkit.blocks.rows import float_tensor, load_rows, store_rows, transpose_rows
 from ascendkit.blocks.tile_gemm import (
     FROM_BIAS,
     FROM_TILE,
@@ -40,6 +40,7 @@ __all__ = [
     "compute_after_load",
     "copy_to_l1",
     "factor_panel",
+    "float_tensor",
     "load_a",
     "load_after_store",
     "load_b",

@@ -6,17 +6,22 @@ core, the clerk, writes the pivots down.
 """
 
 from ascendkit import asc
-from ascendkit.blocks.handoffs import store_after_load
+from ascendkit.blocks.handoffs import store_after_compute, store_after_load
 from ascendkit.blocks.integers import smaller
 from ascendkit.blocks.panel_group import (
     HEADER,
-    SPARE_AT,
+    HEADER_AT,
     ZERO_PIVOT,
     final_rows,
     load_group,
     store_group,
 )
-from ascendkit.blocks.panel_resident import apply_resident, factor_resident, swap_resident
+from ascendkit.blocks.panel_resident import (
+    apply_resident,
+    factor_resident,
+    prepare_swaps,
+    swap_resident,
+)
 from ascendkit.blocks.panel_streamed import eliminate_streamed, factor_streamed, swap_streamed
 from ascendkit.blocks.pivots import close_ledger, open_ledger, record_pivot
 from ascendkit.blocks.rows import load_run, store_rows
@@ -52,6 +57,7 @@ def factor_panel(
     spacing = asc.ceildiv(HEADER + rows, MESSAGE_GRID) * MESSAGE_GRID
     if me < clerk and rows <= RESIDENT_ROWS:
         load_group(mine, pitch, rows, my_count)
+        prepare_swaps()
     if me == clerk:
         open_ledger(info, offset, width)
 
@@ -128,17 +134,16 @@ def follow_column(
 
 @asc.jit
 def read_pivot(inbox: asc.GlobalTensor) -> int:
-    header = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, SPARE_AT, HEADER)
+    header = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, HEADER_AT, HEADER)
     load_run(header, inbox, 1)
     return header.reinterpret_cast(asc.int32).get_value(0)
 
 
 @asc.jit
 def write_back(a: asc.GlobalTensor, pitch: int, rows: int, width: int, count: int) -> None:
-    store_after_load()
-    if rows > RESIDENT_ROWS:
-        # The swaps stored to some of these rows, and stores may overtake each other.
-        asc.pipe_barrier(asc.PipeID.PIPE_MTE3)
-    store_rows(a, pitch, final_rows(), PANEL_GROUP, width, count)
     if rows <= RESIDENT_ROWS:
         store_group(a, pitch, rows, count, width)
+        store_after_compute()
+    else:
+        store_after_load()
+    store_rows(a, pitch, final_rows(), PANEL_GROUP, width, count)

@@ -33,8 +33,10 @@ _MESSAGES_AT = PANEL_GROUP * PITCH * FLOAT_BYTES
 _FINAL_ROWS_AT = _MESSAGES_AT + 2 * PITCH * FLOAT_BYTES
 _SEARCH_AT = _FINAL_ROWS_AT + SOLVER_BLOCK * PANEL_GROUP * FLOAT_BYTES
 _SEARCH_ELEMENTS = 256
-SPARE_AT = _SEARCH_AT + _SEARCH_ELEMENTS * FLOAT_BYTES
-"""The first byte of UB that a group leaves free."""
+HEADER_AT = _SEARCH_AT + _SEARCH_ELEMENTS * FLOAT_BYTES
+"""The byte of UB where a header can be read without its multipliers."""
+SWAP_AT = HEADER_AT + HEADER * FLOAT_BYTES
+"""The first byte of the room for a swap."""
 
 _STAGED_ROWS = 2 * RESIDENT_ROWS // PANEL_GROUP
 _SMALLEST_NORMAL = 2.0**-126

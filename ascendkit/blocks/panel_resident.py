@@ -5,6 +5,7 @@ from ascendkit.blocks.handoffs import compute_after_load, compute_after_store, s
 from ascendkit.blocks.panel_group import (
     HEADER,
     PITCH,
+    SWAP_AT,
     ZERO_PIVOT,
     divide_by_pivot,
     eliminate,
@@ -13,19 +14,40 @@ from ascendkit.blocks.panel_group import (
     group_columns,
     message_buffer,
 )
-from ascendkit.blocks.rows import load_run, store_run
+from ascendkit.blocks.rows import BLOCK, FLOAT_BYTES, load_run, store_run
 from ascendkit.tiling.solvers import PANEL_GROUP
+
+_OFFSETS_AT = SWAP_AT + (1 + PANEL_GROUP) * BLOCK * FLOAT_BYTES
+_FIRST_LANE_OF_EACH_BLOCK = 0x0101010101010101
+
+
+@asc.jit
+def column_offsets() -> asc.LocalTensor:
+    return asc.LocalTensor(asc.uint32, asc.TPosition.VECCALC, _OFFSETS_AT, PANEL_GROUP)
+
+
+@asc.jit
+def prepare_swaps() -> None:
+    """Write down where each column starts, so that `gather` can collect a row."""
+    offsets = column_offsets()
+    for column in range(PANEL_GROUP):
+        offsets.set_value(column, column * (PITCH * FLOAT_BYTES))
 
 
 @asc.jit
 def swap_resident(step: int, pivot: int) -> None:
     """Make row `pivot` the final row of `step`, and put row `step` in its place."""
-    columns = group_columns()
-    final = final_rows()[step * PANEL_GROUP :]
-    for column in asc.static_range(PANEL_GROUP):
-        entries = columns[column * PITCH :]
-        final.set_value(column, entries.get_value(pivot))
-        entries.set_value(pivot, entries.get_value(step))
+    columns, offsets = group_columns(), column_offsets()
+    asc.gather(final_rows()[step * PANEL_GROUP :], columns, offsets, pivot * FLOAT_BYTES, BLOCK)
+    if pivot != step:
+        displaced = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, SWAP_AT, 9 * BLOCK)
+        asc.gather(displaced, columns, offsets, step * FLOAT_BYTES, BLOCK)
+        # 2201 has no scatter. So each entry fills a block, and a mask lets one lane through.
+        asc.brcb(displaced[BLOCK:], displaced, 1, asc.BrcbRepeatParams(1, 8))
+        lane = pivot % BLOCK
+        mask = (asc.number(_FIRST_LANE_OF_EACH_BLOCK, asc.int64) << lane).cast(asc.uint64)
+        into_columns = asc.UnaryRepeatParams(PITCH // BLOCK, 1, 0, 0)
+        asc.muls(columns[pivot - lane :], displaced[BLOCK:], 1.0, [mask, 0], 1, into_columns)
 
 
 # --8<-- [start:factor]
@@ -58,7 +80,7 @@ def factor_resident(outbox: asc.GlobalTensor, rows: int, step: int, count: int) 
 def apply_resident(inbox: asc.GlobalTensor, rows: int, step: int, count: int) -> None:
     """Swap and eliminate in this core's columns, as the message of an earlier column says."""
     start = step - step % PANEL_GROUP
-    # This buffer is free: the last swap read the columns, so it waited for the buffer's last use.
+    # This buffer is free: reading the last pivot row made Scalar wait for the Vector pipe.
     message, header, multipliers = message_buffer(step % 2)
     load_run(message, inbox, HEADER + rows - start)
     compute_after_load()

@@ -13,6 +13,14 @@ _MOST_REPEATS = 255
 
 
 @asc.jit
+def float_tensor(address: asc.GlobalAddress) -> asc.GlobalTensor:
+    """A float32 argument as a tensor. pyasc compiles a helper for one element type only."""
+    tensor = asc.GlobalTensor()
+    tensor.set_global_buffer(address)
+    return tensor
+
+
+@asc.jit
 def load_rows(
     dst: asc.LocalTensor,
     dst_pitch: int,

@@ -9,7 +9,7 @@ import numpy as np
 
 import ascendkit
 from ascendkit import asc, blocks
-from ascendkit.blocks import smaller
+from ascendkit.blocks import float_tensor, smaller
 from ascendkit.tiling import SOLVER_BLOCK, CubeCore, GetrfPlan, cube_core, plan_getrf
 
 SCHEDULES = ("overlap", "serial")
@@ -33,11 +33,12 @@ def getrf_kernel(
     messages_address: asc.GlobalAddress,
     m: int,
     n: int,
-    overlap: bool,
+    overlap: asc.ConstExpr[bool],
     cube: asc.ConstExpr[CubeCore],
 ) -> None:
-    a, top, messages = floats(a_address), floats(top_address), floats(messages_address)
-    pivots, info, moves = integers(pivots_address), integers(info_address), integers(moves_address)
+    a, top = float_tensor(a_address), float_tensor(top_address)
+    pivots, info = int_tensor(pivots_address), int_tensor(info_address)
+    moves, messages = int_tensor(moves_address), float_tensor(messages_address)
     diagonal = smaller(m, n)
     vector_cores = 2 * asc.get_block_num()
 
@@ -59,8 +60,7 @@ def getrf_kernel(
             if offset + width < diagonal:
                 barrier()
                 asc.cross_core_set_flag(SOLVED, WITHIN_AI_CORE, asc.PipeID.PIPE_MTE2)
-                wait_for_cube()
-                if not overlap:
+                for _ in range(1 if overlap else 2):
                     wait_for_cube()
                 barrier()
 
@@ -154,16 +154,8 @@ def wait_for_cube() -> None:
     asc.cross_core_wait_flag(UPDATED, WITHIN_AI_CORE, asc.PipeID.PIPE_MTE2)
 
 
-# pyasc compiles a helper for one element type only, so there are two of these.
 @asc.jit
-def floats(address: asc.GlobalAddress) -> asc.GlobalTensor:
-    tensor = asc.GlobalTensor()
-    tensor.set_global_buffer(address)
-    return tensor
-
-
-@asc.jit
-def integers(address: asc.GlobalAddress) -> asc.GlobalTensor:
+def int_tensor(address: asc.GlobalAddress) -> asc.GlobalTensor:
     tensor = asc.GlobalTensor()
     tensor.set_global_buffer(address)
     return tensor

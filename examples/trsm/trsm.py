@@ -14,7 +14,7 @@ import numpy as np
 
 import ascendkit
 from ascendkit import asc, blocks
-from ascendkit.blocks import FROM_TILE, FROM_ZERO, smaller
+from ascendkit.blocks import FROM_TILE, FROM_ZERO, float_tensor, smaller
 from ascendkit.tiling import SOLVER_BLOCK, CubeCore, cube_core, plan_trsm
 
 SCHEDULES = ("overlap", "serial")
@@ -37,19 +37,14 @@ def trsm_kernel(
     order: int,
     count: int,
     alpha: float,
-    right: bool,
-    transposed: bool,
-    forward: bool,
-    unit_diagonal: bool,
-    overlap: bool,
+    right: asc.ConstExpr[bool],
+    transposed: asc.ConstExpr[bool],
+    forward: asc.ConstExpr[bool],
+    unit_diagonal: asc.ConstExpr[bool],
+    overlap: asc.ConstExpr[bool],
     cube: asc.ConstExpr[CubeCore],
 ) -> None:
-    a = asc.GlobalTensor()
-    b = asc.GlobalTensor()
-    x = asc.GlobalTensor()
-    a.set_global_buffer(a_address)
-    b.set_global_buffer(b_address)
-    x.set_global_buffer(x_address)
+    a, b, x = float_tensor(a_address), float_tensor(b_address), float_tensor(x_address)
     cores = asc.get_block_num()
     strip, tile_n, tile_k, chunk_k = blocks.choose_trsm_tiling(order, count, cores, cube)
     steps = asc.ceildiv(order, SOLVER_BLOCK)

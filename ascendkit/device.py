@@ -63,12 +63,12 @@ class Device:
             raise ValueError(f"check must be 'error', 'warn' or 'off', not {check!r}")
         if loop_limit < 1:
             raise ValueError(f"loop_limit must be at least 1, not {loop_limit}")
-        self.part = _ambient.part if part is None else find_part(part)
+        self.part: Part = _ambient.part if part is None else find_part(part)
         self.check = check
         self.timing_only = timing_only
         self.loop_limit = loop_limit
         self.launches: list[LaunchReport] = []
-        self._part_is_fixed = part is not None or _ambient._part_is_fixed
+        self._part_is_fixed: bool = part is not None or _ambient._part_is_fixed
         self._profiled = bool(profile)
         # Resolved and tried now: the script may change folder, or run for a long time.
         self._folder = None if isinstance(profile, bool) or not profile else check_folder(profile)

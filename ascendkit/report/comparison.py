@@ -29,7 +29,7 @@ def compare(before: Reports, after: Reports) -> str:
 def _launches(reports: Reports) -> list[LaunchReport]:
     if isinstance(reports, str | PathLike):
         return read_json(Path(reports))
-    launches = list(reports) if isinstance(reports, Sequence) else [reports]
+    launches: list[Any] = list(reports) if isinstance(reports, Sequence) else [reports]
     for launch in launches:
         if not isinstance(launch, LaunchReport):
             raise TypeError(f"compare takes launch reports or paths, not {type(launch).__name__}")

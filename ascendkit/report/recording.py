@@ -53,7 +53,7 @@ class Recording:
         self.timeline = timeline = timing.timeline
         self.footprints = footprints
         self.cores = [totals.core for totals in timing.cores]
-        files = dict.fromkeys(site.file for site in (spec.site, *timeline.sites))
+        files = dict.fromkeys(site.file for site in timeline.sites)
         self.sources = {file: linecache.getlines(file) for file in files}
         self.pipe = np.array([step.pipe for step in timeline.steps], np.int8)[timeline.step]
         self.kind = np.array([step.kind for step in timeline.steps], np.int8)[timeline.step]

@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Iterator
-from statistics import fmean
 
 from ascendkit.hardware.bandwidth import hbm_bytes_per_cycle, l2_bytes_per_cycle
 from ascendkit.hardware.parts import Part
@@ -39,7 +38,7 @@ def add_usage(report: LaunchReport, timing: Timing, part: Part) -> None:
         for pipe in PIPES_OF[kind]:
             busy = [core.busy.get(pipe, 0.0) for core in cores]
             share = sum(busy) / running if running else 0.0
-            use = PipeUse(fmean(busy) / mhz, share, max(busy) / mhz)
+            use = PipeUse(sum(busy) / len(busy) / mhz, share, max(busy) / mhz)
             report.pipes[pipe_name(kind, pipe)] = use
     longest = {name: use.longest_us for name, use in report.pipes.items()}
     # A core's prologue keeps S busy, but belongs to the launch.

@@ -125,7 +125,8 @@ def test_compare_pairs_launches_by_name():
 
 
 def test_a_plain_run_loads_no_heavy_library(folder):
-    check = "import runpy, sys; runpy.run_path('fill.py'); print(*sys.modules)"
+    check = "import runpy, sys, ascendkit.tiling; runpy.run_path('fill.py'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", check, "1"], text=True).split()
     assert "ascendkit.device" in loaded
-    assert not {"rich", "jinja2", "networkx", "ascendkit.report.recording"} & set(loaded)
+    heavy = {"rich", "jinja2", "networkx", "ml_dtypes", "ascendkit.report.recording"}
+    assert heavy & set(loaded) == set()

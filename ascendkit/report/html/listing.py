@@ -27,8 +27,10 @@ class Listing(NamedTuple):
 def listings(report: LaunchReport, recording: Recording) -> Iterator[Listing]:
     costs = {cost.site: cost for cost in report.lines}
     indices = {site: index for index, site in enumerate(recording.timeline.sites)}
-    for file, source in recording.sources.items():
-        ran = {site.line for site in (recording.site, *indices) if site.file == file}
+    # The lines come costliest first, and so do their files.
+    for file in dict.fromkeys(site.file for site in costs):
+        source = recording.sources[file]
+        ran = {site.line for site in costs if site.file == file}
         near = {line + step for line in ran for step in range(-_CONTEXT, _CONTEXT + 1)}
         stretches: list[list[Line]] = []
         # Without the source, as for a kernel made by exec, the lines that ran are still listed.

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ascendkit.report.launch import LaunchReport
 
-_LEFT, _RIGHT, _TOP, _BOTTOM = 56, 548, 14, 250
+_LEFT, _RIGHT, _TOP, _BOTTOM = 56, 532, 14, 250
 _FLOPS_IN_A_MICROSECOND_AT_A_TFLOP = 1e6
 
 Point = tuple[float, float]

@@ -133,7 +133,7 @@ class Timeline {
   describe(index) {
     if (index < 0) return this.details.replaceChildren(...this.hint);
     const { events } = this;
-    const cycles = events.end[index] - events.start[index];
+    const cycles = Math.round(events.end[index] - events.start[index]);
     const when = formatTime(events.start[index] / events.mhz, 0.001);
     const length = `${formatTime(cycles / events.mhz, 0.001)} (${cycles.toLocaleString("en")} cycles)`;
     const rows = [this.row("", index), element("p", element("span", "Time"), `${length} from ${when}`)];

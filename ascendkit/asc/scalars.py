@@ -7,7 +7,7 @@ division and remainder truncate towards zero. Constants keep Python's rules.
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, Generic, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Generic, NoReturn, TypeVar
 
 import numpy as np
 
@@ -21,15 +21,19 @@ _Binary = Callable[["Scalar", Any], "Scalar"]
 _new = object.__new__
 
 
-class ConstExpr(Generic[T]):
-    """Marks a parameter as a compile-time constant, which stays a plain Python value."""
+if TYPE_CHECKING:
+    ConstExpr = Annotated[T, "constant"]
+else:
 
-    def __new__(cls, value: T) -> T:  # type: ignore[misc]
-        return value
+    class ConstExpr(Generic[T]):
+        """Marks a parameter as a compile-time constant, which stays a plain Python value."""
 
-    @staticmethod
-    def unwrap(value: T) -> T:
-        return value
+        def __new__(cls, value: T) -> T:
+            return value
+
+        @staticmethod
+        def unwrap(value: T) -> T:
+            return value
 
 
 def convert(value: Any, dtype: DataType) -> Number:

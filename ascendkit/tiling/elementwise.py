@@ -11,6 +11,7 @@ from numpy.typing import DTypeLike
 
 from ascendkit.hardware.parts import DEFAULT_PART, Part, find_part
 from ascendkit.hardware.units import BLOCK_BYTES, Space
+from ascendkit.tiling.element_types import numpy_type
 
 
 class Scenario(Enum):
@@ -120,7 +121,7 @@ def plan_elementwise(
     `tile_length` fixes the tile. A plan that does not fit raises ValueError.
     """
     part = find_part(part)
-    itemsize = np.dtype(dtype).itemsize
+    itemsize = numpy_type(dtype).itemsize
     if not itemsize or BLOCK_BYTES % itemsize:
         raise ValueError(f"elements of type {np.dtype(dtype)} do not divide 32 bytes")
     cores = part.vector_cores if cores is None else cores

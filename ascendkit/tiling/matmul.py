@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from operator import index
 from typing import Any, NamedTuple
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import DTypeLike
 
@@ -14,8 +13,9 @@ from ascendkit.hardware.cube import ACCUMULATOR_BYTES, FRACTAL_ROWS
 from ascendkit.hardware.parts import DEFAULT_PART, Part, find_part
 from ascendkit.hardware.units import BLOCK_BYTES, Space
 from ascendkit.tiling import matmul_strategy as strategy
+from ascendkit.tiling.element_types import numpy_type
 
-_INPUT_TYPES = tuple(map(np.dtype, (np.float16, ml_dtypes.bfloat16, np.float32, np.int8)))
+_INPUT_TYPES = ("float16", "bfloat16", "float32", "int8")
 _MOST_ELEMENTS = 2**31 - 1
 
 
@@ -59,7 +59,7 @@ class MatmulTile(NamedTuple):
 
 
 class Traffic(NamedTuple):
-    """The bytes that a plan moves into one level, and the fewest that any plan could."""
+    """The bytes that a plan moves at one level, and the communication lower bound."""
 
     bytes: int
     lower_bound: int
@@ -125,26 +125,29 @@ class MatmulPlan:
     def traffic(self) -> dict[str, Traffic]:
         """The bytes at each level beside the communication lower bound.
 
-        A level of S elements must take in 2mnk/√S - 2S of them (Smith, Lowery, Langou and van de
-        Geijn), and A and B at least once. For L1 and L0, S is the accumulators of L0C, as no
-        other memory of a Cube core can add to C. "HBM->L2" is an estimate, since L2 is a cache:
-        it assumes that L2 starts empty and keeps a panel of A, and B too if B fits beside it.
+        A tile of S accumulators does S products for every 2√S elements that it loads, at best.
+        So 2mnk/√S bounds what enters L1 and L0 under any plan that keeps only C on the core. L2,
+        of S elements, exchanges at least √2 mnk/√S - 4S with HBM under any plan at all. Every
+        matrix also crosses each level once. The figure for HBM is an estimate, since L2 is a
+        cache: it starts empty, and keeps a panel of A, and B too if B fits beside the panel.
         """
-        moved, cube, itemsize = self.bytes_moved, cube_core(self.part), self.dtype.itemsize
-        a_bytes, b_bytes = self.m * self.k * itemsize, self.k * self.n * itemsize
-        panel_bytes = min(self.panel_m, self.m) * self.k * itemsize
-        passes_of_b = 1 if b_bytes <= cube.l2_bytes // 4 else _pieces(self.m, self.panel_m)
-        strips = _pieces(self.n, strategy.STRIP_TILES * self.tile_n)
-        passes_of_a = 1 if panel_bytes <= cube.l2_bytes // 2 else strips
-        on_core = self._lower_bound(cube.accumulators, self.part.cube_cores)
+        m, n, k, itemsize = self.m, self.n, self.k, self.dtype.itemsize
+        moved, cube = self.bytes_moved, cube_core(self.part)
+        a_bytes, b_bytes, c_bytes = m * k * itemsize, k * n * itemsize, moved["L0C->GM"]
+        panel_fits = min(self.panel_m, m) * k * itemsize <= cube.l2_bytes // 2
+        passes_of_a = 1 if panel_fits else _pieces(n, strategy.STRIP_TILES * self.tile_n)
+        passes_of_b = 1 if b_bytes <= cube.l2_bytes // 4 else _pieces(m, self.panel_m)
+        into_core = int(2 * m * n * k / math.sqrt(cube.accumulators)) * itemsize
+        into_core = max(into_core, a_bytes + b_bytes)
+        past_l2 = int(m * n * k * math.sqrt(2 * itemsize / cube.l2_bytes)) * itemsize
         return {
-            "HBM->L2": Traffic(
-                passes_of_a * a_bytes + passes_of_b * b_bytes,
-                self._lower_bound(cube.l2_bytes // itemsize, 1),
+            "HBM<->L2": Traffic(
+                passes_of_a * a_bytes + passes_of_b * b_bytes + c_bytes,
+                max(past_l2 - 4 * cube.l2_bytes, a_bytes + b_bytes + c_bytes),
             ),
-            "GM->L1": Traffic(moved["GM->L1"], on_core),
-            "L1->L0": Traffic(moved["L1->L0A"] + moved["L1->L0B"], on_core),
-            "L0C->GM": Traffic(moved["L0C->GM"], self.m * self.n * ACCUMULATOR_BYTES),
+            "GM->L1": Traffic(moved["GM->L1"], into_core),
+            "L1->L0": Traffic(moved["L1->L0A"] + moved["L1->L0B"], into_core),
+            "L0C->GM": Traffic(c_bytes, c_bytes),
         }
 
     def __str__(self) -> str:
@@ -161,11 +164,6 @@ class MatmulPlan:
                 f"  {path:<8}{moved.bytes:>16,}{moved.lower_bound:>16,}{moved.ratio:>7.2f}"
             )
         return "\n".join(lines)
-
-    def _lower_bound(self, capacity: int, copies: int) -> int:
-        m, n, k = self.m, self.n, self.k
-        streamed = int(2 * m * n * k / math.sqrt(capacity)) - 2 * capacity * copies
-        return max(streamed, (m + n) * k) * self.dtype.itemsize
 
 
 def plan_matmul(
@@ -190,9 +188,9 @@ def plan_matmul(
     `cores` limits the cores used. A size that is given is kept, and the rest are chosen around
     it. A plan that does not fit raises ValueError with the bytes needed and available.
     """
-    part, dtype = find_part(part), np.dtype(dtype)
-    if dtype not in _INPUT_TYPES:
-        raise TypeError(f"the Cube multiplies {', '.join(map(str, _INPUT_TYPES))}, not {dtype}")
+    part, dtype = find_part(part), numpy_type(dtype)
+    if dtype.name not in _INPUT_TYPES:
+        raise TypeError(f"the Cube multiplies {', '.join(_INPUT_TYPES)}, not {dtype}")
     m, n, k = (_multiple(name, size, 1) for name, size in (("m", m), ("n", n), ("k", k)))
     if max(m * n, m * k, k * n) > _MOST_ELEMENTS:
         raise ValueError(f"a matrix of this {m} x {n} x {k} product is too large to index in int32")

@@ -185,7 +185,7 @@ def _load_line(core: Core, pipe: Pipe, dst: Tensor, src: Tensor, params: Any) ->
     fields = LINE_FIELDS.read(core, params)
     if not fields or not fields[1]:
         return None
-    if fields[3] and pipe is Pipe.MTE1:
+    if fields[3] and fields[1] > 1 and pipe is Pipe.MTE1:
         needs(core, Feature.LOAD_GAP)
     if fields[5] and (src.dtype.itemsize != 2 or pipe is not Pipe.MTE1):
         TRANSPOSES_16_BITS.broken(core, f"src is {src.dtype} in {src.buffer.memory.space.name}")

@@ -33,7 +33,7 @@ def grouped(findings: Iterable[Finding]) -> dict[Key, list[Finding]]:
 
 
 class _Marks:
-    """A mark is a short hash of a finding's line. It tells which of several alike is the new one."""
+    """A mark is a short hash of a finding's line. It tells which of several alike is new."""
 
     def __init__(self, root: Path) -> None:
         self._root = root

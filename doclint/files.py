@@ -77,7 +77,9 @@ class FileTree:
 
     def walk(self, folder: str, exclude: tuple[str, ...]) -> Iterator[str]:
         """Every file below a folder, hidden and excluded ones aside."""
-        pending = [(folder, (os.path.realpath(self.root / folder),))]
+        pending: list[tuple[str, tuple[str, ...]]] = [
+            (folder, (os.path.realpath(self.root / folder),))
+        ]
         while pending:
             folder, above = pending.pop()
             listing = self.listing(folder)

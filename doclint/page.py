@@ -131,6 +131,9 @@ class Page:
         """The first heading, or an empty one at the top."""
         return self.headings[0] if self.headings else Heading(0, 0, 1, "")
 
+    def source(self, span: Span) -> str:
+        return self.text[span.start : span.end]
+
     def plain(self, start: int, end: int) -> str:
         """What a reader sees of this stretch, code blocks aside."""
         return unescape(self.prose[start:end].replace(BLANK, "")).strip()

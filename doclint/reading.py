@@ -108,7 +108,9 @@ def read_page(path: str, data: bytes, config: Config, rules: Sequence[Rule]) -> 
     except TooDeepError as error:
         return Record.of_unreadable(path, config.document_of(path), error.line, str(error))
     explicit = sorted(page.anchors.union(h.explicit_id for h in page.headings if h.explicit_id))
-    anchors = {slug: nfc("\n".join(SLUG_RULES[slug](page.headings))) for slug in config.slug}
+    anchors: dict[str, str] = {
+        slug: nfc("\n".join(SLUG_RULES[slug](page.headings))) for slug in config.slug
+    }
     facts = {fact for rule in rules for fact in rule.facts}
     return Record(
         path=path,

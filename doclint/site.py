@@ -13,6 +13,7 @@ from doclint.files import INDEX_NAMES, FileTree, is_page
 from doclint.globs import matches
 from doclint.page import Page
 from doclint.record import NavEntry, Problem, Record, Reference
+from doclint.terms import terms
 
 if TYPE_CHECKING:
     import networkx
@@ -64,6 +65,8 @@ class Site:
         }
 
     def _follow(self, source: str, link: Reference) -> str | None:
+        if link.target in self.checked:
+            return link.target
         if not link.target:
             return None
         found = self.tree.find(link.target)
@@ -125,7 +128,8 @@ class Site:
         if "image" in link.kind:
             return False
         if not link.target:
-            return matches(link.url, (*samples, *(f"**/{sample}" for sample in samples)))
+            by_url = matches(link.url, (*samples, *(f"**/{sample}" for sample in samples)))
+            return by_url or terms(self.config.words.sample).any_in(link.text)
         return matches(link.target, samples) or (target in self.pages and self.shows_sample(target))
 
     def shows_sample(self, path: str) -> bool:

@@ -25,4 +25,6 @@ def snippets(page: Page) -> list[Fence]:
 
 
 def kernel_snippets(page: Page, config: Config) -> list[Fence]:
-    return [fence for fence in snippets(page) if terms(config.words.kernel).any_in(fence.code)]
+    """Those that define a kernel. A bare declaration only shows syntax."""
+    marked = (fence for fence in snippets(page) if terms(config.words.kernel).any_in(fence.code))
+    return [fence for fence in marked if "{" in fence.code or "def " in fence.code]

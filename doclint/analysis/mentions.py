@@ -1,6 +1,7 @@
 """Where a page first names something, and how that stands to the links that explain it."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Callable
 from typing import NamedTuple
 
 from doclint.config.schema import DOCUMENT_TITLES
@@ -14,6 +15,8 @@ MentionRow = tuple[int, int, int, str, bool]
 
 IN_CODE = -1
 """The passage of a use in a code block. Code can't hold a link, so one anywhere will do."""
+
+_IN_ADDRESS = re.compile(r"(?:://|www\.)[!-(*-~]*\Z")
 
 
 class Mention(NamedTuple):
@@ -33,8 +36,10 @@ class Mention(NamedTuple):
 
 
 def is_running_text(page: Page, offset: int) -> bool:
-    """Whether a link could be asked for here: not in a heading, and not already in a link."""
-    return not (page.link_at(offset) or page.heading_at(offset))
+    """Whether a link could be asked for here: not in a heading, a link or a bare URL."""
+    if page.link_at(offset) or page.heading_at(offset):
+        return False
+    return not _IN_ADDRESS.search(page.text, max(offset - 300, 0), offset)
 
 
 def mention_at(page: Page, span: Span) -> MentionRow:
@@ -44,7 +49,7 @@ def mention_at(page: Page, span: Span) -> MentionRow:
     unsafe = (
         page.is_included(start)
         or "\n" in written
-        or before in ("!", "\\", "[", "]")
+        or before in ("!", "\\", "[", "]", "@", "#", "&")
         or (code is span and BLANK in page.prose[start:end])
         or page.prose.count("$", page.passage(start).start, start) % 2 == 1
     )
@@ -66,35 +71,29 @@ class Demand(NamedTuple):
     """The page and fragment to link to, if there is only one."""
 
 
-def judge(site: Site, page: Record, demand: Demand, mention: Mention | None) -> Iterator[Problem]:
+def judge(site: Site, page: Record, demand: Demand, mention: Mention | None) -> Problem | None:
     """Tell a name that is never linked from one linked late or to the wrong document."""
-    links = [(link, target) for link, target in site.links[page.path] if "image" not in link.kind]
+    links = site.links[page.path]
     right = next((link for link, target in links if target and demand.explains(link, target)), None)
-    named = [(link, target) for link, target in links if demand.is_name(link.text)]
-    title = DOCUMENT_TITLES[demand.document]
+    if right and not (mention and 0 <= mention.passage < right.passage):
+        return None
+    name, title = demand.name, DOCUMENT_TITLES[demand.document]
     url = relative_url(page.path, *demand.answer) if demand.answer else ""
-    if right is None:
-        if any(link.target and not target for link, target in named):
-            return  # That is a broken link, and reported as one.
-        for link, other in _elsewhere(site, page, named, demand.document):
-            message = f"'{demand.name}' is linked to the wrong document: {other}, not {title}"
-            yield page.problem_at(link, message + (f" ({url})" if url else ""), demand.name)
-            return
-    if mention is None or (right and not 0 <= mention.passage < right.passage):
-        return
+    hint = f" ({url})" if url else ""
+    for link, target in () if right else links:
+        if "image" in link.kind or target == page.path or not demand.is_name(link.text):
+            continue
+        if link.target and not target:
+            return None  # That is a broken link, and reported as one.
+        if (other := site.document_of(target)) not in ("", demand.document):
+            wrong = f"{DOCUMENT_TITLES[other]}, not {title}{hint}"
+            return page.problem_at(link, f"'{name}' is linked to the wrong document: {wrong}", name)
+    if mention is None:
+        return None
     if right:
-        message = f"'{demand.name}' is linked late: on line {right.line}, not at this first mention"
+        message = f"'{name}' is linked late: on line {right.line}, not at this first mention"
     else:
-        used = " is used in code and" if mention.passage == IN_CODE else ""
-        message = f"'{demand.name}'{used} is never linked to {title}" + (f" ({url})" if url else "")
+        used = "used in code and " if mention.passage == IN_CODE else ""
+        message = f"'{name}' is {used}never linked to {title}{hint}"
     edits = mention.linked(url) if url else ()
-    yield Problem(page.path, mention.line, mention.column, message, demand.name, edits)
-
-
-def _elsewhere(
-    site: Site, page: Record, links: Iterable[tuple[Reference, str | None]], wanted: str
-) -> Iterator[tuple[Reference, str]]:
-    for link, target in links:
-        # A link within the page's own document is how it leads to its own chapter on the subject.
-        if (document := site.document_of(target)) not in ("", wanted, page.document):
-            yield link, DOCUMENT_TITLES[document]
+    return Problem(page.path, mention.line, mention.column, message, name, edits)

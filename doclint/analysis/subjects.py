@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import cache
 
+from doclint.analysis.glossary import is_glossary
 from doclint.analysis.mentions import (
     Demand,
     Mention,
@@ -32,12 +33,14 @@ def _subject_by_name(config: Config) -> dict[str, str]:
     return {name: s.names[0] for s in (*config.topics, *config.concepts) for name in s.names}
 
 
-def subject_mentions(page: Page, config: Config) -> dict[str, MentionRow]:
-    """The first mention of each concept and topic, under its first name."""
-    found: dict[str, MentionRow] = {}
+def subject_mentions(page: Page, config: Config) -> dict[str, MentionRow | None]:
+    """The first mention of each concept and topic, or None if only links and headings have it."""
+    found: dict[str, MentionRow | None] = {}
+    if not page.document or is_glossary(page.path, config):
+        return found
     subjects = _subject_by_name(config)
-    for name, span in terms(tuple(subjects)).find(page.prose) if page.document else ():
-        if subjects[name] in found or span_at(page.code_spans, span.start):
+    for name, span in terms(tuple(subjects)).find(page.prose):
+        if found.setdefault(subjects[name], None) or span_at(page.code_spans, span.start):
             continue
         if is_running_text(page, span.start) and not in_product_name(page, span, config):
             found[subjects[name]] = mention_at(page, span)
@@ -61,14 +64,11 @@ def _demand(site: Site, subject: Subject, document: str, mention: Mention | None
 
 def unlinked_subjects(site: Site, source: str, target: str) -> Iterator[Problem]:
     """What pages of the document `source` mention without a link to the document `target`."""
-    if not site.has(target):
-        return
-    for subject in site.config.concepts if target == "guide" else site.config.topics:
-        names = terms(subject.names)
-        for page in site.pages.values():
-            if page.document != source or page.path == subject.page:
-                continue
-            row = page.facts.get(subject_mentions.__name__, {}).get(subject.names[0])
-            if row or any(names.is_all(link.text) for link in page.references):
+    subjects = site.config.concepts if target == "guide" else site.config.topics
+    for page, rows in site.facts(subject_mentions) if site.has(target) else ():
+        for subject in subjects if page.document == source else ():
+            if subject.names[0] in rows and page.path != subject.page:
+                row = rows[subject.names[0]]
                 mention = Mention(*row) if row else None
-                yield from judge(site, page, _demand(site, subject, target, mention), mention)
+                if found := judge(site, page, _demand(site, subject, target, mention), mention):
+                    yield found

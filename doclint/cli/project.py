@@ -21,14 +21,15 @@ def _start(paths: list[Path]) -> Path:
     return Path(os.path.commonpath([p if os.path.isdir(p) else p.parent for p in whole]))
 
 
-def open_linter(options: Namespace) -> Linter:
+def open_linter(options: Namespace, *, whole_site: bool = False) -> Linter:
     # A run builds many objects and almost no cycles, so collecting often only costs time.
     gc.set_threshold(200_000, 50, 50)
     project = load_project(_start(options.paths), options.config)
     if options.preset:
         project = project._replace(config=replace(project.config, preset=options.preset))
     selection = Selection(project.config, options.select, options.ignore)
-    return Linter(project, selection, options.paths, use_cache=not options.no_cache)
+    paths = [] if whole_site else options.paths
+    return Linter(project, selection, paths, use_cache=not options.no_cache)
 
 
 def baseline_file(options: Namespace, linter: Linter) -> Path:

@@ -32,7 +32,7 @@ _TOPICS = (
 )
 _REPOSITORY = tuple(f"https://gitcode.com/cann/asc-devkit/{v}/master/" for v in ("blob", "tree"))
 _NOT_API = ("**/*简介.md",)
-_HOST = ("**/Utils-API", "**/*Tiling*", "**/*tiling*", "**/Get*TmpSize*", "**/Get*TmpBuffer*")
+_HOST = ("**/Utils-API", "**/*Tiling*", "**/*tiling*", "**/*Get*Tmp*")
 
 
 def _named_folders(root: Path, folder: str, levels: int) -> Iterator[str]:

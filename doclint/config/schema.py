@@ -1,5 +1,7 @@
 """Every setting, with its type, default and meaning. The reference page is generated from this."""
 
+# ruff: noqa: RUF009 - `setting` returns a dataclass field, which ruff does not see
+
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
@@ -69,6 +71,7 @@ class Words:
     not_api_names: Strings = setting("Titles of API pages that need no link.", ("DataType",))
     layout_parameters: Strings = setting("In the name of a parameter.", vocabulary.LAYOUT)
     kernel: Strings = setting("Mark code that defines a kernel.", vocabulary.KERNEL)
+    sample: Strings = setting("Mark a link to a sample on another site.", vocabulary.SAMPLE)
     launch: Strings = setting("Mark code that launches one.", ("<<<", "]("))
     keywords: Strings = setting("Need a comment in code.", vocabulary.KEYWORDS)
 

@@ -24,6 +24,7 @@ DEPRECATED = _listed("废弃, 弃用, deprecated")
 SUPPORTED = _listed("支持, 仅支持, supported, yes")
 UNSUPPORTED = _listed("不支持, 暂不支持, not supported, unsupported, no")
 LAYOUT = _listed("stride, offset, mask, layout, format")
+SAMPLE = _listed("样例, sample, example")
 KERNEL = _listed("__global__, @asc.jit")
 KEYWORDS = _listed("__global__, __aicore__, __ubuf__, __cbuf__, __gm__, __simd_vf__, __simt_vf__")
 
@@ -34,9 +35,9 @@ PRODUCTS = {
     "910b": _listed("""Atlas A2 训练系列产品, Atlas A2 推理系列产品, Atlas A2,
         Atlas A2 training series products, Atlas A2 inference series products"""),
     "310b": _listed("Atlas 200I/500 A2 推理产品, Atlas 200I/500 A2 inference products"),
-    "310p": _listed("""Atlas 推理系列产品, Atlas 推理系列产品 AI Core, Atlas 推理系列产品 Vector Core,
-        Atlas inference series products, Atlas inference series products AI Core,
-        Atlas inference series products Vector Core"""),
+    "310p": _listed("""Atlas 推理系列产品, Atlas 推理系列产品 AI Core,
+        Atlas 推理系列产品 Vector Core, Atlas inference series products,
+        Atlas inference series products AI Core, Atlas inference series products Vector Core"""),
     "910": _listed("Atlas 训练系列产品, Atlas training series products"),
     "x90": ("Kirin X90",),
     "9030": ("Kirin 9030",),

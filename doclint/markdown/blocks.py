@@ -9,6 +9,8 @@ from markdown_it.parser_block import RuleFuncBlockType
 from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
+from doclint.markdown.shortcuts import LightState, by_first_character, one_liner
+
 MAX_LEVEL = 100
 """How deep the parser goes. A quote or a container takes one level, and a list two."""
 
@@ -53,7 +55,8 @@ def _indented_fence(state: StateBlock, start: int, end: int, silent: bool) -> bo
 
 def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     """A pipe table as one token that lists its rows, in place of three tokens for each cell."""
-    if "|" not in _line(state, start) or not rules.table(state, start, end, True):
+    has_pipe = state.src.find("|", state.bMarks[start], state.eMarks[start]) >= 0
+    if not has_pipe or not rules.table(state, start, end, True):
         return False
     if silent:
         return True
@@ -70,43 +73,39 @@ def _table(state: StateBlock, start: int, end: int, silent: bool) -> bool:
     token = state.push("table", "table", 0)
     token.map = [start, stop]
     lines = [start, *range(start + 2, stop)]
-    token.meta["rows"] = [(state.bMarks[n] + state.tShift[n], state.eMarks[n]) for n in lines]
+    token.meta = {"rows": [(state.bMarks[n] + state.tShift[n], state.eMarks[n]) for n in lines]}
     state.parentType, state.line = outer, stop
     return True
-
-
-def _only_at(characters: str, rule: RuleFuncBlockType) -> RuleFuncBlockType:
-    """Spare a rule the lines it can't match, which saves a third of the parser's time."""
-
-    def guarded(state: StateBlock, start: int, end: int, silent: bool) -> bool:
-        first = state.bMarks[start] + state.tShift[start]
-        return state.src[first : first + 1] in characters and rule(state, start, end, silent)
-
-    return guarded
 
 
 @cache
 def _parser() -> MarkdownIt:
     options = {"maxNesting": MAX_LEVEL, "inline_definitions": True}
-    parser = MarkdownIt("commonmark", options).enable("table").disable("inline")
+    parser = MarkdownIt("commonmark", options)
     parser.normalizeLink = lambda url: url  # type: ignore[method-assign]
     ruler = parser.block.ruler
-    ends_paragraph = ["paragraph", "reference"]
-    ends_quote = [*ends_paragraph, "blockquote"]
-    ends_list = [*ends_quote, "list"]
-    ruler.before("table", "container", _only_at("!?=", _container), {"alt": ends_list})
-    ruler.at("table", _table, {"alt": ends_paragraph})
-    ruler.before("code", "indented_fence", _only_at("`~", _indented_fence))
-    for name, characters, rule, ends in [
-        ("fence", "`~", rules.fence, ends_list),
-        ("blockquote", ">", rules.blockquote, ends_list),
-        ("hr", "*-_", rules.hr, ends_list),
-        ("list", "*-+0123456789", rules.list_block, ends_quote),
-        ("reference", "[", rules.reference, []),
-        ("html_block", "<", rules.html_block, ends_quote),
-        ("heading", "#", rules.heading, ends_quote),
-    ]:
-        ruler.at(name, _only_at(characters, rule), {"alt": ends})
+    ruler.enableOnly(["code", "lheading", "paragraph"])
+    # In the parser's own order, each with the characters that can start it.
+    ends_list: list[tuple[str, RuleFuncBlockType]] = [
+        ("!?=", _container),
+        ("`~", rules.fence),
+        (">", rules.blockquote),
+        ("*-_", rules.hr),
+    ]
+    ends_quote = [
+        *ends_list,
+        ("*-+0123456789", rules.list_block),
+        ("<", rules.html_block),
+        ("#", rules.heading),
+    ]
+    starts = [*ends_quote, ("`~", _indented_fence), ("[", rules.reference)]
+    ruler.before("code", "one_liner", one_liner)
+    ruler.before("code", "table", _table, {"alt": ["paragraph", "reference"]})
+    ruler.before("code", "marked", by_first_character(starts))
+    # After `paragraph`, which takes any line, these are only ever asked whether a block ends.
+    ended = ["paragraph", "reference", "blockquote"]
+    ruler.push("ends_quote", by_first_character(ends_quote), {"alt": ended})
+    ruler.push("ends_list", by_first_character(ends_list), {"alt": ["list"]})
     return parser
 
 
@@ -114,4 +113,6 @@ def parse_blocks(text: str) -> list[Token]:
     """The block tokens of a page whose lines end in LF. Front matter counts as blank lines."""
     if front := _FRONT_MATTER.match(text):
         text = re.sub(".", " ", front[0]) + text[front.end() :]
-    return _parser().parse(text)
+    state = LightState(text, _parser(), {}, [])
+    state.md.block.tokenize(state, 0, state.lineMax)
+    return state.tokens

@@ -49,23 +49,13 @@ class ExampleStandard(Rule):
         least, most = site.config.limits.standard_min_lines, site.config.limits.standard_max_lines
         for page, sections in site.facts(api_examples):
             samples = [link.line for link, to in site.links[page.path] if site.is_sample(link, to)]
-            if any(
-                lines <= most
-                and ((runs and lines >= least) or any(first <= at <= last for at in samples))
-                for first, last, lines, runs in sections
-            ):
-                continue
-            first, _, lines, runs = max(sections, key=lambda section: section[2:])
-            fault = (
-                f"has {lines} lines"
-                if runs or lines > most
-                else "does not define and launch a kernel"
-            )
-            message = (
-                f"the example {fault}; a Standard one does so in {least} to {most} lines, "
-                if not (runs or lines > most)
-                else f"the example {fault}; a Standard one has {least} to {most}, "
-            )
-            yield Problem(
-                page.path, first, 1, message + "or is shorter and links to a complete example"
-            )
+            for first, last, lines, runs in sections:
+                linked = any(first <= line <= last for line in samples)
+                if lines <= most and (linked or (runs and lines >= least)):
+                    break
+            else:
+                message = (
+                    f"the example has {lines} lines{'' if runs else ' and launches no kernel'}; a "
+                    f"Standard one has {least} to {most} with a launch, or fewer and a sample link"
+                )
+                yield Problem(page.path, first, 1, message)

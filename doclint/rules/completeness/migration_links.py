@@ -24,7 +24,8 @@ class MigrationLinks(Rule):
         "docs/migration/steps.md",
         failing="Rebuild each kernel function.",
         passing="Rebuild each [kernel function](../programming_guide/kernels.md).",
-        settings='[[concepts]]\nnames = ["kernel function"]\npage = "docs/programming_guide/kernels.md"',
+        settings='[[concepts]]\nnames = ["kernel function"]\n'
+        'page = "docs/programming_guide/kernels.md"',
     )
 
     def check_site(self, site: Site) -> Iterator[Problem]:

@@ -11,7 +11,7 @@ class TagMalformed(Rule):
     """A product tag is not written as `<!-- npu="VALUE,VALUE" ID -->` or `<!-- end ID -->`.
 
     A comment that lacks its `-->` swallows the text after it. The tag's partner is not reported as
-    well. The older form `<cann-filter npu-type="VALUE">` is accepted, and tags in code are not read.
+    well. The older form `<cann-filter npu-type="VALUE">` is accepted. Tags in code are not read.
     """
 
     name = "tag-malformed"

@@ -1,4 +1,4 @@
-import os
+import posixpath
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -34,7 +34,7 @@ def _squeezed(text: str) -> str:
 
 
 def first_uses(page: Page, config: Config) -> dict[str, tuple[MentionRow, str, bool]]:
-    """For each short word: its first use, the text around it, and whether it links to a glossary."""
+    """For each short word: its first use, the text around it, and whether that is linked."""
     found: dict[str, tuple[MentionRow, str, bool]] = {}
     if is_glossary(page.path, config) or (config.has_documents and not page.document):
         return found
@@ -93,7 +93,7 @@ class GlossaryFirstUse(Rule):
     def check_site(self, site: Site) -> Iterator[Problem]:
         known = {path: abbreviations(site, path) for path in site.shared(glossary_pages)}
         for page, uses in site.facts(first_uses) if known else ():
-            glossary = max(known, key=lambda path: len(os.path.commonprefix([path, page.path])))
+            glossary = max(known, key=lambda path: len(posixpath.commonpath([path, page.path])))
             for short, (row, around, linked) in uses.items():
                 if entry := known[glossary].get(short):
                     yield from _judge(

@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from doclint.analysis.api_names import API_FACTS, unlinked_apis
+from doclint.analysis.api_links import API_FACTS, unlinked_apis
 from doclint.record import Problem
 from doclint.rule import Example, Rule
 from doclint.site import Site

@@ -24,7 +24,8 @@ class LinkL0(Rule):
         "docs/getting_started/hello.md",
         failing="Write a kernel function.",
         passing="Write a [kernel function](../programming_guide/kernels.md).",
-        settings='[[concepts]]\nnames = ["kernel function"]\npage = "docs/programming_guide/kernels.md"',
+        settings='[[concepts]]\nnames = ["kernel function"]\n'
+        'page = "docs/programming_guide/kernels.md"',
     )
 
     def check_site(self, site: Site) -> Iterator[Problem]:

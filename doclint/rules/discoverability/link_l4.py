@@ -1,6 +1,6 @@
 from collections.abc import Iterator
 
-from doclint.analysis.api_names import API_FACTS, unlinked_apis
+from doclint.analysis.api_links import API_FACTS, unlinked_apis
 from doclint.record import Problem
 from doclint.rule import Example, Rule
 from doclint.site import Site
@@ -23,7 +23,8 @@ class LinkL4(Rule):
     example = Example(
         "docs/operator_practice/copy.md",
         failing="Load the tile:\n\n```cpp\nAscendC::DataCopy(tile, x, 128);\n```",
-        passing="Load the tile with [DataCopy](../api/DataCopy.md):\n\n```cpp\nAscendC::DataCopy(tile, x, 128);\n```",
+        passing="Load the tile with [DataCopy](../api/DataCopy.md):\n\n```cpp\nAscendC::DataCopy(tile, x, 128);\n"
+        "```",
     )
 
     def check_site(self, site: Site) -> Iterator[Problem]:

@@ -21,9 +21,12 @@ class LinkL5(Rule):
     facts = (subject_mentions,)
     example = Example(
         "docs/operator_practice/copy.md",
-        failing="The kernel function copies.\n\nEach core runs the [kernel function](../programming_guide/kernels.md).",
-        passing="The [kernel function](../programming_guide/kernels.md) copies.\n\nEach core runs the kernel function.",
-        settings='[[concepts]]\nnames = ["kernel function"]\npage = "docs/programming_guide/kernels.md"',
+        failing="The kernel function copies.\n\n"
+        "Each core runs the [kernel function](../programming_guide/kernels.md).",
+        passing="The [kernel function](../programming_guide/kernels.md) copies.\n\n"
+        "Each core runs the kernel function.",
+        settings='[[concepts]]\nnames = ["kernel function"]\n'
+        'page = "docs/programming_guide/kernels.md"',
     )
 
     def check_site(self, site: Site) -> Iterator[Problem]:

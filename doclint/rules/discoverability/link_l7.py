@@ -23,7 +23,8 @@ class LinkL7(Rule):
         "docs/api/Fill.md",
         failing="Call it in a kernel function.",
         passing="Call it in a [kernel function](../programming_guide/kernels.md).",
-        settings='[[concepts]]\nnames = ["kernel function"]\npage = "docs/programming_guide/kernels.md"',
+        settings='[[concepts]]\nnames = ["kernel function"]\n'
+        'page = "docs/programming_guide/kernels.md"',
     )
 
     def check_site(self, site: Site) -> Iterator[Problem]:

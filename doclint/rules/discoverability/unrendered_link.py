@@ -6,7 +6,9 @@ from doclint.page import Page
 from doclint.record import Problem
 from doclint.rule import Example, Rule, problem
 
-_LEFT_AS_TEXT = re.compile(r"\]\(([^()\n\0]{1,300}\.md(?:#[^()\s\0]{0,200})?)\)")
+_LEFT_AS_TEXT = re.compile(
+    r"\]\((https?://[^()\s\0]{1,500}|[^()\n\0]{1,300}\.md(?:#[^()\s\0]{0,200})?)\)"
+)
 
 
 class UnrenderedLink(Rule):
@@ -19,7 +21,7 @@ class UnrenderedLink(Rule):
     name = "unrendered-link"
     clause = "DOC-DISC-00"
     remedy = "Use `<a href>` inside HTML, end the HTML with a blank line, or escape the space."
-    blind_spot = "Links in code blocks, and links to anything but a Markdown page."
+    blind_spot = "Links in code blocks, and links to files that are not Markdown."
     example = Example(
         "docs/notes.md",
         failing="<div>Start at [home](index.md).</div>",

@@ -9,7 +9,7 @@ from doclint.rule import Example, Rule, problem
 _NAME = re.compile(r"[A-Za-z_][\w\[\]]*", re.ASCII)
 _ITEM = re.compile(rf"({_NAME.pattern}) *(?:\([^()]*\) *)?[:：]", re.ASCII)
 _WORDS = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
-_SENTENCE_END = re.compile(r"[。！？]|(?<!\be\.g)(?<!\bi\.e)(?<!\.\.)[.!?](?=\s|$)")
+_SENTENCE_END = re.compile(r"[。！？]+|(?<!\be\.g)(?<!\bi\.e)(?<!\.\.)[.!?](?=\s|$)")
 _ROW = (
     "| Parameter | Meaning |\n|---|---|\n"
     "| srcStride | The gap between blocks. It counts 32 bytes. 0 is dense. 1 skips a block. |"
@@ -30,7 +30,7 @@ def _parameters(page: Page) -> Iterator[tuple[str, Span]]:
 class ParameterDiagram(Rule):
     """A stride, offset, mask or layout parameter takes over three sentences and has no diagram.
 
-    Parameters are the table rows and list items that start with a name holding one of
+    Parameters are the table rows and list items that start with a name ending in one of
     `words.layout-parameters`. A diagram anywhere on the page counts, and so does a link in the
     description, since the picture is often on a shared page.
     """

@@ -21,7 +21,8 @@ class PrerequisiteOrder(Rule):
         "docs/programming_guide/tiles.md",
         failing="# Tiles",
         passing="# Tiles\n\nRead [Kernels](kernels.md) first.",
-        settings='[prerequisites]\n"docs/programming_guide/tiles.md" = ["docs/programming_guide/kernels.md"]',
+        settings="[prerequisites]\n"
+        '"docs/programming_guide/tiles.md" = ["docs/programming_guide/kernels.md"]',
     )
 
     def check_site(self, site: Site) -> Iterator[Problem]:

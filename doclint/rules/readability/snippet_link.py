@@ -12,7 +12,7 @@ _PAGE = "This kernel does nothing:\n\n```cpp\n__global__ void idle() {}\n```"
 
 
 def first_excerpt(page: Page, config: Config) -> tuple[int, int] | None:
-    """Where a page first shows a kernel, unless one snippet also launches it and leaves nothing out."""
+    """Where a page first shows a kernel, unless a snippet is a whole program."""
     kernels = kernel_snippets(page, config) if page.document in TEACHING else []
     launch = terms(config.words.launch)
     if not kernels or any(launch.any_in(f.code) and "..." not in f.code for f in kernels):

@@ -1,0 +1,71 @@
+"""Whether pages link the APIs that they name."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterator
+
+from doclint.analysis.api_names import (
+    IDENTIFIER,
+    api_definitions,
+    api_mentions,
+    is_distinctive,
+    name_parts,
+)
+from doclint.analysis.glossary import glossary_rows, glossary_terms
+from doclint.analysis.mentions import IN_CODE, Demand, Mention, judge
+from doclint.record import Problem, Record, Reference
+from doclint.site import Site
+
+API_FACTS = (api_definitions, api_mentions, glossary_rows)
+
+_WORD = re.compile(IDENTIFIER)
+_ONLY_A_NAME = re.compile(r"([\w.:]+)(?: *[(（][^()（）]*[)）])?(?: *(?:接口|API|函数))?", re.ASCII)
+
+
+def _apis(site: Site) -> dict[str, dict[str, str]]:
+    """Each API name with its pages, and its fragment on each."""
+    pages: dict[str, dict[str, str]] = defaultdict(dict)
+    for page, names in site.facts(api_definitions):
+        for name, fragment in names.items():
+            pages[name][page.path] = fragment
+    common = {*site.config.words.not_api_names, *site.shared(glossary_terms)}
+    return {name: found for name, found in pages.items() if name not in common}
+
+
+def _name_of_link(text: str, site: Site) -> str:
+    match = _ONLY_A_NAME.fullmatch(text)
+    return ".".join(name_parts(match[1], site.config)[0]) if match else ""
+
+
+def _demand(site: Site, name: str, pages: dict[str, str]) -> Demand:
+    def explains(link: Reference, target: str) -> bool:
+        named = name in link.text and name in _WORD.findall(link.text)
+        return target in pages or (named and site.document_of(target) == "api")
+
+    def is_name(text: str) -> bool:
+        return name in text and _name_of_link(text, site) == name
+
+    answer = next(iter(pages.items())) if len(pages) == 1 else None
+    return Demand(name, "api", explains, is_name, answer)
+
+
+def _on_page(site: Site, page: Record) -> Iterator[Problem]:
+    apis = site.shared(_apis)
+    rows = page.facts.get(api_mentions.__name__, {})
+    linked = (_name_of_link(link.text, site) for link in page.references)
+    places = set()
+    for name in dict.fromkeys([*rows, *filter(is_distinctive, linked)]):
+        mention = Mention(*rows[name]) if name in rows else None
+        found = name in apis and judge(site, page, _demand(site, name, apis[name]), mention)
+        if not found:
+            continue
+        # `TQue.alloc_tensor` holds three names, but can take only one link.
+        if (found.line, found.column) not in places or (mention and mention.passage == IN_CODE):
+            places.add((found.line, found.column))
+            yield found
+
+
+def unlinked_apis(site: Site, *documents: str) -> Iterator[Problem]:
+    for page in site.pages.values():
+        if page.document in documents:
+            yield from _on_page(site, page)

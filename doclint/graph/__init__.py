@@ -1,0 +1,1 @@
+"""The site's link graph, as a report and as data."""

@@ -3,7 +3,16 @@
 # Each import below is an export.
 # ruff: noqa: F401
 
+import typing as _typing
+
 from ascendkit.asc import adv, lib, runtime
+from ascendkit.asc.automatic import LocalMemAllocator, LocalTensorAuto
+from ascendkit.asc.caches import (
+    data_cache_clean_and_invalid,
+    data_cache_preload,
+    icache_preload,
+    init_soc_state,
+)
 from ascendkit.asc.copies import DataCopyParams, data_copy
 from ascendkit.asc.cross_core import (
     cross_core_set_flag,
@@ -36,6 +45,7 @@ from ascendkit.asc.cube.params import (
 )
 from ascendkit.asc.cube.sparse import load_data_with_sparse, mmad_with_sparse
 from ascendkit.asc.cube.staging import init_const_value
+from ascendkit.asc.debugging import dump_acc_chk_point, dump_tensor, printf, static_assert, trap
 from ascendkit.asc.dtypes import (
     DataType,
     bfloat16,
@@ -105,16 +115,31 @@ from ascendkit.asc.padded_copies import (
 )
 from ascendkit.asc.pools import TBuf, TBufPool, TPipe, get_tpipe_ptr
 from ascendkit.asc.queues import TQue, TQueBind
+from ascendkit.asc.scalar_functions import (
+    count_bits_cnt_same_as_sign_bit,
+    scalar_cast,
+    scalar_count_leading_zero,
+    scalar_get_count_of_value,
+    scalar_get_sff_value,
+)
 from ascendkit.asc.scalars import ConstExpr, ceildiv, number
 from ascendkit.asc.shapes import ShapeInfo, array, get_shape_size
 from ascendkit.asc.structs import Field, Struct, StructField
 from ascendkit.asc.sync import data_sync_barrier, pipe_barrier, set_flag, wait_flag
 from ascendkit.asc.system import (
+    DEFAULT_C0_SIZE,
+    ONE_BLK_SIZE,
+    TOTAL_L0C_SIZE,
+    TOTAL_L1_SIZE,
     ascend_is_aic,
     ascend_is_aiv,
     get_block_idx,
     get_block_num,
+    get_data_block_size_in_bytes,
     get_sub_block_idx,
+    get_sub_block_num,
+    get_task_ratio,
+    property,
 )
 from ascendkit.asc.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascendkit.asc.transfers import (
@@ -124,6 +149,7 @@ from ascendkit.asc.transfers import (
     set_atomic_none,
     set_atomic_type,
 )
+from ascendkit.asc.unmodelled import stand_ins as _stand_ins
 from ascendkit.asc.vector.arithmetic import (
     abs,
     add,
@@ -192,3 +218,6 @@ from ascendkit.asc.vector.transposes import (
     trans_data_to_5hd,
     transpose,
 )
+
+if not _typing.TYPE_CHECKING:  # A type checker should still catch misspelt names.
+    __getattr__ = _stand_ins()

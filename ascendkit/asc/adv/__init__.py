@@ -3,6 +3,35 @@
 # Each import below is an export.
 # ruff: noqa: F401
 
+import typing as _typing
+
+from ascendkit.asc.adv.functions import (
+    acos,
+    acosh,
+    asin,
+    asinh,
+    atan,
+    atanh,
+    axpy,
+    ceil,
+    cos,
+    cosh,
+    erf,
+    erfc,
+    exp,
+    floor,
+    frac,
+    log,
+    power,
+    round,
+    sign,
+    sin,
+    sinh,
+    tan,
+    tanh,
+    trunc,
+    xor,
+)
 from ascendkit.asc.adv.matmul.config import (
     MatmulBatchParams,
     MatmulConfig,
@@ -20,3 +49,9 @@ from ascendkit.asc.adv.matmul.config import (
 from ascendkit.asc.adv.matmul.objects import Matmul
 from ascendkit.asc.adv.matmul.registration import register_matmul
 from ascendkit.asc.adv.matmul.types import MatmulType, TCubeTiling
+from ascendkit.asc.adv.normalization import RmsNormTiling, SoftmaxTiling, rmsnorm, softmax
+from ascendkit.asc.adv.quantization import QuantConfig, quant
+from ascendkit.asc.unmodelled import stand_ins as _stand_ins
+
+if not _typing.TYPE_CHECKING:  # A type checker should still catch misspelt names.
+    __getattr__ = _stand_ins("adv.")

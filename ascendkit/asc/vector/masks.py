@@ -39,17 +39,19 @@ class MaskRegister:
     __slots__ = ("counting", "counting_since", "value")
 
     def __init__(self) -> None:
+        self.counting_since: Site | None = None
+        self.reset()
+
+    def reset(self) -> None:
         self.value = _ALL_LANES
         self.counting = False
-        self.counting_since: Site | None = None
 
 
 def count_span(core: Core, count: Any, width: int) -> Span | None:
     """The span of a call with a count, which leaves the register reset. None if it is empty."""
     if count is None:
         raise TypeError(f"{core.api.name} needs a count, or a mask with repeats and strides")
-    register = core.state(MaskRegister)
-    register.value, register.counting = _ALL_LANES, False
+    core.state(MaskRegister).reset()
     return _counted(core, index(count), width)
 
 

@@ -1,0 +1,97 @@
+"""The names of pyasc that the model lacks. Calling one gives an `unsupported` finding."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple, NoReturn
+
+from ascendkit.machine.core import RUNNING_CORE
+from ascendkit.machine.sites import user_site
+
+
+class Gap(NamedTuple):
+    """A feature that is not modelled, its names below `asc`, and what to do instead."""
+
+    feature: str
+    names: str
+    advice: str = ""
+
+
+GAPS = (
+    Gap(
+        "Image preprocessing (AIPP)",
+        "set_aipp_functions load_image_to_local LoadImageToLocalParams AippParams "
+        "AippChannelPaddingParams AippColorSpaceConvParams AippDataTypeConvParams "
+        "AippPaddingParams AippSingleLineParams AippSwapParams",
+    ),
+    Gap("Bilinear interpolation", "bilinear_interpolation", "use gatherb and mul_add_dst"),
+    Gap(
+        "Sorting",
+        "sort sort32 rp_sort16 mrg_sort mrg_sort4 get_mrg_sort_result get_sort_len "
+        "get_sort_offset proposal_concat proposal_extract MrgSort4Info MrgSortSrcList "
+        "adv.concat adv.extract",
+    ),
+    Gap("Dequantisation to 8 bits", "cast_deq VdeqInfo", "use cast, muls and adds"),
+    Gap("Gamma functions", "adv.lgamma adv.digamma"),
+    Gap(
+        "Convolution loads",
+        "LoadData3DParamsV1 LoadData3DParamsV2Pro LoadDataRepeatParam set_load_data_boundary "
+        "set_load_data_padding_value set_load_data_repeat",
+    ),
+    Gap(
+        "Sliced, enhanced and NZ-to-ND copies",
+        "SliceInfo DataCopyEnhancedParams Nz2NdParamsFull",
+        "use data_copy with DataCopyParams, or data_copy_pad",
+    ),
+    Gap("The padding register", "set_pad_value", "pass the value in DataCopyPadExtParams"),
+    Gap("Atomic scalar stores", "set_store_atomic_config get_store_atomic_config"),
+    Gap("Deterministic accumulation", "notify_next_block wait_pre_block", "use ib_set and ib_wait"),
+    Gap("Tensor lists", "TensorDesc ListTensorDesc", "pass each tensor as an argument"),
+    Gap("Collective communication", "get_hccl_context set_hccl_context"),
+    Gap(
+        "The system workspace",
+        "get_sys_workspace set_sys_workspace",
+        "pass a workspace array as an argument",
+    ),
+    Gap("Static Matmul tiling", "adv.MatmulApiStaticTiling adv.get_matmul_api_tiling"),
+    Gap(
+        "Clocks and profiling marks",
+        "get_system_cycle print_time_stamp metrics_prof_start metrics_prof_stop",
+        "run with --profile, which gives the modelled time of each line",
+    ),
+    Gap(
+        "Hardware status",
+        "get_arch_version get_program_counter get_icache_preload_status check_local_memory_ia "
+        "CheckLocalMemoryIAParam",
+    ),
+    Gap("Inline C++", "inline"),
+    Gap(
+        "The compiler's option records",
+        "CodegenOptions CompileOptions LaunchOptions",
+        "pass the options to asc.jit as keywords",
+    ),
+)
+_GAP_OF = {name: gap for gap in GAPS for name in gap.names.split()}
+
+
+def _stand_in(name: str, gap: Gap) -> type:
+    """A class, so that the name also serves in annotations."""
+
+    def refuse(*_: Any, **__: Any) -> NoReturn:
+        message = f"asc.{name} is not modelled"
+        core = RUNNING_CORE.get()
+        if core is None:
+            raise NotImplementedError(f"{message}; {gap.advice}" if gap.advice else message)
+        core.site = user_site() or core.site
+        core.stop("unsupported", message, fix=gap.advice)
+
+    return type(name.rpartition(".")[2], (), {"__new__": refuse, "__doc__": "Not modelled."})
+
+
+def stand_ins(prefix: str = "") -> Callable[[str], type]:
+    """The `__getattr__` of the module whose names start with `prefix` below `asc`."""
+
+    def look_up(name: str) -> type:
+        if gap := _GAP_OF.get(prefix + name):
+            return _stand_in(prefix + name, gap)
+        raise AttributeError(f"the language has no asc.{prefix}{name}", name=name)
+
+    return look_up

@@ -12,6 +12,8 @@ class Routine(Enum):
     """Working out the next base block of C."""
     MATMUL_STEP = auto()
     """Working out one step of baseK within a base block."""
+    MATMUL_CONSTANT_STEP = auto()
+    """The same when the base block is fixed at compile time."""
     MATMUL_LOAD = auto()
     """Working out one copy of A or B from GM into L1."""
     MESSAGE_SETUP = auto()

@@ -101,6 +101,7 @@ SPEEDS_2201 = Speeds(
         Routine.MATMUL_SETUP: fitted(2000),
         Routine.MATMUL_BLOCK: fitted(400),
         Routine.MATMUL_STEP: fitted(170),
+        Routine.MATMUL_CONSTANT_STEP: fitted(100),
         Routine.MATMUL_LOAD: fitted(120),
         Routine.MESSAGE_SETUP: fitted(2500),
         Routine.MESSAGE_SEND: fitted(800),
@@ -143,6 +144,7 @@ SPEEDS_3510 = Speeds(
     routines={
         **{routine: assumed(cycles, _AS_2201) for routine, cycles in SPEEDS_2201.routines.items()},
         Routine.MATMUL_STEP: fitted(170),
+        Routine.MATMUL_CONSTANT_STEP: fitted(100),
         Routine.MATMUL_LOAD: fitted(120),
     },
     vector_latency=fitted(32),

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from math import prod
 from typing import Literal
 
 from benchmarks.calibration.kernels.banks import PlacedAdds
 from benchmarks.calibration.kernels.design import Design
 from benchmarks.calibration.kernels.gemm import Gemm
+from benchmarks.calibration.kernels.matmul_api import IbShareSample, Matmul
 from benchmarks.calibration.kernels.reads import ReadEverything, ReadOwnRows
 from benchmarks.calibration.kernels.streaming import Add, Gelu, NdToNz
 from benchmarks.calibration.published import published_rows
@@ -26,7 +28,7 @@ class Case:
     family: Family
     part: str
     about: str
-    design: Design
+    design: Design | IbShareSample
     series: str
     """Cases of one series do the same job, so any two of them are a before and an after."""
     scale: int = 1
@@ -136,10 +138,78 @@ def _gemms(part: str) -> Iterator[Case]:
     yield Case(name, "fused", part, "GELU alone", Gelu(2 * _CUBES[part]), name)
 
 
+def _matmul_steps(part: str) -> Iterator[Case]:
+    """The nine steps by which the vendor tunes the product at 8192³."""
+    series, gemm = f"mm-{_ARCHITECTURE[part]}", _large_gemm(part)
+    (height, width), step = gemm.share, gemm.steps[0]
+    norm = Matmul(
+        cores=gemm.cores,
+        shape=gemm.shape,
+        share=gemm.share,
+        base=gemm.base,
+        steps=(1, 1),
+        depths=(1, 1),
+        template="Norm",
+    )
+    small = replace(norm, cores=1, shape=(1024, 1024, 2048), share=(1024, 1024), base=(64, 64, 64))
+    mdl = replace(norm, template="MDL", steps=(2, 4), depths=(4, 8))
+    deep = replace(mdl, steps=gemm.steps, depths=(2 * step, 8))
+    halved = replace(deep, passes=2, share=(height // 2, width))
+    designs = {
+        "1 core, blocks of 64³": small,
+        "1 core": replace(norm, cores=1, shape=(4096, 4096, 1024), share=(4096, 4096)),
+        "Norm, 2 rows of cores": replace(norm, share=(2 * height, -(-SIZE * 2 // gemm.cores))),
+        "Norm, 4 rows of cores": norm,
+        "MDL": mdl,
+        "MDL, L1 filled": deep,
+        "two passes": halved,
+        "two passes, constant tiling": halved,
+        "the same with the unit flag": replace(halved, template="MDL with unit flag"),
+    }
+    for number, (about, design) in enumerate(designs.items()):
+        scale = SIZE**3 // prod(design.shape)
+        yield Case(f"{series}-c{number}", "matmul", part, about, design, series, scale)
+
+
+def _studies() -> Iterator[Case]:
+    """The guide's studies of the Matmul API. They do not give the type of C, which is taken to
+    be float32 as in the samples that they link to."""
+
+    def case(name: str, about: str, design: Matmul | IbShareSample, part: str = A2) -> Case:
+        return Case(name, "matmul", part, about, design, name.rsplit("-", 1)[0])
+
+    wide = Matmul(
+        cores=24,
+        shape=(128, 30720, 1024),
+        share=(128, 1280),
+        base=(128, 256, 64),
+        steps=(4, 4),
+        depths=(8, 8),
+        template="Norm",
+        transposed_b=False,
+        wide_result=True,
+    )
+    yield case("mdl-0", "128×30720×1024, Norm", wide)
+    yield case("mdl-1", "128×30720×1024, MDL", replace(wide, template="MDL"))
+    shallow = replace(wide, shape=(128, 30720, 64))
+    yield case("cubeonly-0", "128×30720×64, mixed", replace(shallow, mixed=True, share=(128, 640)))
+    yield case("cubeonly-1", "128×30720×64, Cube only", shallow)
+    ragged = replace(wide, shape=(1024, 4095, 1024), share=(128, 1408), template="MDL")
+    yield case("nd2nzaiv-0", "1024×4095×1024, unaligned rows", ragged)
+    pair = replace(wide, cores=1, shape=(64, 256, 384), share=(32, 256), base=(32, 256, 64))
+    pair = replace(pair, mixed=True, steps=(6, 6), depths=(6, 6))
+    yield case("ibshare-b-0", "64×256×384", pair, A2_20_CORES)
+    shared = replace(pair, template="shared B")
+    yield case("ibshare-b-1", "64×256×384, B shared", shared, A2_20_CORES)
+    yield case("ibshare-ab-0", "128×256×384, K split", IbShareSample(share=False))
+    yield case("ibshare-ab-1", "128×256×384, A and B shared", IbShareSample(share=True))
+
+
 def all_cases() -> list[Case]:
     """The rebuilt rows, in their published order."""
-    cases = list(_banks())
+    cases = [*_banks(), *_studies()]
     for part in _ARCHITECTURE:
-        cases += [*_adds(part), *_copies(part, "UB"), *_copies(part, "L1"), *_gemms(part)]
+        cases += [*_adds(part), *_copies(part, "UB"), *_copies(part, "L1")]
+        cases += [*_matmul_steps(part), *_gemms(part)]
     by_name = {case.name: case for case in cases}
     return [by_name[name] for name in published_rows() if name in by_name]

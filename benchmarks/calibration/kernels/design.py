@@ -22,8 +22,9 @@ class Design(ABC):
     cores: int
 
     @property
-    def kernel_type(self) -> KernelType:
-        return KernelType.AIV_ONLY
+    def options(self) -> dict[str, object]:
+        """For `asc.jit`."""
+        return {"kernel_type": KernelType.AIV_ONLY}
 
     @abstractmethod
     def arrays(self) -> tuple[Array, Array, Array]:
@@ -34,7 +35,7 @@ class Design(ABC):
         """The kernel's body."""
 
     def launch(self, x: Array, y: Array, z: Array) -> None:
-        _kernel[self.cores](x, y, z, self, kernel_type=self.kernel_type)
+        _kernel[self.cores](x, y, z, self, **self.options)
 
 
 @asc.jit

@@ -72,8 +72,8 @@ class Gemm(Product):
     """Where the Cube core leaves each tile for its Vector cores."""
 
     @property
-    def kernel_type(self) -> KernelType:
-        return KernelType.MIX_AIC_1_2 if self.gelu_through else KernelType.AIC_ONLY
+    def options(self) -> dict[str, object]:
+        return {"kernel_type": KernelType.MIX_AIC_1_2 if self.gelu_through else KernelType.AIC_ONLY}
 
     def run(self, x: asc.GlobalTensor, y: asc.GlobalTensor, z: asc.GlobalTensor) -> None:
         if asc.ascend_is_aic():

@@ -30,8 +30,8 @@ class _Read(Design):
     shape: tuple[int, int]
 
     @property
-    def kernel_type(self) -> KernelType:
-        return KernelType.AIV_ONLY if self.into == "UB" else KernelType.AIC_ONLY
+    def options(self) -> dict[str, object]:
+        return {"kernel_type": KernelType.AIV_ONLY if self.into == "UB" else KernelType.AIC_ONLY}
 
     def arrays(self) -> tuple[Array, Array, Array]:
         return np.empty(self.shape, np.float16), unused(), unused()

@@ -37,6 +37,11 @@ def tiled_gemm(sample, a, b, trans_a=False):
     sample.gemm(a.T if trans_a else a, b, trans_a=trans_a, bias=values(b.shape[1]), plan=plan)
 
 
+def fused_product(sample, run_ahead):
+    operands = halves(96, 16), halves(16, 16), values(16)
+    return sample.matmul_leakyrelu(*operands, run_ahead=run_ahead, cores=1, tile=(48, 16))
+
+
 # For each sample, the parts to run on and a function of the sample's module.
 CASES = {
     "add": [
@@ -46,6 +51,12 @@ CASES = {
         (A2, partial(tiled_gemm, a=halves(96, 96), b=halves(96, 32))),
         (A2, partial(tiled_gemm, a=values(48, 56), b=values(56, 32), trans_a=True)),
         (A5, partial(tiled_gemm, a=halves(96, 96), b=halves(96, 32))),
+    ],
+    "matmul_leakyrelu": [
+        (part, partial(fused_product, run_ahead=ahead)) for part, ahead in ((A2, True), (A5, False))
+    ],
+    "matmul_ibshare": [
+        (A2, lambda sample: sample.matmul_ibshare(halves(32, 32), halves(32, 64), share=False)),
     ],
 }
 

@@ -48,7 +48,7 @@ class Declaration:
             rules.TYPES.stop(core, f"A is {a.dtype}, B is {b.dtype} and C is {c.dtype}")
         for role, matrix in (("A", a), ("B", b), ("C", c), ("the bias", self.bias or c)):
             space = SPACE_OF.get(matrix.position)
-            if space in (None, Space.L1, Space.L0C):
+            if space in (Space.L1, Space.L0C):
                 rules.unmodelled(core, f"a Matmul with {role} in {matrix.position.name}")
             if space not in (Space.GM, Space.UB):
                 rules.POSITIONS.stop(core, f"{role} is in {matrix.position.name}")

@@ -41,7 +41,7 @@ class Pairing:
 
     @classmethod
     def of(cls, core: Core, number: int) -> "Pairing":
-        pairing = core.launch.shared.setdefault((cls, core.id.group, number), cls())
+        pairing = core.launch.shared.setdefault(("IBShare", core.id.group, number), cls())
         assert isinstance(pairing, cls)
         core.at_exit.append(lambda: pairing._finish(core))
         return pairing
@@ -52,7 +52,7 @@ class Pairing:
 
     def start(self, core: Core, product: Product | None) -> None:
         """Count a product, or with None a fake one, and compare it with the other core's."""
-        turn, mine = self.turn(core), product and _shared_parts(product)
+        turn, mine = self.turn(core), _shared_parts(product) if product else None
         self._counts[core.id.sub_block_idx] += 1
         if turn not in self._unmatched:
             self._unmatched[turn] = (mine, core.site, core.api)

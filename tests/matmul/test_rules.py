@@ -1,0 +1,246 @@
+import numpy as np
+import pytest
+
+import ascendkit
+from ascendkit import asc
+from ascendkit.asc.adv.matmul import rules
+from ascendkit.asc.operands import IN_BOUNDS
+from tests.matmul.harness import VECIN, integers, multiply, tiling_of
+from tests.support import breaks, codes, line_of, ub
+
+adv = asc.adv
+BATCHED = {"layout": asc.LayoutMode.NORMAL}
+
+
+def attempt(body, fields=None, types=(np.float16, np.float32), **settings):
+    a, c = integers((64, 64), types[0]), np.zeros((64, 64), types[1])
+    return multiply(body, a, a, c, tiling_of(64, 64, 64, **(fields or {})), **settings)
+
+
+def whole(kernel):
+    kernel.ready().iterate_all(kernel.c)
+
+
+def each(*bodies):
+    return pytest.mark.parametrize("body", bodies)
+
+
+@breaks(rules.TYPES)
+@each(
+    lambda k: k.declare(b={"dtype": asc.float32}),
+    lambda k: k.declare(c={"dtype": asc.int32}),
+    lambda k: k.register(bias={"dtype": asc.int32}).set_bias(k.extra),
+)
+def test_types(body):
+    return attempt(body)
+
+
+@breaks(rules.POSITIONS)
+@pytest.mark.parametrize(
+    ("body", "settings"),
+    [
+        (lambda k: k.declare(a={"position": asc.TPosition.A2}), {}),
+        (lambda k: k.ready().iterate_all(ub(asc.float32, 0, 4096)), {"mode": "cube"}),
+        (lambda k: k.ready().set_tensor_a(asc.LocalTensor(asc.half, asc.TPosition.A1, 0, 16)), {}),
+        (whole, {"kernel_type": asc.runtime.config.KernelType.AIV_ONLY}),
+    ],
+)
+def test_positions(body, settings):
+    return attempt(body, **settings)
+
+
+@breaks(rules.AS_DECLARED)
+@each(
+    lambda k: k.register().set_tensor_a(k.a, True),
+    lambda k: k.register().set_tensor_b(k.c),
+    lambda k: k.register().set_quant_vector(k.c),
+    lambda k: k.ready().iterate_all(k.a),
+)
+def test_tensors_unlike_their_declaration(body):
+    return attempt(body)
+
+
+def without_tiling(kernel):
+    kernel.tiling = None
+    kernel.ready()
+
+
+@breaks(rules.REGISTERED)
+@each(lambda k: k.declare().set_tensor_a(k.a), without_tiling)
+def test_unregistered(body):
+    return attempt(body)
+
+
+@breaks(rules.ONE_REGISTRATION)
+@each(
+    lambda k: (k.register(), k.register()),
+    lambda k: k.block == 0 and k.register(),
+    lambda k: adv.register_matmul(k.pipe, k.workspace, *(k.declare() for _ in range(5))),
+)
+def test_registration(body):
+    return attempt(body, mode="two")
+
+
+@breaks(rules.VALID_TILING)
+@pytest.mark.parametrize(
+    "fields", [{"base_m": 24}, {"base_k": 8}, {"single_core_n": 0}, {"k_a": 0}, {"step_k_b": 3}]
+)
+def test_tiling(fields):
+    return attempt(lambda k: k.register(adv.get_mdl_config()), fields)
+
+
+@breaks(rules.TILING_FITS)
+@pytest.mark.parametrize(
+    "fields", [{"base_m": 256, "base_n": 256}, {"base_k": 2048}, {"depth_a1": 300}]
+)
+def test_tiling_too_large(fields):
+    report = attempt(whole, fields)
+    assert "are needed and" in report.findings[0].message
+    return report
+
+
+@breaks(rules.OPERANDS_SET)
+@each(
+    lambda k: k.register().iterate_all(k.c),
+    lambda k: ((matmul := k.ready()).set_tail(0), matmul.iterate_all(k.c)),
+)
+def test_nothing_to_multiply(body):
+    return attempt(body)
+
+
+@breaks(rules.ENABLED)
+@each(
+    lambda k: k.register().set_bias(k.extra),
+    lambda k: k.register(adv.MatmulConfig(enable_set_tail=False)).set_tail(16),
+)
+def test_feature_left_out(body):
+    return attempt(body)
+
+
+@breaks(rules.QUANTISED)
+def test_no_scale():
+    return attempt(whole, types=(np.int8, np.float16))
+
+
+@breaks(rules.ATOMIC_MODE)
+@each(
+    lambda k: k.ready().iterate_all(k.c, 4),
+    lambda k: k.ready().iterate_all(ub(asc.float32, 0, 4096), 1),
+)
+def test_atomic_mode(body):
+    return attempt(body)
+
+
+def taken_twice(kernel):
+    matmul = kernel.ready()
+    for _ in matmul.iterate():
+        matmul.get_tensor_c(kernel.c)
+        matmul.get_tensor_c(kernel.c)
+
+
+@breaks(rules.TILE_READY)
+@each(lambda k: k.ready().get_tensor_c(k.c), taken_twice)
+def test_no_tile(body):
+    return attempt(body)
+
+
+@breaks(rules.AWAITED)
+def test_wait_for_nothing():
+    return attempt(lambda k: k.ready().wait_iterate_all())
+
+
+@breaks(rules.LONG_ROWS)
+def test_long_rows():
+    return attempt(whole, {"single_core_m": 1, "k_a": 70_000})
+
+
+@breaks(rules.PARTIAL_SUM)
+def test_partial_sum_of_nothing():
+    return attempt(lambda k: list(k.ready().iterate(True)))
+
+
+@breaks(rules.WORKSPACE)
+@each(
+    lambda k: k.ready(c={"position": VECIN}).iterate_all(ub(asc.float32, 0, 4096)),
+    lambda k: k.ready().iterate(sync=False),
+    lambda k: ((matmul := k.ready()).set_workspace(k.extra), matmul.iterate(sync=False)),
+)
+def test_small_workspace(body):
+    return attempt(body, workspace=4096)
+
+
+@breaks(rules.ENDED)
+def test_second_object_before_end():
+    def body(kernel):
+        for matmul in (kernel.ready(), kernel.ready()):
+            matmul.iterate_all(kernel.c, 1)
+
+    return attempt(body, mode="cube")
+
+
+@breaks(rules.BATCHES)
+@each(
+    lambda k: k.ready().iterate_batch(k.c, 1, 1, False),
+    lambda k: k.ready(a=BATCHED, b=BATCHED).iterate_batch(k.c, 2, 3, False),
+    lambda k: k.ready(adv.get_mdl_config(), a=BATCHED, b=BATCHED).iterate_batch(k.c, 1, 1, False),
+)
+def test_batches(body):
+    return attempt(body)
+
+
+@breaks(IN_BOUNDS)
+def test_a_forgotten_tail_is_named_at_the_call():
+    report = attempt(whole, {"single_core_m": 80})
+    (finding,) = report.findings[:1]
+    assert finding.message.startswith("adv.Matmul.iterate_all: A needs 10240 bytes from byte 0")
+    assert finding.line == line_of(whole, "iterate_all")
+    return report
+
+
+@pytest.mark.parametrize(
+    ("body", "name"),
+    [
+        (lambda k: k.declare(adv.get_special_mdl_config()), "do_special_mdl"),
+        (lambda k: k.declare(a={"position": asc.TPosition.A1}), "A in A1"),
+        (lambda k: k.ready().iterate_n_batch(1, 1, 1, False), "iterate_n_batch"),
+        (lambda k: k.ready().iterate(local_c_matrix=k.c), "local_c_matrix"),
+    ],
+)
+def test_what_is_not_modelled_is_named(body, name):
+    (finding,) = attempt(body).errors
+    assert finding.code == "unsupported"
+    assert name in finding.message
+
+
+def test_a_switch_that_changes_only_time_is_a_warning():
+    report = attempt(lambda k: k.ready(adv.get_mdl_config(do_mte2_preload=1)).iterate_all(k.c))
+    assert (codes(report), report.errors, report.completed) == (["unsupported"], [], True)
+
+
+def test_compile_time_shapes_replace_the_tiling_s():
+    config = adv.get_mm_config(asc.MatmulConfigMode.CONFIG_MDL, adv.MatmulShapeParams(basic_m=16))
+    counts = []
+    assert not attempt(lambda k: counts.extend(k.ready(config).iterate())).findings
+    assert counts == list(range(8))
+
+
+@pytest.mark.parametrize(
+    ("body", "message"),
+    [
+        (lambda k: adv.Matmul(k.a, k.b, k.c), "a must be a MatmulType"),
+        (lambda k: adv.register_matmul(k.pipe, k.declare(), k.tiling), "takes a TPipe, then"),
+        (lambda k: adv.register_matmul(k.pipe, k.workspace, k.declare(), 3), "its TCubeTiling"),
+        (lambda k: k.register().set_tensor_a(k.workspace), "A must be a tensor"),
+        (lambda k: k.ready().iterate_batch(k.c, 1), "takes tensor, batch_a, batch_b"),
+    ],
+)
+def test_wrong_arguments_are_explained(body, message):
+    with pytest.raises(TypeError, match=message):
+        attempt(body)
+
+
+def test_with_checks_off_a_fatal_breach_still_ends_the_launch():
+    report = attempt(lambda k: k.register().iterate_all(k.c), check="off")
+    assert (codes(report), report.completed) == (["constraint"], False)
+    with pytest.raises(ascendkit.KernelError, match="A is not set"):
+        attempt(lambda k: k.register().iterate_all(k.c), check="error")

@@ -10,6 +10,7 @@ RESULT_TYPES = {"float16": "float32", "bfloat16": "float32", "float32": "float32
 
 
 # --8<-- [start:kernel]
+# Each block is one Cube core, which pyasc cannot infer.
 @asc.jit(kernel_type=asc.runtime.config.KernelType.AIC_ONLY)
 def gemm_kernel(
     a: asc.GlobalAddress,

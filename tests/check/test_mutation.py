@@ -50,6 +50,7 @@ CASES = {
     "gemm": [
         (A2, partial(tiled_gemm, a=halves(96, 96), b=halves(96, 32))),
         (A2, partial(tiled_gemm, a=values(48, 56), b=values(56, 32), trans_a=True)),
+        (A2, partial(tiled_gemm, a=halves(96, 16), b=halves(16, 32))),
         (A5, partial(tiled_gemm, a=halves(96, 96), b=halves(96, 32))),
     ],
     "matmul_leakyrelu": [

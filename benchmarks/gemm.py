@@ -1,0 +1,100 @@
+"""Measures the GEMM sample at sizes that are too large for the tests.
+
+    python -m benchmarks.gemm modelled [--write]   # modelled time and counted traffic, some minutes
+    python -m benchmarks.gemm host                 # what the model itself costs on this machine
+
+Each exits with 1 if a target is missed.
+"""
+
+import argparse
+import re
+import resource
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+
+import ascendkit
+from ascendkit.tiling import plan_matmul
+from examples.gemm.gemm import gemm
+
+_PAGE = Path(__file__).parents[1] / "docs" / "operator_practice" / "gemm.md"
+_TABLE = re.compile(r"^\| Part \| Size \|.*\n(?:\|.*\n)+", re.MULTILINE)
+_CASES = (
+    ("910B1", 8192, "float16"),
+    ("910B3", 4096, "float16"),
+    ("910B3", 4096, "int8"),
+    ("910B3", 2048, "float32"),
+    ("950PR", 8192, "float16"),
+    ("950PR", 4096, "float16"),
+)
+_BEST_PUBLISHED_US = {("910B1", 8192, "float16"): 4012.44}
+_MOST_TIME, _MOST_TRAFFIC, _SPARE_MEMORY = 1.1, 1.25, 500e6
+
+
+def modelled(write: bool) -> list[str]:
+    misses = []
+    table = (
+        "| Part | Size | Type | Modelled time (µs) | Cube busy | Bytes into L1 | Over the bound |\n"
+        "|---|---:|---|---:|---:|---:|---:|\n"
+    )
+    print(table, end="")
+    for case in _CASES:
+        part, size, dtype = case
+        a, b = np.zeros((2, size, size), dtype)
+        with ascendkit.Device(part, check="off", timing_only=True) as device:
+            gemm(a, b)
+        report, plan = device.launches[0], plan_matmul(size, size, size, dtype, part)
+        counted = report.bytes_moved["GM->L1"]
+        ratio = counted / plan.traffic["GM->L1"].lower_bound
+        row = (
+            f"| {part} | {size}³ | {dtype} | {report.time_us:,.0f} | "
+            f"{report.pipes['AIC.M'].share:.0%} | {counted:,} | {ratio:.2f} |\n"
+        )
+        print(row, end="", flush=True)
+        table += row
+        if report.bytes_moved != plan.bytes_moved:
+            misses.append(f"{case}: counted {report.bytes_moved}, predicted {plan.bytes_moved}")
+        if ratio > _MOST_TRAFFIC:
+            misses.append(f"{case}: traffic is over {_MOST_TRAFFIC} times the bound")
+        if report.time_us > _MOST_TIME * _BEST_PUBLISHED_US.get(case, report.time_us):
+            misses.append(f"{case}: time is over {_MOST_TIME} times the best published run")
+    if write:
+        _PAGE.write_text(_TABLE.sub(table, _PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+    return misses
+
+
+def host() -> list[str]:
+    random = np.random.default_rng(0)
+    for size, repeats in ((2048, 5), (4096, 1)):
+        a, b = (random.standard_normal((size, size), np.float32).astype(np.float16) for _ in "ab")
+        seconds = []
+        for _ in range(repeats):
+            start = time.process_time()
+            c = gemm(a, b)
+            seconds.append(time.process_time() - start)
+        np.testing.assert_allclose(c[-8:], a[-8:].astype(np.float32) @ b, atol=1e-2)
+        print(f"{size}³ float16, checks and timing on: {min(seconds):.2f} s of CPU")
+    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    peak *= 1 if sys.platform == "darwin" else 1024
+    limit = 2 * (a.nbytes + b.nbytes + c.nbytes) + _SPARE_MEMORY
+    print(f"peak memory: {peak / 1e6:.0f} MB, of {limit / 1e6:.0f} MB allowed")
+    return ["memory is over twice the arrays plus 500 MB"] if peak > limit else []
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
+    )
+    parser.add_argument("what", choices=["modelled", "host"])
+    parser.add_argument("--write", action="store_true", help="put the table into the GEMM page")
+    options = parser.parse_args()
+    misses = modelled(options.write) if options.what == "modelled" else host()
+    for miss in misses:
+        print(f"missed: {miss}", file=sys.stderr)
+    return int(bool(misses))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

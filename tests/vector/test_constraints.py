@@ -2,6 +2,7 @@ import numpy as np
 
 from ascendkit import asc
 from ascendkit.asc.declarations import SUPPORTED_TYPE
+from ascendkit.asc.operands import OWNED
 from ascendkit.asc.transfers import SAME_TYPE
 from ascendkit.asc.vector import (
     arithmetic,
@@ -28,6 +29,19 @@ ORDER = asc.TransposeType
 @breaks(rules.IN_UB)
 def test_a_global_operand():
     return run(lambda x: asc.abs(gm(x), gm(x), 8), FLOATS.copy())
+
+
+@breaks(OWNED)
+def test_a_freed_block_among_sixteen():
+    def kernel():
+        queue = asc.TQue(asc.TPosition.VECCALC, 1)
+        asc.TPipe().init_buffer(queue, 2, 512)
+        kept, freed = queue.alloc_tensor(asc.half), queue.alloc_tensor(asc.half)
+        queue.free_tensor(freed)
+        blocks = [kept[16 * i :] for i in range(16)]
+        asc.trans_data_to_5hd(blocks, [*blocks[:15], freed], asc.TransDataTo5HDParams())
+
+    return run(kernel)
 
 
 @breaks(SAME_TYPE)

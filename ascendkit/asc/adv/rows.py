@@ -82,7 +82,7 @@ class Rows:
             step(self._core, cast, dst, wide, RoundMode.CAST_NONE, self.count * self._pitch)
 
     def _sweep(self) -> Iterator[tuple[int, int, int, int]]:
-        """(column, mask, repeats, repeat stride): repeats run down the rows, or along a lone one."""
+        """(column, mask, repeats, repeat stride). Repeats run down the rows, or along one."""
         column = 0
         while (left := self._length - column) > 0:
             if self.count > 1:

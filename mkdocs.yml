@@ -24,6 +24,9 @@ theme:
       accent: deep orange
       toggle: {icon: material/weather-sunny, name: Switch to light mode}
 
+extra_css: [assets/site.css]
+extra_javascript: [assets/product_selector.js]
+
 markdown_extensions:
   - admonition
   - attr_list
@@ -58,6 +61,7 @@ nav:
       - programming_guide/memory.md
       - programming_guide/pipes_and_sync.md
       - programming_guide/queues.md
+      - programming_guide/vector.md
       - programming_guide/tiling.md
       - programming_guide/cube.md
       - programming_guide/mixed_kernels.md

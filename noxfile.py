@@ -10,7 +10,8 @@ nox.options.reuse_existing_virtualenvs = True
 nox.options.sessions = ["lint", "docs", "wheel", "tests"]
 
 # Each test process gets a core, so BLAS threads would only get in each other's way.
-ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1"}
+# Many tests start Python, which without cached bytecode would compile the kit each time.
+TEST_ENV = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
 QUIET_MKDOCS = {"NO_MKDOCS_2_WARNING": "1"}
 
 
@@ -27,8 +28,8 @@ def lint(session: nox.Session) -> None:
 def tests(session: nox.Session) -> None:
     """Run the tests, the samples' tests and every example in the docs."""
     session.install("-e", ".[test,docs,browser]")
-    arguments = session.posargs or ["-q", "-n", "auto", "-m", "not pyasc"]
-    session.run("pytest", *arguments, env=ONE_THREAD)
+    arguments = session.posargs or ["-q", "-n", "auto", "--dist=loadgroup", "-m", "not pyasc"]
+    session.run("pytest", *arguments, env=TEST_ENV)
 
 
 @nox.session
@@ -70,5 +71,5 @@ def export(session: nox.Session) -> None:
     python = environment / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
     session.run("python", "-m", "venv", str(environment))
     session.run(str(python), "-m", "pip", "install", "--quiet", "pyasc==1.1.1", external=True)
-    variables = {**ONE_THREAD, "ASCENDKIT_PYASC_PYTHON": str(python)}
+    variables = {**TEST_ENV, "ASCENDKIT_PYASC_PYTHON": str(python)}
     session.run("pytest", "-q", "-n", "auto", "-m", "pyasc", "tests/export", env=variables)

@@ -74,20 +74,21 @@ class Event:
             self._sites[number] = core.site
         core.wait_flag(self.target, self.flags[number])
 
-    def lowest_free(self, core: Core) -> int:
-        """The bit of the id that the device would hand out next."""
-        bit = ~self.taken & (self.taken + 1)
+    def _refuse(self, core: Core, bit: int) -> None:
         if bit > _LAST_BIT:
             ID_LEFT.broken(core, f"no {self.source.name}_{self.target.name} id is left")
-        elif bit & self._raised:
+        else:
             number = bit.bit_length() - 1
             detail = f"it takes {self.flags[number]}, which the kernel has set"
             self._report(core, OWN_ID, detail, number, "set here")
-        return bit
 
     def take(self, core: Core) -> int:
-        bit = self.lowest_free(core)
-        self.taken |= bit
+        """Hold the lowest free id, as the device does, and return its bit."""
+        taken = self.taken
+        bit = ~taken & (taken + 1)
+        if bit > _LAST_BIT or bit & self._raised:
+            self._refuse(core, bit)
+        self.taken = taken | bit
         return bit
 
     def _report(self, core: Core, rule: Rule, detail: str, number: int, role: str) -> None:

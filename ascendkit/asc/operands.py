@@ -118,7 +118,7 @@ def region(
     which broadcasts to the region's shape, selects the elements that a mask lets through.
     """
     buffer = tensor.buffer
-    result = Region(buffer, tensor.offset + skip, dtype or tensor.dtype.numpy, length, dims)
+    result = buffer.region(tensor.offset + skip, dtype or tensor.dtype.numpy, length, dims)
     allowed = _may_use(core, tensor, role, write, alignment)
     if allowed and live is None and buffer.start <= result.start and result.end <= buffer.end:
         return result

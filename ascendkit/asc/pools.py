@@ -68,7 +68,7 @@ class TBuf:
     """A scratch buffer, without flags."""
 
     def __init__(self, pos: TPosition = TPosition.VECCALC) -> None:
-        self._space = local_space(pos)
+        self._position, self._space = pos, local_space(pos)
         self._name = name_at(_TBUF.enter().site, "TBuf", pos.name)
         self._buffer: Buffer | None = None
         self._lease = Lease()
@@ -121,12 +121,12 @@ class _Pool:
         core = _INIT_BUFFER.enter()
         user = que or buf
         if isinstance(user, TBuf):
-            user._buffer = self._take(core, user._space, index(num) or index(len), user._name)
+            user._buffer = self._place(core, user, index(num) or index(len), user._name)
             self._buffers += 1
         elif isinstance(user, TQueBind):
             count = min(index(num), self._most_buffers + 1)
             names = [f"buffer {number} of {user._name}" for number in range(count)]
-            user._open(core, [self._take(core, user._space, index(len), name) for name in names])
+            user._open(core, [self._place(core, user, index(len), name) for name in names])
             self._buffers += index(num)
         else:
             raise TypeError(f"init_buffer takes a TQue or a TBuf, not {type(user).__name__}")
@@ -152,6 +152,11 @@ class _Pool:
     def reset(self) -> None:
         """Take back all the memory. Only the queues' own flags are awaited, so order the rest."""
         self._reset(_RESET.enter())
+
+    def _place(self, core: Core, user: TQueBind | TBuf, size: int, name: str) -> Buffer:
+        buffer = self._take(core, user._space, size, name)
+        core.state(Allocations).positions[buffer] = user._position
+        return buffer
 
     def _take(self, core: Core, space: Space, size: int, name: str) -> Buffer:
         raise NotImplementedError
@@ -244,7 +249,10 @@ class TPipe(_Pool):
     def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> Scalar:
         """An id of `event` that is free now, without reserving it."""
         core = _FETCH_ID.enter()
-        return index_scalar(event_of(core, event).lowest_free(core).bit_length() - 1)
+        flags = event_of(core, event)
+        bit = flags.take(core)
+        flags.taken ^= bit
+        return index_scalar(bit.bit_length() - 1)
 
     @_RELEASE_ID
     def release_event_id(self, id: Any, event: HardEvent = HardEvent.V_S) -> None:

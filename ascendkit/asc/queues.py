@@ -168,7 +168,7 @@ class TQueBind:
         self._set_up(core, src if SPACE_OF.get(dst, Space.GM) is Space.GM else dst, event, depth)
 
     def _set_up(self, core: Core, pos: TPosition, event: HardEvent, depth: int) -> None:
-        self._space = local_space(pos)
+        self._position, self._space = pos, local_space(pos)
         self._name = name_at(core.site, "queue", pos.name)
         self._event = event
         self._depth = index(depth)

@@ -43,7 +43,7 @@ def pipe_named(pipe: PipeID) -> Pipe | None:
 
 def _usable(core: Core, name: HardEvent, number: int) -> Event | None:
     event = event_of(core, name)
-    if not EVENT_ID.holds(core, number):
+    if not (0 <= number < EVENT_IDS or EVENT_ID.holds(core, number)):
         return None
     if event.active:
         return event

@@ -68,18 +68,13 @@ class Checker:
             self._uninitialized.finish()
 
     def _move_data(self, thread: Thread, instruction: Instruction) -> None:
-        local = self._local
         for region in instruction.reads:
             if region.memory.owner is None:
                 self._global.access(thread, instruction, region, False)
-            else:
-                local.check(thread, instruction, region, False)
         for region in instruction.writes:
             if region.memory.owner is None:
                 self._global.access(thread, instruction, region, True)
-            else:
-                local.check(thread, instruction, region, True)
-        local.record(thread, instruction)
+        self._local.access(thread, instruction)
         self._uninitialized.read(instruction)
         op = instruction.op
         if op.kind is _CUBE:

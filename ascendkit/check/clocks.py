@@ -67,13 +67,10 @@ class Thread:
         """Waits that S passed while this pipe was blocked. They order only what follows them."""
         self._peers = tuple(map(int, PIPES_OF[core.kind]))
 
-    def join(self, other: Clock) -> None:
-        self._merge(self.clock, other)
-
     def gate(self, serial: int, other: Clock, last_blocked: int) -> None:
         """Join `other` once the pipe has worked off its backlog up to `serial`."""
         if self.gates and self.gates[-1][0] > last_blocked:
-            self._merge(self.gates[-1][1], other)
+            self.join(other, self.gates[-1][1])
         else:
             self.gates.append((serial, other[:]))
 
@@ -82,7 +79,8 @@ class Thread:
         while gates and gates[0][0] < serial:
             self.join(gates.popleft()[1])
 
-    def _merge(self, clock: Clock, other: Clock) -> None:
+    def join(self, other: Clock, into: Clock | None = None) -> None:
+        clock = into or self.clock
         for pipe in self._peers:
             if other[pipe] > clock[pipe]:
                 clock[pipe] = other[pipe]

@@ -8,14 +8,13 @@ from functools import reduce
 
 import numpy as np
 
-from ascendkit.check.geometry import Layout, cells_of, layout_of
+from ascendkit.check.geometry import cells_of, layout_of
 from ascendkit.machine.findings import Finding, Note, Site
 from ascendkit.machine.instruction import UNDEFINED, Instruction, Kind
 from ascendkit.machine.launch import Launch
 from ascendkit.machine.memory import Array, Memory, Region
 
 _LAST_TAG = 255
-_MOST_REMEMBERED = 4096
 _ZEROS = memoryview(bytes(1 << 20))
 _SCRATCH = "workspace"
 """An argument with this in its name is no result."""
@@ -26,34 +25,22 @@ _FIX = (
 
 
 class _Shadow:
-    """The tags of one memory, and the regions that are known to have none."""
+    """The tags of one memory."""
 
-    __slots__ = ("good_ends", "good_layouts", "raw", "tags")
+    __slots__ = ("raw", "tags")
 
     def __init__(self, memory: Memory) -> None:
         self.raw = bytearray([0 if memory.owner is None else UNDEFINED]) * memory.data.size
         self.tags = np.frombuffer(self.raw, np.uint8)
-        self.good_ends: dict[int, int] = {}
-        self.good_layouts: set[tuple[int, Layout]] = set()
 
     def is_good(self, region: Region) -> bool:
-        start, end = region.start, region.end
-        if end - start <= len(_ZEROS) and self.raw.startswith(_ZEROS[: end - start], start):
-            if len(self.good_ends) > _MOST_REMEMBERED:
-                self.good_ends.clear()
-            self.good_ends[start] = end
+        size = region.end - region.start
+        if size <= len(_ZEROS) and self.raw.startswith(_ZEROS[:size], region.start):
             return True
         layout = layout_of(region)
         if layout is None:
             return not self.element_tags(region).any()
-        if (start, layout) in self.good_layouts:
-            return True
-        if cells_of(self.tags, start, layout).any():
-            return False
-        if len(self.good_layouts) > _MOST_REMEMBERED:
-            self.good_layouts.clear()
-        self.good_layouts.add((start, layout))
-        return True
+        return not cells_of(self.tags, region.start, layout).any()
 
     def element_tags(self, region: Region) -> Array:
         elements = np.ascontiguousarray(region.open(self.tags, 0))
@@ -65,16 +52,11 @@ class _Shadow:
     def clear(self, region: Region) -> None:
         layout = layout_of(region)
         if layout is None:
-            self._store(region, np.zeros(region.shape, np.uint8))
+            self.store(region, np.zeros(region.shape, np.uint8))
         else:
             cells_of(self.tags, region.start, layout).fill(0)
 
-    def tag(self, region: Region, tags: Array) -> None:
-        self.good_ends.clear()
-        self.good_layouts.clear()
-        self._store(region, tags)
-
-    def _store(self, region: Region, tags: Array) -> None:
+    def store(self, region: Region, tags: Array) -> None:
         size = region.dtype.itemsize
         if size in (1, 2, 4, 8):
             in_every_byte = tags.astype(f"u{size}") * np.frombuffer(b"\1" * size, f"u{size}")
@@ -91,6 +73,8 @@ class Uninitialized:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self._shadows: dict[Memory, _Shadow] = {}
+        self._epoch = object()
+        """Replaced whenever bytes are tagged. A region marked with it has no tags."""
         self._tags: dict[tuple[Site, str], int] = {}
         self._origins: dict[int, tuple[Site, str]] = {}
         """For each tag, the line that read the data and what it did."""
@@ -98,30 +82,23 @@ class Uninitialized:
         """The cores that put each tag into each stretch of GM, each with its last such line."""
 
     def read(self, instruction: Instruction) -> None:
-        shadows = self._shadows
         if instruction.op.leaves_undefined:
             self._carry(instruction)
             return
+        shadows, epoch = self._shadows, self._epoch
         for region in instruction.reads:
-            shadow = shadows.get(region.memory)
-            if shadow is None:
-                if region.memory.owner is None:
+            if region.written is not epoch:
+                memory = region.memory
+                if memory.owner is None and memory not in shadows:
                     continue
-            elif shadow.good_ends.get(region.start, 0) >= region.end or shadow.is_good(region):
-                continue
-            self._carry(instruction)
-            return
-        for region in instruction.writes:
-            shadow = shadows.get(region.memory)
-            if shadow is None:
-                if region.memory.owner is not None:
-                    self._shadow(region.memory).clear(region)
-            elif not (
-                shadow.good_ends.get(region.start, 0) >= region.end
-                or instruction.atomic is not None
-                or shadow.is_good(region)
-            ):
-                shadow.clear(region)
+                if not self._shadow(memory).is_good(region):
+                    self._carry(instruction)
+                    return
+                region.written = epoch
+        if instruction.atomic is None:
+            for region in instruction.writes:
+                if region.written is not epoch:
+                    self._clear(region)
 
     def finish(self) -> None:
         """Report the tagged bytes that the kernel leaves in its arguments."""
@@ -168,9 +145,15 @@ class Uninitialized:
             if tags.any():
                 if region.memory.owner is None:
                     self._note_store(instruction, region, tags)
-                self._shadow(region.memory).tag(region, tags)
-            elif region.memory.owner is not None or region.memory in self._shadows:
-                self._shadow(region.memory).clear(region)
+                self._shadow(region.memory).store(region, tags)
+                self._epoch = object()
+            else:
+                self._clear(region)
+
+    def _clear(self, region: Region) -> None:
+        if region.memory.owner is not None or region.memory in self._shadows:
+            self._shadow(region.memory).clear(region)
+            region.written = self._epoch
 
     def _picked_up(self, instruction: Instruction, region: Region) -> Array:
         """The tags of a source, with this line's own tag on what nobody has read before."""

@@ -6,12 +6,9 @@ Like the compiler, this sees dependencies between whole buffers, not between byt
 from collections.abc import Iterable
 from itertools import product
 
-from ascendkit.hardware.units import PIPES_OF, CoreKind, Pipe
+from ascendkit.hardware.units import BLOCK_BYTES, PIPES_OF, CoreKind, Pipe
 from ascendkit.machine.instruction import Instruction
-from ascendkit.machine.memory import Buffer
-
-_Touched = dict[Buffer, bool]
-"""Buffers that one pipe used since it last signalled another, and whether it wrote them."""
+from ascendkit.machine.memory import Buffer, Memory
 
 
 def covered_pairs(kind: CoreKind, auto_sync: bool, insert_sync: bool) -> list[tuple[Pipe, Pipe]]:
@@ -24,34 +21,60 @@ def covered_pairs(kind: CoreKind, auto_sync: bool, insert_sync: bool) -> list[tu
     return []
 
 
+class _Touched:
+    """What one pipe has used, and written, since it last signalled another."""
+
+    __slots__ = ("source", "used", "written")
+
+    def __init__(self, source: Pipe) -> None:
+        self.source = source
+        self.used = self.written = 0
+
+
+class _Masks(dict[Buffer, int]):
+    """Buffers as sets of bits: one for each block on the core, and one for each stretch of GM."""
+
+    def __init__(self) -> None:
+        self._first_bits: dict[Memory, int] = {}
+        self._bits = 0
+
+    def __missing__(self, buffer: Buffer) -> int:
+        memory = buffer.memory
+        unit = BLOCK_BYTES if memory.owner is not None else max(memory.data.size, 1)
+        if memory not in self._first_bits:
+            self._first_bits[memory] = self._bits
+            self._bits += -(-memory.data.size // unit)
+        blocks = (1 << -(-buffer.end // unit)) - (1 << buffer.start // unit)
+        mask = self[buffer] = blocks << self._first_bits[memory]
+        return mask
+
+
 class AutoSync:
     """Tells which pipes an instruction must wait for, on one core."""
 
     def __init__(self, pairs: Iterable[tuple[Pipe, Pipe]]) -> None:
+        self._masks = _Masks()
         self._outgoing: list[list[_Touched]] = [[] for _ in Pipe]
-        self._incoming: list[list[tuple[Pipe, _Touched]]] = [[] for _ in Pipe]
+        self._incoming: list[list[_Touched]] = [[] for _ in Pipe]
         for source, target in pairs:
-            touched: _Touched = {}
+            touched = _Touched(source)
             self._outgoing[source].append(touched)
-            self._incoming[target].append((source, touched))
+            self._incoming[target].append(touched)
 
     def sources_for(self, instruction: Instruction) -> list[Pipe]:
+        masks = self._masks
+        written = 0
+        for region in instruction.writes:
+            written |= masks[region.buffer]
+        used = written
+        for region in instruction.reads:
+            used |= masks[region.buffer]
         sources = []
-        for source, touched in self._incoming[instruction.pipe]:
-            if touched and _depends(instruction, touched):
-                sources.append(source)
-                touched.clear()
+        for touched in self._incoming[instruction.pipe]:
+            if touched.used and (touched.used & written or touched.written & used):
+                sources.append(touched.source)
+                touched.used = touched.written = 0
         for touched in self._outgoing[instruction.pipe]:
-            for region in instruction.reads:
-                touched.setdefault(region.buffer, False)
-            for region in instruction.writes:
-                touched[region.buffer] = True
+            touched.used |= used
+            touched.written |= written
         return sources
-
-
-def _depends(instruction: Instruction, touched: _Touched) -> bool:
-    for buffer, written in touched.items():
-        for region in instruction.writes + instruction.reads if written else instruction.writes:
-            if buffer.overlaps(region.buffer):
-                return True
-    return False

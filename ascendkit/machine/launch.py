@@ -1,8 +1,10 @@
 """One launch: its cores, run in turn until each has finished or none can move."""
 
 import contextvars
+import gc
 from collections import deque
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +19,7 @@ from ascendkit.machine.instruction import CoreId, Instruction, Reader
 from ascendkit.machine.memory import Buffer
 
 DEFAULT_LOOP_LIMIT = 1_000_000
+_OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ class Launch:
         self.readers = [reader.read for reader in readers]
         self._scheduler = getcurrent()
         # Overflow and NaN are ordinary results on the device.
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), _rare_collections():
             tasks = [self._task(body, core) for core in self.cores]
             try:
                 while self._ready:
@@ -119,3 +122,17 @@ class Launch:
         task = greenlet(run_core)
         task.gr_context = contextvars.copy_context()
         return task
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """A launch makes little cyclic garbage, and looking for it would take a tenth of its time."""
+    usual = gc.get_threshold()
+    if not 0 < usual[0] < _OBJECTS_BETWEEN_COLLECTIONS:  # Off, or another thread's launch did this.
+        yield
+        return
+    gc.set_threshold(_OBJECTS_BETWEEN_COLLECTIONS, *usual[1:])
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)

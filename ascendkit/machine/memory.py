@@ -10,6 +10,8 @@ from ascendkit.hardware.units import Space
 POISON = 0xFF
 """Fresh memory holds this byte: NaN in every float type, -1 in every signed one."""
 
+_MOST_SHARED = 2048
+
 Array = NDArray[Any]
 Dims = tuple[tuple[int, int], ...]
 """(count, stride in bytes) for each axis of a region, outermost first."""
@@ -18,7 +20,7 @@ Dims = tuple[tuple[int, int], ...]
 class Memory:
     """One core's UB, L1 or L0, or the stretch of GM that holds one or more aliased arguments."""
 
-    __slots__ = ("address", "data", "owner", "space")
+    __slots__ = ("address", "data", "owner", "regions", "space")
 
     def __init__(self, space: Space, data: Array, owner: int | None, address: int = 0) -> None:
         self.space = space
@@ -27,6 +29,7 @@ class Memory:
         """The index of the core that it belongs to; None for GM."""
         self.address = address
         """Where it starts in the device's address space."""
+        self.regions: dict[tuple[Any, ...], Region] = {}
 
 
 class Buffer:
@@ -46,6 +49,19 @@ class Buffer:
     def overlaps(self, other: "Buffer") -> bool:
         return self.memory is other.memory and self.start < other.end and other.start < self.end
 
+    def region(self, start: int, dtype: np.dtype[Any], length: int, dims: Dims = ()) -> "Region":
+        """A loop repeats a few on-core regions, so they are shared, with what is known of them."""
+        if self.memory.owner is None:
+            return Region(self, start, dtype, length, dims)
+        regions = self.memory.regions
+        key = (self, start, dtype, length, dims)
+        region = regions.get(key)
+        if region is None:
+            if len(regions) >= _MOST_SHARED:
+                regions.clear()
+            region = regions[key] = Region(self, start, dtype, length, dims)
+        return region
+
 
 class Region:
     """Runs of `length` elements, laid out by `dims` from byte `start` of a buffer's memory.
@@ -54,7 +70,7 @@ class Region:
     negative, so every byte lies in `[start, end)`.
     """
 
-    __slots__ = ("buffer", "dims", "dtype", "end", "length", "memory", "start")
+    __slots__ = ("buffer", "dims", "dtype", "end", "length", "memory", "start", "view", "written")
 
     def __init__(
         self, buffer: Buffer, start: int, dtype: np.dtype[Any], length: int, dims: Dims = ()
@@ -69,6 +85,10 @@ class Region:
         for count, stride in dims:
             end += (count - 1) * stride
         self.end = end
+        self.view: Array | None = None
+        """Its values, kept by the reader that computes them."""
+        self.written: object = None
+        """Kept by the checker: when it last found all the bytes initialised."""
 
     @property
     def shape(self) -> tuple[int, ...]:

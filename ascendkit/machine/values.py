@@ -3,6 +3,7 @@
 import numpy as np
 
 from ascendkit.machine.instruction import Instruction
+from ascendkit.machine.memory import Region
 
 
 class Values:
@@ -13,7 +14,17 @@ class Values:
         if compute is None:
             return
         writes = instruction.writes
-        arrays = [region.open(region.memory.data) for region in writes + instruction.reads]
+        arrays = []
+        copied = False
+        for region in writes + instruction.reads:
+            array = region.view
+            if array is None:
+                array = region.open(region.memory.data)
+                if type(region) is not Region:
+                    copied = True
+                elif region.memory.owner is not None:
+                    region.view = array
+            arrays.append(array)
         if instruction.atomic is None:
             compute(*arrays, *instruction.args)
         else:
@@ -22,5 +33,6 @@ class Values:
             compute(*results, *arrays[len(writes) :], *instruction.args)
             for array, result in zip(held, results, strict=True):
                 instruction.atomic(array, result, out=array)
-        for region, array in zip(writes, arrays, strict=False):
-            region.close(region.memory.data, array)
+        if copied:
+            for region, array in zip(writes, arrays, strict=False):
+                region.close(region.memory.data, array)

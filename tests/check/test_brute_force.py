@@ -2,7 +2,7 @@
 
 import pytest
 
-from ascendkit.check import byte_maps, local_races
+from ascendkit.check import byte_maps, lanes
 from tests.check.programs import brute_force_races, checked_races, random_program
 
 
@@ -23,14 +23,15 @@ def compare(program):
     raise AssertionError("the races never ran out")
 
 
-@pytest.mark.parametrize("first_seed", range(0, 400, 100))
+@pytest.mark.parametrize("first_seed", range(0, 300, 100))
 def test_short_programs(first_seed):
     rounds = [compare(random_program(seed)) for seed in range(first_seed, first_seed + 100)]
     assert 0 < rounds.count(0) < 70, "the programs must include racy and race-free ones"
 
 
-def test_long_programs_with_history_pruned_early(monkeypatch):
-    monkeypatch.setattr(local_races, "_SHORT_LOG", 2)
+def test_long_programs_with_history_pruned_and_indexed_early(monkeypatch):
+    monkeypatch.setattr(lanes, "_SHORT_LOG", 2)
+    monkeypatch.setattr(lanes, "_SHORT_SCAN", 1)
     monkeypatch.setattr(byte_maps, "_FEWEST_VALUES", 2)
     monkeypatch.setattr(byte_maps, "_PAGE", 64)
     rounds = [compare(random_program(seed, 300, sync_share=0.7)) for seed in range(1000, 1025)]

@@ -226,9 +226,7 @@ def test_a_cross_core_wait_holds_every_pipe_on_2201_and_one_on_3510(part):
 
 
 def clean(tensor):
-    asc.data_cache_clean_and_invalid(
-        tensor, asc.CacheLine.SINGLE_CACHE_LINE, asc.DcciDst.CACHELINE_OUT
-    )
+    asc.data_cache_clean_and_invalid(asc.CacheLine.SINGLE_CACHE_LINE, tensor)
 
 
 @pytest.mark.parametrize(("stride", "expected"), [(1, ["race"]), (16, [])])

@@ -72,8 +72,10 @@ def tag_at(tags: Tags, offset: int) -> Pair | None:
 def support_lines(page: Page, config: Config) -> list[SupportLine]:
     found = []
     verdict = _verdict(config)
-    for start, end, kind, _ in page.blocks:
-        if kind == "item" and (match := verdict.match(page.plain(start, min(end, start + 300)))):
+    for start, end, kind, depth in page.blocks:
+        # An item that starts with a tag is a block of HTML.
+        is_item = kind == "item" or (depth and kind == "html")
+        if is_item and (match := verdict.match(page.plain(start, min(end, start + 300)))):
             subject = match[1].strip()
             colon = start + max(page.prose.find(mark, start, end) - start for mark in ":：")
             tag = tag_at(tags_of(page), colon)

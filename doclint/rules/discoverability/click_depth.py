@@ -20,8 +20,9 @@ class ClickDepth(Rule):
     example = Example(
         "docs/index.md",
         failing="# Home",
-        passing="# Home\n\nStart with [kernels](programming_guide/kernels.md).",
-        settings='documents.guide = ["docs/programming_guide"]',
+        passing="# Home\n\nStart with [tiles](guide/tiles.md).",
+        settings='documents.guide = ["docs/guide"]',
+        others=(("docs/guide/tiles.md", "# Tiles"),),
     )
 
     def check_site(self, site: Site) -> Iterator[Problem]:

@@ -10,7 +10,7 @@ class LinkL1(Rule):
     """The Programming Guide names an API without a link to the API Reference.
 
     The names are the titles of API pages, and their subheadings that are all code. A name that
-    could be an ordinary word counts only after one of `words.namespaces`, before the word API, or as
+    could be an ordinary word counts only after one of `words.namespaces`, before "API", or as
     a capitalised call in code style. Glossary terms are left out. A link to any page of the name
     will do.
     """

@@ -23,7 +23,8 @@ class LinkL4(Rule):
     example = Example(
         "docs/operator_practice/copy.md",
         failing="Load the tile:\n\n```cpp\nAscendC::DataCopy(tile, x, 128);\n```",
-        passing="Load the tile with [DataCopy](../api/DataCopy.md):\n\n```cpp\nAscendC::DataCopy(tile, x, 128);\n"
+        passing="Load the tile with [DataCopy](../api/DataCopy.md):\n\n"
+        "```cpp\nAscendC::DataCopy(tile, x, 128);\n"
         "```",
     )
 

@@ -19,8 +19,9 @@ class NavMissing(Rule):
     example = Example(
         "docs/contents.md",
         failing="- [Home](index.md)",
-        passing="- [Home](index.md)\n- [Kernels](programming_guide/kernels.md)",
-        settings='nav = ["docs/contents.md"]\ndocuments.guide = ["docs/programming_guide"]',
+        passing="- [Home](index.md)\n- [Tiles](guide/tiles.md)",
+        settings='nav = ["docs/contents.md"]\ndocuments.guide = ["docs/guide"]',
+        others=(("docs/guide/tiles.md", "# Tiles"),),
     )
 
     def check_site(self, site: Site) -> Iterator[Problem]:

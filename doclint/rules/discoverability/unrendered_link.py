@@ -12,7 +12,7 @@ _LEFT_AS_TEXT = re.compile(
 
 
 class UnrenderedLink(Rule):
-    """Something written as a link to a page is shown to the reader as plain text.
+    """Something written as a link is shown as plain text.
 
     Markdown is not read inside a block of raw HTML, and a path with a space needs `%20` or angle
     brackets. No link checker sees such a link, because it is none.

@@ -20,10 +20,10 @@ class UnreadablePage(Rule):
     remedy = "Remove the cause that the message names, or list the page under `exclude`."
     blind_spot = "Text in another encoding whose bytes happen to be valid UTF-8."
     example = Example(
-        "docs/notes.md",
+        "notes/long.md",
         failing="# Notes\n\nThis page is longer than the limit allows.",
         passing="# Notes",
-        settings="[limits]\npage-bytes = 50",
+        settings='include = ["notes"]\nlimits.page-bytes = 50',
     )
 
     def check_site(self, site: Site) -> Iterator[Problem]:

@@ -1,0 +1,146 @@
+"""doclint's reading of Markdown against the full parser, and its slugs against MkDocs."""
+
+import random
+import re
+from urllib.parse import unquote
+
+import pytest
+from markdown_it import MarkdownIt
+
+from doclint.markdown.parse import parse_page
+
+STOCK = MarkdownIt("commonmark").enable("table")
+LINES = [
+    *["", "", "text", "文字 [a](a.md)", "**bold** ![b](b.png)", "# Head `c`", "===", "---"],
+    *[
+        "- item [c](c.md)",
+        "-   wide",
+        "  - inner",
+        "1. one",
+        "* star",
+        "> quote [d](<d e.md>)",
+        ">",
+    ],
+    *["<!-- note -->", "  <!-- note -->", "<!-- open", "-->", "<div>", "    deep [e](e.md)"],
+    *["```", "~~~ cpp", "| a | [f](f.md) |", "|---|---|", "[r]: r.md", "see [r] and [s][r]"],
+]
+INLINE = [
+    "[",
+    "]",
+    "(",
+    ")",
+    "](a.md)",
+    "![",
+    "`",
+    "``",
+    "\\",
+    "<b>",
+    " ",
+    "x",
+    "文",
+    '"t"',
+    "<",
+    ">",
+]
+
+
+def stock_reading(text):
+    tokens = STOCK.parse(text)
+    children = [child for token in tokens for child in token.children or ()]
+    return (
+        [
+            unquote(c.attrs.get("href", c.attrs.get("src")))
+            for c in children
+            if c.tag in ("a", "img") and c.attrs
+        ],
+        [token.map[0] + 1 for token in tokens if token.type == "heading_open"],
+        [token.content for token in tokens if token.type in ("fence", "code_block")],
+        sum(token.type == "table_open" for token in tokens),
+    )
+
+
+def our_reading(text):
+    page = parse_page(text)
+    return (
+        [link.url for link in page.links if "html" not in link.kind],
+        [page.position(heading.start)[0] for heading in page.headings],
+        [fence.code for fence in page.fences],
+        len(page.tables),
+    )
+
+
+def test_random_blocks_read_as_the_full_parser_reads_them():
+    rng = random.Random(3)
+    for _ in range(1200):
+        text = "\n".join(rng.choices(LINES, k=rng.randrange(1, 9))) + "\n"
+        assert our_reading(text) == stock_reading(text), text
+
+
+def test_random_inline_text_has_the_links_that_the_full_parser_finds():
+    rng = random.Random(4)
+    for _ in range(2000):
+        text = "a " + "".join(rng.choices(INLINE, k=rng.randrange(12)))
+        assert our_reading(text) == stock_reading(text), text
+
+
+HEADINGS = [
+    *[
+        "GM / UB",
+        "Same",
+        "Same",
+        "Same_1",
+        "Same",
+        "约束",
+        "约束",
+        "Café über",
+        "`asc_add()` twice",
+    ],
+    *[
+        "A: b & c",
+        "*Stress* and **more**",
+        "C++ <small>new</small>",
+        "[Link](index.md) text",
+        "1.2 x",
+    ],
+    *[
+        "Own {#own-id}",
+        "a\\_b",
+        "Tabs  and   spaces",
+        "x &amp; y",
+        "__init__",
+        "Dash - here",
+        "🚀 Go",
+    ],
+]
+
+
+@pytest.mark.parametrize(
+    "slugify",
+    [
+        "",
+        "!!python/name:markdown.extensions.toc.slugify_unicode",
+        "!!python/object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}",
+        "!!python/object/apply:pymdownx.slugs.slugify {}",
+    ],
+    ids=["default", "unicode", "pymdownx-lower", "pymdownx"],
+)
+def test_the_anchors_are_those_that_mkdocs_builds(project, slugify):
+    pytest.importorskip("mkdocs")
+    from mkdocs.commands.build import build
+    from mkdocs.config import load_config
+
+    toc = f"  - toc:\n      slugify: {slugify}\n" if slugify else ""
+    theme = "theme: {name: null, custom_dir: theme}\nplugins: []\n"
+    project.write(
+        {
+            "mkdocs.yml": f"site_name: S\n{theme}markdown_extensions:\n  - attr_list\n{toc}",
+            "theme/main.html": "{{ page.content }}",
+            "docs/index.md": "".join(f"## {heading}\n\n" for heading in HEADINGS),
+        }
+    )
+    build(load_config("mkdocs.yml"))
+    built = re.findall(r'<h2 id="([^"]*)"', project.read("site/index.html"))
+    assert len(built) == len(HEADINGS)
+    links = [f"[x](index.md#{anchor})" for anchor in [*built, "same-1", "own"]]
+    project.write({"docs/links.md": "\n".join(links)})
+    assert [line for _, line, _ in project.places()] == [len(built) + 1, len(built) + 2]

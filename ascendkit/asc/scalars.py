@@ -217,10 +217,13 @@ class Unknown(Scalar):
             fix="run this kernel without --timing-only",
         )
 
-    __bool__ = __int__ = __index__ = _steer
+    __bool__ = __int__ = __index__ = __float__ = __hash__ = _steer
 
     def __repr__(self) -> str:
         return "<not computed>"
+
+    def __format__(self, spec: str) -> str:
+        return repr(self)
 
 
 _OPERANDS = (Scalar, int, float, np.number, np.bool_)

@@ -17,6 +17,8 @@ class Banks:
     """The reads that a group serves in one cycle, each from a bank of its own."""
     accesses_per_group: int
     """The reads and writes that it serves in one cycle. One at most is a write."""
+    writes_slip: bool
+    """Whether a write can lag a repeat behind, to keep off the banks that are being read."""
 
     @property
     def block_mask(self) -> int:
@@ -29,5 +31,9 @@ class Banks:
         return block % self.groups, block >> self.bank_shift & self.bank_mask
 
 
-BANKS_2201 = Banks(groups=16, bank_shift=11, bank_mask=3, reads_per_group=1, accesses_per_group=2)
-BANKS_3510 = Banks(groups=8, bank_shift=3, bank_mask=1, reads_per_group=2, accesses_per_group=2)
+BANKS_2201 = Banks(
+    groups=16, bank_shift=11, bank_mask=3, reads_per_group=1, accesses_per_group=2, writes_slip=True
+)
+BANKS_3510 = Banks(
+    groups=8, bank_shift=3, bank_mask=1, reads_per_group=2, accesses_per_group=2, writes_slip=False
+)

@@ -49,14 +49,14 @@ def bank_use(
 
     read = [[block for source in reads for block in source.at(r)] for r in range(repeats + 1)]
     reading = writing = 0.0
-    collisions = [0, 0]
+    collisions = [0] * (1 + banks.writes_slip)
     for repeat in range(repeats):
         written = [block for target in writes for block in target.at(repeat)]
         in_group = _most(map(group, read[repeat])) / banks.reads_per_group
         reading += max(1, in_group, _most(map(bank, read[repeat])))
         writing += max(1, _most(map(group, written)))
-        # A write may slip by one repeat, so only what collides either way is a conflict.
-        for slip in (0, 1):
+        # Where a write may slip by a repeat, only what collides either way is a conflict.
+        for slip in range(len(collisions)):
             if repeat + slip < repeats:
                 busy = set(map(bank, read[repeat + slip]))
                 collisions[slip] += not busy.isdisjoint(map(bank, written))

@@ -10,6 +10,14 @@ from ascendkit.tiling.matmul import (
     plan_matmul,
 )
 from ascendkit.tiling.solvers import SOLVER_BLOCK, GetrfPlan, TrsmPlan, plan_getrf, plan_trsm
+from ascendkit.tiling.task_graphs import (
+    ScheduleBounds,
+    Task,
+    getrf_graph,
+    schedule_bounds,
+    trsm_graph,
+)
+from ascendkit.tiling.tuning import Ranking, Trial, tune
 
 __all__ = [
     "SOLVER_BLOCK",
@@ -18,12 +26,20 @@ __all__ = [
     "GetrfPlan",
     "MatmulPlan",
     "MatmulTile",
+    "Ranking",
     "Scenario",
+    "ScheduleBounds",
+    "Task",
     "Traffic",
+    "Trial",
     "TrsmPlan",
     "cube_core",
+    "getrf_graph",
     "plan_elementwise",
     "plan_getrf",
     "plan_matmul",
     "plan_trsm",
+    "schedule_bounds",
+    "trsm_graph",
+    "tune",
 ]

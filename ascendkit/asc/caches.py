@@ -26,7 +26,7 @@ def data_cache_clean_and_invalid(
     see a scalar store only after this call.
     """
     core = _CLEAN.enter()
-    tensor: Tensor = dcci_dst if isinstance(dst, DcciDst) else dst
+    tensor: Any = dcci_dst if isinstance(dst, DcciDst) else dst
     if expect(entire_type, CacheLine, "entire_type") is CacheLine.ENTIRE_DATA_CACHE:
         core.issue(Instruction(CLEAN_CACHE, Pipe.S))
     elif space_of(tensor, "dst") is Space.GM:

@@ -46,7 +46,7 @@ def _formatted(core: Core, flags: str, letter: str, given: Any) -> str:
         return f"%{flags}s" % value
     if isinstance(value, Scalar) and letter in ("diuxXp" if value.dtype.integral else "feg"):
         if letter in "difeg":
-            return f"%{flags}{letter}" % value.value
+            return str(f"%{flags}{letter}" % value.value)
         unsigned = value.value % (1 << max(value.dtype.bitwidth, int32.bitwidth))
         return hex(unsigned) if letter == "p" else f"%{flags}{letter}" % unsigned
     kind = value.dtype if isinstance(value, Scalar) else type(value).__name__
@@ -93,7 +93,7 @@ def _dump(core: Core, tensor: Tensor, desc: int, count: int, shape: tuple[int, .
         values = values.astype(float32.numpy)
     if shape and min(shape) > 0 and math.prod(shape) <= count:
         values = values[: math.prod(shape)].reshape(shape)
-    text = {"all": str}
+    text: Any = {"all": str}
     print(np.array2string(values, 100, separator=", ", threshold=sys.maxsize, formatter=text))
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
 
-from ascendkit import asc
-from tests.support import BOTH_ARCHITECTURES
+from ascendkit import Device, asc
+from tests.support import BOTH_ARCHITECTURES, gm, ub, zeros
 from tests.vector.harness import BINARY, F16, F32, UNARY, Blank, codes_of, random, result
 
 CMP, SEL = asc.CMPMODE, asc.SelMode
@@ -103,3 +103,15 @@ def test_comparing_padding_spoils_only_its_own_bits(used, codes):
         asc.select(z, bits, z, 0.0, SEL.VSEL_TENSOR_SCALAR_MODE, used)
 
     assert codes_of(body, np.ones(64, F32), Blank(32, np.uint8), Blank(64)) == codes
+
+
+def test_a_timing_only_run_does_not_guess_which_source_is_chosen():
+    def kernel(out):
+        x, bits = ub(asc.float32, 0, 64), ub(asc.uint8, 256, 32)
+        asc.duplicate(bits.reinterpret_cast(asc.uint16), 0, 16)
+        asc.select(x, bits, x, 0.0, SEL.VSEL_TENSOR_SCALAR_MODE, 64)
+        asc.data_copy(gm(out), x, 64)
+
+    with Device(timing_only=True, check="warn") as device:
+        asc.jit(kernel, insert_sync=True)[1](zeros(64))
+    assert [f.code for f in device.launches[0].findings if f.severity == "error"] == []

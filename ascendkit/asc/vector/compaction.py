@@ -13,7 +13,7 @@ from ascendkit.asc.operands import Tensor, region
 from ascendkit.asc.scalars import Scalar, Unknown
 from ascendkit.asc.transfers import SAME_TYPE
 from ascendkit.asc.vector import rules
-from ascendkit.asc.vector.indirect import contents
+from ascendkit.asc.vector.indirect import contents, room_in
 from ascendkit.asc.vector.masks import count_span
 from ascendkit.asc.vector.params import expect
 from ascendkit.asc.vector.rules import INT8S, MOVABLE, types
@@ -120,8 +120,8 @@ def gather_mask(
     if custom:
         reads.append(_pattern_region(core, src1_pattern, lanes, repeats, pattern_stride))
         bits = contents(core, reads[1])
-        if bits is None:  # Without values, only the first element is sure to be written.
-            keep = np.ones(1, bool)
+        if bits is None:  # Without values, assume that as many are kept as fit.
+            keep = np.ones(min(span.size, room_in(dst)), bool)
         else:
             keep = np.unpackbits(bits, axis=1, count=lanes, bitorder="little").astype(bool)
     else:

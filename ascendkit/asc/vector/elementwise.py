@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
+from operator import index
 from typing import Any
 
 import numpy as np
@@ -13,20 +14,21 @@ from ascendkit.asc.operands import Tensor, region
 from ascendkit.asc.scalars import convert
 from ascendkit.asc.transfers import SAME_TYPE
 from ascendkit.asc.vector import rules
-from ascendkit.asc.vector.masks import count_span, mask_span
+from ascendkit.asc.vector.masks import MaskRegister, count_span, mask_span
 from ascendkit.asc.vector.overlap import (
     INDEPENDENT_REPEATS,
     OVERLAP_RULES,
     WHOLE_OVERLAP,
     in_turn,
     overlap_of,
+    revisits,
 )
 from ascendkit.asc.vector.params import Stride
 from ascendkit.asc.vector.spans import UNSTRIDED, Layout, Span, layout, regions_of
 from ascendkit.hardware.architectures import ARCHITECTURES, Architecture
 from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe
 from ascendkit.machine.core import Core
-from ascendkit.machine.instruction import Instruction, Kind, Operation
+from ascendkit.machine.instruction import Instruction, Kind, Operation, VectorWork
 from ascendkit.machine.memory import Array, Region
 
 Conversions = Mapping[Architecture, Collection[tuple[DataType, DataType]]]
@@ -48,6 +50,15 @@ def element(value: Any, dtype: DataType) -> Any:
         return dtype.numpy.type(convert(value, dtype))
     except (TypeError, ValueError):
         raise TypeError(f"the scalar must be a number, not {type(value).__name__}") from None
+
+
+@lru_cache(maxsize=4096)
+def _dense_work(size: int, dtype: DataType) -> VectorWork:
+    return VectorWork(-(-size // REPEAT_BYTES), dtype.numpy)
+
+
+def _of_one_type(tensors: Sequence[Tensor]) -> bool:
+    return all(tensor.dtype is tensors[0].dtype for tensor in tensors)
 
 
 def _without_subnormals(values: Array) -> Array:
@@ -159,8 +170,33 @@ class Elementwise:
         is_set_mask: Any = True,
     ) -> None:
         """Issue the instruction. `extent` is a count, or with `strides` a mask."""
+        op = self.ops[core.architecture]
+        plain = repeats is None and extent is not None and not strides
+        if plain and self._issue_plain(core, op, tensors, args, index(extent)):
+            return
         if span := self.span(core, tensors, extent, repeats, strides, is_set_mask):
-            self.issue(core, self.ops[core.architecture], span, tensors, args, strides)
+            self.issue(core, op, span, tensors, args, strides)
+
+    def _issue_plain(
+        self, core: Core, op: Operation, tensors: tuple[Tensor, ...], args: Any, count: int
+    ) -> bool:
+        """The short route for most calls: a count, one type, and sources in place or apart."""
+        dst = tensors[0]
+        dtype, size = dst.dtype, count * dst.dtype.itemsize
+        if not 0 < size <= dst.size:
+            return False
+        for src in tensors:
+            if src.dtype is not dtype or 0 < abs(src.offset - dst.offset) < size:
+                return False
+        core.state(MaskRegister).reset()
+        regions = [
+            region(core, tensor, role, count)
+            for tensor, role in zip(tensors, self.roles, strict=True)
+        ]
+        writes = (regions[0],)
+        reads = tuple(regions[1:]) + writes if self.accumulates else tuple(regions[1:])
+        core.issue(Instruction(op, Pipe.V, writes, reads, args, _dense_work(size, dtype)))
+        return True
 
     def span(
         self,
@@ -203,45 +239,41 @@ class Elementwise:
         plan = layout(span, tuple([tensor.dtype for tensor in tensors]), strides)
         if strides:
             written, *reads = regions_of(core, plan, roles, tensors)
-            suspect = span.repeats > 1
+            chained = revisits(span, (written.dtype.itemsize, strides[0]))
         else:
-            written, *reads = map(partial(_dense, core, span.size), tensors, roles)
-            suspect = False
-        for read in reads:
-            if read.start < written.end and written.start < read.end:
-                suspect |= bool(strides) or read.start != written.start or read.end != written.end
-        chained = suspect and self._is_chained(core, span, plan, tensors, roles)
+            written = region(core, tensors[0], "dst", span.size)
+            reads = [region(core, tensors[n], roles[n], span.size) for n in range(1, len(roles))]
+            chained = False
+        revisited, start, end = chained, written.start, written.end
+        for place, read in enumerate(reads, 1):
+            if read.start < end and start < read.end:
+                # In place is by far the most common overlap, and it is always allowed.
+                alike = read.start == start and read.end == end
+                if revisited or not alike or plan.strides[place] != plan.strides[0]:
+                    chained |= self._reads_own_output(
+                        core, span, plan, tensors, place, roles[place]
+                    )
+        if chained and op is self.ops[core.architecture] and _of_one_type(tensors):
+            places = tuple(zip([each.offset for each in tensors], plan.strides, strict=True))
+            op, args = in_turn(op, args, span, written.dtype.itemsize, places)
         work = plan.work
         if control is not None:
             reads.append(control)
             work = work._replace(strides=(*plan.strides, UNSTRIDED))
-        if chained and op is self.ops[core.architecture]:
-            places = tuple(zip([each.offset for each in tensors], plan.strides, strict=True))
-            op, args = in_turn(op, args, span, tensors[0].dtype.itemsize, places)
         core.issue(Instruction(op, Pipe.V, (written,), tuple(reads), args, work))
 
-    def _is_chained(
-        self, core: Core, span: Span, plan: Layout, tensors: Sequence[Tensor], roles: Sequence[str]
+    def _reads_own_output(
+        self, core: Core, span: Span, plan: Layout, tensors: Sequence[Tensor], place: int, role: str
     ) -> bool:
-        """Check the rules on overlap, and tell whether the repeats must run one by one."""
-        dst = tensors[0]
-        placed = dst.dtype.itemsize, plan.strides[0]
-        chained = overlap_of(span, placed, placed, 0).chained
-        for src, role, stride in zip(tensors[1:], roles[1:], plan.strides[1:], strict=True):
-            if not src.buffer.overlaps(dst.buffer):
-                continue
-            distance = src.offset - dst.offset
-            found = overlap_of(span, placed, (src.dtype.itemsize, stride), distance)
-            where = f"{role} starts {distance} bytes after dst"
-            if found.partial:
-                WHOLE_OVERLAP.broken(core, where)
-            allowed = self.chains and role == "src1" and 0 in (stride[1], placed[1][1])
-            if found.chained and not allowed:
-                detail = "dst's repeats overlap" if src is dst and role == "dst" else where
-                INDEPENDENT_REPEATS.broken(core, detail)
-            chained |= found.chained
-        return chained and dst.dtype is tensors[min(1, len(tensors) - 1)].dtype
-
-
-def _dense(core: Core, count: int, tensor: Tensor, role: str) -> Region:
-    return region(core, tensor, role, count)
+        """Check a source against the rules on overlap, and tell whether it chains the repeats."""
+        dst, src, stride = tensors[0], tensors[place], plan.strides[place]
+        distance = src.offset - dst.offset
+        placed = (dst.dtype.itemsize, plan.strides[0]), (src.dtype.itemsize, stride)
+        found = overlap_of(span, *placed, distance)
+        where = "dst's repeats overlap" if role == "dst" else f"{role} is {distance} bytes from dst"
+        if found.partial:
+            WHOLE_OVERLAP.broken(core, where)
+        allowed = self.chains and role == "src1" and 0 in (stride[1], plan.strides[0][1])
+        if found.chained and not allowed:
+            INDEPENDENT_REPEATS.broken(core, where)
+        return found.chained

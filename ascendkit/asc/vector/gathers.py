@@ -12,7 +12,7 @@ from ascendkit.asc.operands import Tensor, region, scattered
 from ascendkit.asc.transfers import SAME_TYPE
 from ascendkit.asc.vector import rules
 from ascendkit.asc.vector.fills import BLOCKS_PER_REPEAT, BLOCKWISE_RULES, whole_blocks
-from ascendkit.asc.vector.indirect import contents
+from ascendkit.asc.vector.indirect import contents, room_in
 from ascendkit.asc.vector.masks import count_span, mask_span
 from ascendkit.asc.vector.params import expect
 from ascendkit.asc.vector.rules import FLOATS, INT8S, INT64S, MOVABLE, types
@@ -80,11 +80,12 @@ _OPS = {
 
 
 def _indexed(core: Core, tensor: Tensor, role: str, table: Region, base: int, unit: int) -> Region:
-    """The `unit` bytes at each of the table's offsets; without values, those at the first."""
+    """The `unit` bytes at each of the table's offsets."""
     size = tensor.dtype.itemsize
     values = contents(core, table)
     if values is None:
-        return region(core, tensor, role, unit // size, skip=base)
+        # Without values, assume the least of what is read and the most of what is written.
+        return region(core, tensor, role, room_in(tensor) if role == "dst" else 1)
     offsets = values.ravel().astype(np.int64) + base
     if (odd := np.flatnonzero(offsets % unit)).size:
         OFFSETS_ALIGNED.broken(
@@ -98,7 +99,7 @@ def _indexed(core: Core, tensor: Tensor, role: str, table: Region, base: int, un
 
 
 def _issue(core: Core, written: Region, read: Region, table: Region, work: VectorWork) -> None:
-    if overlaps(written, read):
+    if not core.launch.spec.timing_only and overlaps(written, read):
         rules.APART.broken(core, "dst and the elements read share a block")
     core.issue(Instruction(_OPS[core.api], Pipe.V, (written,), (read, table), (), work))
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from ascendkit.asc.allocation import Allocations
 from ascendkit.asc.dtypes import DataType
-from ascendkit.asc.operands import IN_BOUNDS
+from ascendkit.asc.operands import IN_BOUNDS, Tensor
 from ascendkit.asc.tensors import LocalTensor
 from ascendkit.hardware.units import Pipe, Space
 from ascendkit.machine.core import Core
@@ -19,17 +19,20 @@ def contents(core: Core, operand: Region) -> Array | None:
     return np.array(operand.open(operand.memory.data))
 
 
-def addresses(core: Core, table: Region) -> list[int]:
-    """The UB addresses that a tensor holds, which even a timing-only run cannot do without."""
-    values = contents(core, table)
-    if values is None:
+def await_addresses(core: Core) -> None:
+    """Wait until stored addresses can be read, which even a timing-only run cannot do without."""
+    if core.launch.spec.timing_only:
         core.stop(
             "unsupported",
-            f"{core.api.name} takes addresses from a tensor, which a timing-only run does not "
-            "compute",
-            fix="run this kernel without --timing-only",
+            f"{core.api.name} uses stored addresses, which a timing-only run does not compute",
+            fix="pass the tensors themselves, or run this kernel without --timing-only",
         )
-    return list(values.tolist())
+    core.settle(Pipe.V)
+
+
+def room_in(tensor: Tensor) -> int:
+    """The elements that a write may reach when its offsets or length are not computed."""
+    return max(1, min(tensor.size, tensor.buffer.end - tensor.offset) // tensor.dtype.itemsize)
 
 
 def tensor_at(core: Core, address: int, dtype: DataType, role: str) -> LocalTensor:

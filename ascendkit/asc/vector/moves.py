@@ -11,13 +11,15 @@ from ascendkit.asc.vector import rules
 from ascendkit.asc.vector.elementwise import Elementwise
 from ascendkit.asc.vector.masks import MaskRegister
 from ascendkit.asc.vector.params import expect
-from ascendkit.asc.vector.rules import MOVABLE, types
+from ascendkit.asc.vector.rules import INT8S, INT64S, MOVABLE, types
 from ascendkit.asc.vector.spans import masked
 from ascendkit.hardware.units import REPEAT_BYTES
 
 REPEAT_SIZE = InRange("repeat_size", 0, 4095, consequence=rules.TRUNCATED)
 
-_COPY = Elementwise("copy", "copy", move, 1, types(MOVABLE), repeat_stride=REPEAT_SIZE)
+_COPY = Elementwise(
+    "copy", "copy", move, 1, types(MOVABLE, *INT8S, *INT64S), repeat_stride=REPEAT_SIZE
+)
 
 
 @Api("CopyRepeatParams", "vector/copy")
@@ -40,7 +42,7 @@ def copy(
     repeat_params: CopyRepeatParams,
     is_set_mask: bool = True,
 ) -> None:
-    """Copy the lanes that `mask` selects, from UB to UB.
+    """Copy the lanes that `mask` selects, from UB to UB. 8-bit and 64-bit types are not modelled.
 
     In counter mode, unlike in other instructions, `mask` is the number of elements in each
     repeat, which may be more than 256 bytes, and `repeat_time` still counts.
@@ -49,6 +51,8 @@ def copy(
     params = expect(repeat_params, CopyRepeatParams, "repeat_params")
     if not _COPY.admits(core, (dst, src)):
         return
+    if dst.dtype not in MOVABLE:
+        core.stop("unsupported", f"copy of {dst.dtype} is not modelled", fix="use data_copy")
     strides = (
         (index(params.dst_stride), index(params.dst_repeat_size)),
         (index(params.src_stride), index(params.src_repeat_size)),

@@ -11,6 +11,7 @@ import numpy as np
 from ascendkit.asc.declarations import Rule
 from ascendkit.asc.vector.params import Stride
 from ascendkit.asc.vector.spans import Span, byte_offsets, positions
+from ascendkit.hardware.units import BLOCK_BYTES
 from ascendkit.machine.instruction import Operation
 from ascendkit.machine.memory import Array
 
@@ -36,6 +37,15 @@ class Overlap(NamedTuple):
     """In some repeat, a lane reads what another lane writes."""
     chained: bool
     """Some repeat reads what an earlier one wrote."""
+
+
+def revisits(span: Span, placed: Placed) -> bool:
+    """Whether some repeat touches an element that an earlier one touched."""
+    size, (block, repeat) = placed
+    last_block = (span.bits.bit_length() - 1) * size // BLOCK_BYTES
+    if span.repeats == 1 or repeat > last_block * block or 0 < repeat * span.repeats <= block:
+        return False
+    return not repeat or overlap_of(span, placed, placed, 0).chained
 
 
 @lru_cache(maxsize=4096)

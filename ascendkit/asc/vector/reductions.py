@@ -109,7 +109,7 @@ def _reduce_repeats(
 @lru_cache(maxsize=256)
 def _live_groups(span: Span, group: int) -> tuple[int, Array | None]:
     """How many groups of a repeat are written, and which unless it is all of those."""
-    live = span.spread(np.ones(span.size, bool), False).reshape(span.repeats, -1, group).any(axis=2)
+    live = span.spread(np.ones(span.size, bool), False).reshape(span.repeats, -1, group).max(axis=2)
     length = int(np.flatnonzero(live[0])[-1]) + 1
     return length, None if live[:, :length].all() else live[:, :length]
 

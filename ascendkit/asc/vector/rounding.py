@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 
 from ascendkit.asc.enums import RoundMode
@@ -44,7 +43,7 @@ def converted(values: Array, dtype: np.dtype[Any], mode: RoundMode) -> Array:
     else:
         result = _directed(values, dtype, mode)
     if (infinite := np.isinf(result)).any():
-        largest = ml_dtypes.finfo(dtype).max
+        largest = (np.array(np.inf, dtype).view(f"u{dtype.itemsize}") - np.uint8(1)).view(dtype)
         overflowed = infinite & np.isfinite(values)
         result[overflowed] = np.where(values[overflowed] < 0, -largest, largest)
     return result
@@ -64,7 +63,7 @@ def _saturated(values: Array, dtype: np.dtype[Any]) -> Array:
 
 def _directed(values: Array, dtype: np.dtype[Any], mode: RoundMode) -> Array:
     """Choose between the two floats around each value, which are neighbours in their bits."""
-    exact = values.astype(np.longdouble if values.dtype == np.int64 else np.float64)
+    exact: Array = values.astype(np.longdouble if values.dtype == np.int64 else np.float64)
     size = np.abs(exact)
 
     def magnitude(bits: Array) -> Array:

@@ -13,11 +13,10 @@ from ascendkit.asc.operands import Tensor, region
 from ascendkit.asc.vector import rules
 from ascendkit.asc.vector.comparisons import CompareRegister
 from ascendkit.asc.vector.elementwise import Elementwise, element
-from ascendkit.asc.vector.indirect import tensor_at
+from ascendkit.asc.vector.indirect import await_addresses, tensor_at
 from ascendkit.asc.vector.params import BinaryRepeatParams, binary_strides, expect
 from ascendkit.asc.vector.rules import FLOATS, INT8S, INT16S, INT32S, INT64S, types
 from ascendkit.asc.vector.spans import Span, positions
-from ascendkit.hardware.units import Pipe
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Kind, Operation
 from ascendkit.machine.memory import Array
@@ -52,6 +51,11 @@ def _select_flow(dst: Array, src0: Array, *rest: Any) -> None:
         np.maximum(dst, mask_tags[lanes // 8].reshape(dst.shape), out=dst)
 
 
+def _blind_flow(dst: Array, src0: Array, *rest: Any) -> None:
+    """A timing-only run has no bits, so a lane is surely unwritten only if both sources are."""
+    dst[...] = 0 if rest[-3] else np.minimum(src0, rest[0])
+
+
 _SELECT = Elementwise(
     "select",
     "select",
@@ -61,6 +65,7 @@ _SELECT = Elementwise(
     constraints=(MODE_MATCHES,),
 )
 _OP = Operation("select", Kind.VECTOR, _select, _select_flow)
+_BLIND_OP = Operation("select", Kind.VECTOR, _select, _blind_flow)
 
 
 def _with_mask(
@@ -136,14 +141,15 @@ def select(dst: Tensor, *args: Any, **kwargs: Any) -> None:
     if sel_mask is None and mode is not _FIXED_MODE:
         sel_mask = _addressed_by(core, register)
     lanes = _bit_of_each_lane(span, mode)
+    op = _BLIND_OP if core.launch.spec.timing_only else _OP
     if sel_mask is None:
-        _SELECT.issue(core, _OP, span, tensors, (scalar, register.copy, lanes), strides)
+        _SELECT.issue(core, op, span, tensors, (scalar, register.copy, lanes), strides)
     elif rules.on_vector_core(core, ("sel_mask",), (sel_mask,)):
         rules.has_type(core, sel_mask, "sel_mask", *_MASK_TYPES)
         size = int(lanes.max()) // 8 + 1
         held = region(core, sel_mask, "sel_mask", size, dtype=dtypes.uint8.numpy)
         bits = partial(held.open, held.memory.data)
-        _SELECT.issue(core, _OP, span, tensors, (scalar, bits, lanes), strides, held)
+        _SELECT.issue(core, op, span, tensors, (scalar, bits, lanes), strides, held)
 
 
 def _bit_of_each_lane(span: Span, mode: SelMode) -> Array:
@@ -151,12 +157,5 @@ def _bit_of_each_lane(span: Span, mode: SelMode) -> Array:
 
 
 def _addressed_by(core: Core, register: Array) -> Tensor:
-    if core.launch.spec.timing_only:
-        core.stop(
-            "unsupported",
-            "select takes its bits' address from a register, which a timing-only run does not "
-            "compute",
-            fix="pass sel_mask, or run this kernel without --timing-only",
-        )
-    core.settle(Pipe.V)
+    await_addresses(core)
     return tensor_at(core, int(register.view(np.uint32)[0]), dtypes.uint8, "the compare register")

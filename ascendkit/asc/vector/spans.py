@@ -137,5 +137,5 @@ def overlaps(first: Region, second: Region) -> bool:
     """Whether two regions of UB share a block."""
     if first.start >= second.end or second.start >= first.end:
         return False
-    blocks = [each.element_starts().ravel() // BLOCK_BYTES for each in (first, second)]
-    return bool(np.isin(*blocks).any())
+    ours, theirs = (each.element_starts() // BLOCK_BYTES for each in (first, second))
+    return bool(np.isin(ours, theirs).any())

@@ -14,7 +14,7 @@ from ascendkit.asc.enums import TransposeType
 from ascendkit.asc.operands import Tensor, region
 from ascendkit.asc.transfers import SAME_TYPE
 from ascendkit.asc.vector import rules
-from ascendkit.asc.vector.indirect import addresses, tensor_at
+from ascendkit.asc.vector.indirect import await_addresses, tensor_at
 from ascendkit.asc.vector.params import Stride, expect
 from ascendkit.asc.vector.rules import FLOATS, INT8S, INT16S, INT32S, types
 from ascendkit.asc.vector.spans import UNSTRIDED, overlaps
@@ -206,7 +206,8 @@ def _listed(core: Core, given: Any, role: str) -> tuple[Sequence[Any], list[Regi
         if not rules.has_type(core, given, role, dtypes.uint64):
             return [], []
         table.append(region(core, given, role, _SIDE))
-        given = addresses(core, table[0])
+        await_addresses(core)
+        given = table[0].open(table[0].memory.data).tolist()
     if len(given) != _SIDE:
         SIXTEEN_BLOCKS.broken(core, f"{role} has {len(given)}")
         return [], []

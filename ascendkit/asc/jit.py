@@ -107,9 +107,10 @@ class JITFunction(KernelCode):
             name = self.fn.__name__
             raise RuntimeError(f"{name} is a kernel: launch it with {name}[cores](...)")
         values = list(args)
-        for position in self._run_time_positions:
-            if position < len(values) and type(values[position]) in _PLAIN:
-                values[position] = materialize(values[position])
+        if not _PLAIN.isdisjoint(map(type, args)):
+            for position in self._run_time_positions:
+                if position < len(values) and type(values[position]) in _PLAIN:
+                    values[position] = materialize(values[position])
         for name in kwargs.keys() - self.constants if kwargs else ():
             kwargs[name] = materialize(kwargs[name])
         result = self._body(*values, **kwargs)

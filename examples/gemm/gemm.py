@@ -106,9 +106,10 @@ def gemm(
 
     `hf32` trades the low bits of float32 inputs for speed. `plan` replaces the default tiling.
     """
-    a, b = np.asarray(a, order="C"), np.asarray(b, order="C")
+    a, b = np.asarray(a), np.asarray(b)
     trans_a, trans_b, has_bias = bool(trans_a), bool(trans_b), bias is not None
     m, n, k = sizes_of(a, b, trans_a, trans_b)
+    a, b = np.ascontiguousarray(a, a.dtype.name), np.ascontiguousarray(b, b.dtype.name)
     c = np.empty((m, n), RESULT_TYPES[a.dtype.name])
     row = np.zeros(1, c.dtype) if bias is None else bias_row(np.asarray(bias), n, a.dtype)
     if c.size == 0:

@@ -91,6 +91,11 @@ def test_nan_and_infinity_reach_only_their_own_rows():
     np.testing.assert_array_equal(gemm(a, b), np.tile(a.sum(axis=1, keepdims=True), 5))
 
 
+def test_one_array_in_foreign_byte_order_as_both_operands():
+    a = np.arange(6, dtype=np.dtype(np.float32).newbyteorder()).reshape(2, 3)
+    assert gemm(a, a, trans_b=True).tolist() == [[5, 14], [14, 50]]
+
+
 def test_empty_products():
     assert gemm(np.ones((0, 3), np.int8), np.ones((3, 2), np.int8)).shape == (0, 2)
     c = gemm(np.ones((2, 0), np.float16), np.ones((0, 3), np.float16), bias=np.float32([1, 2, 3]))

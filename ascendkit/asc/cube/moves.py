@@ -18,6 +18,9 @@ NO_OVERLAP = Rule(
     fix="make each destination stride at least as long as what it steps over",
 )
 
+# More runs than this can interleave without overlapping in no on-core memory.
+_MOST_RUNS = 1 << 20
+
 
 class Runs(NamedTuple):
     """Where one operand's elements lie: runs of `length`, from `skip` bytes into the tensor."""
@@ -37,6 +40,8 @@ class Runs(NamedTuple):
         # Axes may also interleave without touching.
         starts = np.zeros(1, np.int64)
         for count, stride in self.dims:
+            if len(starts) * count > _MOST_RUNS:
+                return True
             starts = np.sort((starts[:, None] + np.arange(count) * stride).ravel())
             if (np.diff(starts) < run).any():
                 return True

@@ -102,7 +102,7 @@ def activate(
 ) -> None:
     # One tile can fill most of UB, so the results leave in strips through two small buffers.
     size = asc.float32.sizeof()
-    stored = columns.ceildiv(BLOCK_ELEMENTS) * BLOCK_ELEMENTS
+    stored = (columns + BLOCK_ELEMENTS - 1) // BLOCK_ELEMENTS * BLOCK_ELEMENTS
     for row in range(0, rows, STRIP_ROWS):
         count = smaller(STRIP_ROWS, rows - row)
         strip = results.alloc_tensor(asc.float32)

@@ -231,6 +231,7 @@ def test_compile_time_shapes_replace_the_tiling_s():
         (lambda k: adv.register_matmul(k.pipe, k.declare(), k.tiling), "takes a TPipe, then"),
         (lambda k: adv.register_matmul(k.pipe, k.workspace, k.declare(), 3), "its TCubeTiling"),
         (lambda k: k.register().set_tensor_a(k.workspace), "A must be a tensor"),
+        (lambda k: k.ready().iterate().__enter__(), "is a loop only when"),
         (lambda k: k.ready().iterate_batch(k.c, 1), "takes tensor, batch_a, batch_b"),
     ],
 )

@@ -70,6 +70,25 @@ _STRIDES = ("matrix_stride_a", "matrix_stride_b", "matrix_stride_c")
 _MIXED_BATCH_MODES = ("en_partial_sum", "en_atomic", "sync", "wait_iterate_batch")
 
 
+class TileLoop:
+    """What `iterate` gives. `asc.jit` turns a `with` statement on that call into a `for` loop."""
+
+    def __init__(self, counts: Iterator[Scalar]) -> None:
+        self._counts = counts
+
+    def __iter__(self) -> Iterator[Scalar]:
+        return self._counts
+
+    def __enter__(self) -> Any:
+        raise TypeError(
+            "`with matmul.iterate()` is a loop only when written just so, in an @asc.jit function "
+            "whose source is in a file"
+        )
+
+    def __exit__(self, *_: object) -> None:
+        """Never reached."""
+
+
 @_MATMUL
 class Matmul(Runner):
     """C = A * B + bias for one core's share, cut up and double-buffered as a tiling says.
@@ -107,7 +126,7 @@ class Matmul(Runner):
     @_ITERATE
     def iterate(
         self, en_partial_sum: Any = False, sync: Any = True, local_c_matrix: Any = None
-    ) -> Iterator[Scalar]:
+    ) -> TileLoop:
         """Compute C a tile at a time: `with matmul.iterate() as count:` runs once for each tile.
 
         Tiles go down M first unless the tiling's `iterate_order` is 1. Each waits in L0C for
@@ -119,10 +138,10 @@ class Matmul(Runner):
             rules.unmodelled(core, "iterate with local_c_matrix", "use get_tensor_c")
         self._refuse_if_both_shared(core, "iterate")
         if sync or not self._link.remote:
-            return self._tiles_in_turn(core, bool(en_partial_sum))
+            return TileLoop(self._tiles_in_turn(core, bool(en_partial_sum)))
         if en_partial_sum:
             rules.PARTIAL_SUM.stop(core, "with sync=False no tile stays in L0C")
-        return self._tiles_ahead(core)
+        return TileLoop(self._tiles_ahead(core))
 
     @_GET_TENSOR_C
     def get_tensor_c(

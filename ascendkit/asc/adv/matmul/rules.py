@@ -143,15 +143,6 @@ SHARE_BOTH_TO_GM = Rule(
     consequence="The call is refused",
     architectures=(ARCH_2201,),
 )
-SHARING_RULES = (
-    SHARE_MIXED,
-    SHARE_TEMPLATE,
-    SHARE_FITS,
-    SHARE_SAME,
-    SHARE_PAIRED,
-    SHARE_ALL_OBJECTS,
-    SHARE_BOTH_TO_GM,
-)
 
 
 def unmodelled(core: Core, what: str, fix: str = "") -> NoReturn:

@@ -1,6 +1,7 @@
 """What describes a product to the Matmul API: its operands' types and its tiling."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from ascendkit.asc.declarations import Api
 from ascendkit.asc.dtypes import DataType, int32
@@ -29,7 +30,7 @@ class MatmulType:
     ib_share: bool = field(default=False, kw_only=True)
 
 
-def _member() -> Field:
+def _member() -> Any:
     return Field(int32, default=0)
 
 

@@ -1,29 +1,30 @@
 """The L2 cache: write-back, least recently used, empty at the launch."""
 
-from collections import deque
-from collections.abc import Iterator
-
 import numpy as np
 
 from ascendkit.hardware.speeds import LINE_BYTES, SECTOR_BYTES
 from ascendkit.machine.memory import Array
 
 _GENERATIONS = 32
+"""A generation ends when it holds this fraction of the cache."""
 _SECTORS_PER_LINE = LINE_BYTES // SECTOR_BYTES
+_STAMPS, _FIRST = 256, 2
+_BYTE = [bytes([stamp]) for stamp in range(_STAMPS)]
 
 
 class L2Cache:
-    """Ages sectors by generations, so that a copy costs a few array operations of any size.
+    """Ages sectors by generations, so that a copy of any size costs a few calls on bytes.
 
     A sector's stamp is twice the generation in which it was last used, plus one if it is dirty.
     """
 
     def __init__(self, capacity_bytes: int, gm_bytes: int) -> None:
-        self._stamps = np.zeros(gm_bytes // SECTOR_BYTES + _SECTORS_PER_LINE, "<u4")
+        self._stamps = bytearray(gm_bytes // SECTOR_BYTES + _SECTORS_PER_LINE)
+        self._scattered = np.frombuffer(self._stamps, np.uint8)
         self._generation_size = max(1, capacity_bytes // SECTOR_BYTES // _GENERATIONS)
-        self._oldest = self._newest = 2
-        self._held = deque([0, 0])
-        """The number of sectors with each stamp from the oldest on."""
+        self._oldest = self._newest = _FIRST
+        self._held = [0] * _STAMPS
+        """The number of sectors with each stamp. Those before the oldest have been evicted."""
         self._room = capacity_bytes // SECTOR_BYTES
         self._dirty_share = 0.0
         """How much of the room is still held by dirty sectors, which leave as it is used."""
@@ -32,58 +33,75 @@ class L2Cache:
     def access(self, line: int, sectors: range | Array, writes: bool) -> tuple[int, float]:
         """Use `sectors`, counted from `line`. Returns how many were absent, and how many others
         were written back to make room."""
-        if not writes:
-            if (tile := (line, id(sectors))) in self._just_read:
-                return 0, 0.0
-            self._just_read.add(tile)
         first = line * _SECTORS_PER_LINE
-        stamps = self._stamps
-        where: slice | Array
         if isinstance(sectors, range):
-            where = slice(first + sectors.start, first + sectors.stop)
+            run = slice(first + sectors.start, first + sectors.stop)
+            absent, self._stamps[run] = self._renew(self._stamps[run], writes)
         else:
-            where = sectors + first
-        before = stamps[where]
-        held, oldest = self._held, self._oldest
-        absent = dirty = 0
-        for stamp, count in _tally(before):
-            if stamp < oldest:
-                absent += count
-            else:
-                held[stamp - oldest] -= count
-                dirty += count * (stamp & 1)
-        if writes:
-            dirty = before.size
-        if 0 < dirty < before.size:
-            stamps[where] = self._newest + (before & (before >= oldest))
-        else:
-            stamps[where] = self._newest + bool(dirty)
-        held[-2] += before.size - dirty
-        held[-1] += dirty
-        if held[-2] + held[-1] >= self._generation_size:
-            self._newest += 2
-            held.extend((0, 0))
-            self._just_read.clear()
-        return absent, self._make_room(absent) if absent else 0.0
+            if not writes:
+                if (tile := (line, id(sectors))) in self._just_read:
+                    return 0, 0.0
+                self._just_read.add(tile)
+            stamps = self._scattered[first:]
+            absent, renewed = self._renew(bytearray(stamps.take(sectors)), writes)
+            stamps[sectors] = np.frombuffer(renewed, np.uint8)
+        if self._held[self._newest] + self._held[self._newest + 1] >= self._generation_size:
+            self._next_generation()
+        if absent <= self._room:
+            self._room -= absent
+            return absent, absent * self._dirty_share
+        return absent, self._evict(absent)
 
-    def _make_room(self, needed: int) -> float:
+    def _renew(self, stamps: bytearray, writes: bool) -> tuple[int, bytearray]:
+        held, absent = self._held, 0
+        uncounted: bytes | bytearray = stamps
+        renewed = None
+        while uncounted:
+            old = uncounted[0]
+            count = len(uncounted)
+            if uncounted == _BYTE[old] * count:
+                uncounted = b""
+            else:
+                uncounted = uncounted.translate(None, _BYTE[old])
+                count -= len(uncounted)
+            if old < self._oldest:
+                absent += count
+                new = self._newest + writes
+            else:
+                held[old] -= count
+                new = self._newest + (writes | old & 1)
+            held[new] += count
+            if renewed is None:
+                first, renewed = new, bytearray(_BYTE[new]) * len(stamps)
+            elif new != first:
+                np.frombuffer(renewed, np.uint8)[np.frombuffer(stamps, np.uint8) == old] = new
+        return absent, renewed or stamps
+
+    def _next_generation(self) -> None:
+        self._just_read.clear()
+        self._newest += 2
+        if self._newest < _STAMPS:
+            return
+        # Out of stamps: move them all down by half, which merges the oldest generations.
+        shift = _STAMPS // 2
+        lower = [
+            0 if stamp < self._oldest else max(stamp - shift, _FIRST + stamp % 2)
+            for stamp in range(_STAMPS)
+        ]
+        self._stamps[:] = self._stamps.translate(bytes(lower))
+        held, self._held = self._held, [0] * _STAMPS
+        for stamp in range(self._oldest, _STAMPS):
+            self._held[lower[stamp]] += held[stamp]
+        self._oldest, self._newest = lower[self._oldest], self._newest - shift
+
+    def _evict(self, needed: int) -> float:
         written_back = 0.0
         while needed > self._room:
             needed -= self._room
             written_back += self._room * self._dirty_share
-            clean, dirty = self._held.popleft(), self._held.popleft()
+            clean, dirty = self._held[self._oldest : self._oldest + 2]
             self._oldest += 2
             self._room = clean + dirty
             self._dirty_share = dirty / max(1, self._room)
         self._room -= needed
         return written_back + needed * self._dirty_share
-
-
-def _tally(stamps: Array) -> Iterator[tuple[int, int]]:
-    """Each stamp with its count. There are few, and strings count faster than NumPy does."""
-    text = stamps.tobytes().decode("utf-32-le", "surrogatepass")
-    while text:
-        stamp = text[0]
-        rest = "" if text == stamp * len(text) else text.replace(stamp, "")
-        yield ord(stamp), len(text) - len(rest)
-        text = rest

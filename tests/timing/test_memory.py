@@ -145,7 +145,7 @@ def test_the_cache_stays_close_to_exact_lru(seed):
     shapes = [range(16), range(3, 40), np.arange(0, 64, 4)]
     cache, exact = L2Cache(capacity * 128, 4 * capacity * 128), OrderedDict()
     modelled, expected = np.zeros(2), np.zeros(2)
-    for _ in range(3000):
+    for _ in range(4000):
         line, sectors = choose.randrange(capacity // 2), choose.choice(shapes)
         writes = choose.random() < 0.3
         modelled += cache.access(line, sectors, writes)

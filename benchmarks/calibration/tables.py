@@ -1,0 +1,104 @@
+"""The results as Markdown, and their places in the page on the model's accuracy."""
+
+import re
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from statistics import median
+from typing import get_args
+
+from ascendkit.hardware.constants import Constant
+from ascendkit.hardware.speeds import SPEEDS_2201, SPEEDS_3510
+from benchmarks.calibration.cases import Family
+from benchmarks.calibration.constants import constants_of
+from benchmarks.calibration.measure import TICKS
+from benchmarks.calibration.results import Result, clear_pairs
+
+PAGE = Path(__file__).parents[2] / "docs" / "programming_guide" / "model_accuracy.md"
+TOLERANCE = 0.25
+
+_FIGURES = {
+    "task_us": "",
+    TICKS: " (the loop)",
+    "aic_time": " (Cube core)",
+    "aic_time_max": " (slowest Cube core)",
+}
+
+
+def _table(heading: Sequence[str], alignments: str, rows: Iterable[Sequence[object]]) -> str:
+    rule = ["--:" if side == ">" else "---" for side in alignments]
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (heading, rule, *rows))
+
+
+def summary(results: Sequence[Result]) -> str:
+    held_out = [result for result in results if result.held_out]
+    groups = {"**Held out**": held_out}
+    for family in get_args(Family):
+        groups[f"Held out, {family}"] = [r for r in held_out if r.case.family == family]
+    groups["Fitted"] = [result for result in results if not result.held_out]
+    rows = []
+    for name, group in groups.items():
+        if errors := [abs(result.error) for result in group]:
+            within = sum(error <= TOLERANCE for error in errors)
+            rows.append((name, len(errors), f"{median(errors):.1%}", within, f"{max(errors):.1%}"))
+    heading = ("Rows", "Count", "Median error", f"Within {TOLERANCE:.0%}", "Worst")
+    return _table(heading, "<>>>>", rows)
+
+
+def orders(results: Sequence[Result]) -> str:
+    pairs = clear_pairs(results)
+    wrong = [pair for pair in pairs if not pair.in_order]
+    text = (
+        f"Of the {len(pairs)} pairs of rows that do the same job and differ by more than 10%, "
+        f"the model puts {len(pairs) - len(wrong)} in the published order."
+    )
+    rows = [
+        (
+            f"`{faster.case.name}`",
+            f"`{slower.case.name}`",
+            f"{slower.published_us / faster.published_us:.3f}",
+            f"{slower.modelled_us / faster.modelled_us:.3f}",
+        )
+        for faster, slower in wrong
+    ]
+    heading = ("Faster", "Slower", "Published ratio", "Modelled ratio")
+    return f"{text} The others:\n\n{_table(heading, '<<>>', rows)}" if wrong else text
+
+
+def row_of(result: Result) -> tuple[str, ...]:
+    case = result.case
+    return (
+        f"`{case.name}`",
+        case.about + _FIGURES[result.figure],
+        f"1/{case.scale}" if case.scale > 1 else "",
+        "held out" if result.held_out else "fitted",
+        f"{result.published_us:,.1f}",
+        f"{result.modelled_us:,.1f}",
+        f"{result.error:+.1%}",
+    )
+
+
+def every_row(results: Sequence[Result]) -> str:
+    heading = ("Row", "Kernel", "Scale", "Use", "Published µs", "Modelled µs", "Error")
+    return _table(heading, "<<><>>>", map(row_of, results))
+
+
+def constants() -> str:
+    def cell(constant: Constant) -> str:
+        return f"{constant:g}, {constant.origin}"
+
+    newer = constants_of(SPEEDS_3510)
+    rows = [
+        (f"`{name}`", cell(constant), cell(newer[name]))
+        for name, constant in constants_of(SPEEDS_2201).items()
+    ]
+    return _table(("Constant", "2201", "3510"), "<<<", rows)
+
+
+def update_page(sections: dict[str, str]) -> None:
+    page = PAGE.read_text("utf-8")
+    for name, text in sections.items():
+        marked = re.search(rf"(?s)<!-- generated: {name} -->\n(.*?)<!-- /generated -->", page)
+        if marked is None:
+            raise ValueError(f"{PAGE} has no place for the {name}")
+        page = f"{page[: marked.start(1)]}\n{text}\n\n{page[marked.end(1) :]}"
+    PAGE.write_text(page, "utf-8")

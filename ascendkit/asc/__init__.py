@@ -3,6 +3,7 @@
 # Each import below is an export.
 # ruff: noqa: F401
 
+import sys as _sys
 import typing as _typing
 
 from ascendkit.asc import adv, lib, runtime
@@ -105,6 +106,7 @@ from ascendkit.asc.enums import (
     TransposeType,
     pad_t,
 )
+from ascendkit.asc.inner_modules import mirror as _mirror
 from ascendkit.asc.jit import jit
 from ascendkit.asc.loops import range, static_range
 from ascendkit.asc.padded_copies import (
@@ -218,6 +220,8 @@ from ascendkit.asc.vector.transposes import (
     trans_data_to_5hd,
     transpose,
 )
+
+language = _mirror(_sys.modules[__name__])
 
 if not _typing.TYPE_CHECKING:  # A type checker should still catch misspelt names.
     __getattr__ = _stand_ins()

@@ -204,3 +204,11 @@ def test_on_the_host_a_gap_raises_and_a_misspelt_name_is_absent():
     with pytest.raises(NotImplementedError, match=r"asc\.AippParams is not modelled"):
         asc.AippParams()
     assert not hasattr(asc, "addd")
+
+
+def test_pyascs_inner_module_paths_lead_to_the_same_names():
+    from ascendkit.asc.language.core.dtype import KnownTypes
+    from ascendkit.asc.language.core.struct import Struct
+
+    assert (KnownTypes.int32, Struct) == (asc.int32, asc.Struct)
+    assert asc.language.basic.add is asc.add

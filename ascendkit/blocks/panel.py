@@ -6,7 +6,7 @@ core, the clerk, writes the pivots down.
 """
 
 from ascendkit import asc
-from ascendkit.blocks.handoffs import store_after_compute, store_after_load
+from ascendkit.blocks.handoffs import store_after_compute
 from ascendkit.blocks.integers import smaller
 from ascendkit.blocks.panel_group import (
     HEADER,
@@ -22,15 +22,21 @@ from ascendkit.blocks.panel_resident import (
     prepare_swaps,
     swap_resident,
 )
-from ascendkit.blocks.panel_streamed import eliminate_streamed, factor_streamed, swap_streamed
+from ascendkit.blocks.panel_streamed import (
+    eliminate_streamed,
+    factor_streamed,
+    restore_group,
+    spill_group,
+    swap_streamed,
+)
 from ascendkit.blocks.pivots import close_ledger, open_ledger, record_pivot
 from ascendkit.blocks.rows import load_run, store_rows
 from ascendkit.tiling.solvers import MESSAGE_GRID, PANEL_GROUP, RESIDENT_ROWS
 
-_ALL_VECTOR_CORES = 0
+_EVERYONE = 0
+"""The cross-core mode that joins all Vector cores."""
 
 
-# --8<-- [start:pipeline]
 @asc.jit
 def factor_panel(
     a: asc.GlobalTensor,
@@ -55,12 +61,16 @@ def factor_panel(
     mine = a[me * PANEL_GROUP :]
     my_count = smaller(width - me * PANEL_GROUP, PANEL_GROUP)
     spacing = asc.ceildiv(HEADER + rows, MESSAGE_GRID) * MESSAGE_GRID
-    if me < clerk and rows <= RESIDENT_ROWS:
-        load_group(mine, pitch, rows, my_count)
-        prepare_swaps()
+    spill = messages[(width + me * PANEL_GROUP) * spacing :]
     if me == clerk:
         open_ledger(info, offset, width)
+    elif me < clerk and rows <= RESIDENT_ROWS:
+        load_group(mine, pitch, rows, my_count)
+        prepare_swaps()
+    elif me < clerk:
+        spill_group(spill, spacing, mine, pitch, rows, my_count)
 
+    # --8<-- [start:pipeline]
     for group in range(clerk):
         first = group * PANEL_GROUP
         count = smaller(width - first, PANEL_GROUP)
@@ -69,56 +79,66 @@ def factor_panel(
         # that it tells them of the owner alone, and the owner waits only after its last column.
         if me == group:
             for column in range(count):
-                step = first + column
-                factor_column(mine, pitch, messages[step * spacing :], rows, step, count)
+                factor_column(messages, spill, spacing, rows, first + column, count)
                 if (column + 1) % batch == 0:
-                    asc.cross_core_set_flag(
-                        column // batch, _ALL_VECTOR_CORES, asc.PipeID.PIPE_MTE3
-                    )
+                    asc.cross_core_set_flag(column // batch, _EVERYONE, asc.PipeID.PIPE_MTE3)
             for flag in range(count // batch):
-                asc.cross_core_wait_flag(flag, _ALL_VECTOR_CORES, asc.PipeID.PIPE_MTE2)
+                asc.cross_core_wait_flag(flag, _EVERYONE, asc.PipeID.PIPE_MTE2)
         else:
             for flag in range(count // batch):
-                asc.cross_core_set_flag(flag, _ALL_VECTOR_CORES, asc.PipeID.PIPE_MTE2)
+                asc.cross_core_set_flag(flag, _EVERYONE, asc.PipeID.PIPE_MTE2)
             for flag in range(count // batch):
-                asc.cross_core_wait_flag(flag, _ALL_VECTOR_CORES, asc.PipeID.PIPE_MTE2)
+                asc.cross_core_wait_flag(flag, _EVERYONE, asc.PipeID.PIPE_MTE2)
                 if me <= clerk:
                     for step in range(first + flag * batch, first + (flag + 1) * batch):
-                        inbox = messages[step * spacing :]
                         if me == clerk:
-                            record_pivot(step, read_pivot(inbox), offset, width)
+                            record_pivot(
+                                step, read_pivot(messages[step * spacing :]), offset, width
+                            )
                         else:
-                            follow_column(mine, pitch, inbox, rows, step, my_count, me > group)
+                            follow_column(
+                                messages, spill, spacing, rows, step, my_count, me > group
+                            )
+    # --8<-- [end:pipeline]
 
-    if me < clerk:
-        write_back(mine, pitch, rows, width, my_count)
     if me == clerk:
         close_ledger(pivots[offset:], info, moves, width)
-
-
-# --8<-- [end:pipeline]
+    elif me < clerk:
+        if rows <= RESIDENT_ROWS:
+            store_group(mine, pitch, rows, my_count, width)
+        else:
+            restore_group(mine, pitch, spill, spacing, rows, my_count, width)
+        store_after_compute()
+        store_rows(mine, pitch, final_rows(), PANEL_GROUP, width, my_count)
 
 
 @asc.jit
 def factor_column(
-    a: asc.GlobalTensor, pitch: int, outbox: asc.GlobalTensor, rows: int, step: int, count: int
+    messages: asc.GlobalTensor,
+    spill: asc.GlobalTensor,
+    spacing: int,
+    rows: int,
+    step: int,
+    count: int,
 ) -> None:
+    outbox = messages[step * spacing :]
     if rows <= RESIDENT_ROWS:
         factor_resident(outbox, rows, step, count)
     else:
-        factor_streamed(a, pitch, outbox, rows, step, count)
+        factor_streamed(spill, spacing, outbox, rows, step, count)
 
 
 @asc.jit
 def follow_column(
-    a: asc.GlobalTensor,
-    pitch: int,
-    inbox: asc.GlobalTensor,
+    messages: asc.GlobalTensor,
+    spill: asc.GlobalTensor,
+    spacing: int,
     rows: int,
     step: int,
     count: int,
     unfinished: bool,
 ) -> None:
+    inbox = messages[step * spacing :]
     if unfinished and rows <= RESIDENT_ROWS:
         apply_resident(inbox, rows, step, count)
     else:
@@ -127,9 +147,9 @@ def follow_column(
         if rows <= RESIDENT_ROWS:
             swap_resident(step, pivot)
         else:
-            swap_streamed(a, pitch, step, pivot, count)
+            swap_streamed(spill, spacing, step, pivot)
             if unfinished:
-                eliminate_streamed(a, pitch, inbox, rows, step, count)
+                eliminate_streamed(spill, spacing, inbox, rows, step, count)
 
 
 @asc.jit
@@ -137,13 +157,3 @@ def read_pivot(inbox: asc.GlobalTensor) -> int:
     header = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, HEADER_AT, HEADER)
     load_run(header, inbox, 1)
     return header.reinterpret_cast(asc.int32).get_value(0)
-
-
-@asc.jit
-def write_back(a: asc.GlobalTensor, pitch: int, rows: int, width: int, count: int) -> None:
-    if rows <= RESIDENT_ROWS:
-        store_group(a, pitch, rows, count, width)
-        store_after_compute()
-    else:
-        store_after_load()
-    store_rows(a, pitch, final_rows(), PANEL_GROUP, width, count)

@@ -48,8 +48,10 @@ class GetrfStep(NamedTuple):
 
     offset: int
     width: int
-    next_panel: MatmulPlan | None
-    rest: MatmulPlan | None
+    near: MatmulPlan | None
+    """The update of the next panel's columns."""
+    far: MatmulPlan | None
+    """The update of the columns beyond them."""
 
 
 @dataclass(frozen=True)
@@ -63,8 +65,10 @@ class GetrfPlan:
 
     @property
     def message_elements(self) -> int:
-        """The float32 workspace through which the cores of a panel pass their columns."""
-        return min(self.m, self.n, SOLVER_BLOCK) * (self.m + 2 * MESSAGE_GRID)
+        """The float32 workspace through which the cores of a panel pass or spill their columns."""
+        width = min(self.m, self.n, SOLVER_BLOCK)
+        spilled = width + PANEL_GROUP if self.m > RESIDENT_ROWS else 0
+        return (width + spilled) * (self.m + 2 * MESSAGE_GRID)
 
     @property
     def steps(self) -> list[GetrfStep]:
@@ -99,11 +103,14 @@ def plan_getrf(m: int, n: int, part: str | Part = DEFAULT_PART) -> GetrfPlan:
     """Tile an LU factorisation, on enough cores for a panel and for the blocks of the matrix."""
     part = find_part(part)
     m, n = _size("m", m), _size("n", n)
-    _check_indexable(m + 2 * MESSAGE_GRID, n)
+    _check_indexable(m, n)
     owners_and_clerk = -(-min(m, n, SOLVER_BLOCK) // PANEL_GROUP) + 1
     blocks = -(-(max(m, n) if n > SOLVER_BLOCK else n) // SOLVER_BLOCK)
     cores = max(-(-owners_and_clerk // VECTOR_CORES_PER_CUBE), blocks)
-    return GetrfPlan(m, n, part, min(cores, part.cube_cores))
+    plan = GetrfPlan(m, n, part, min(cores, part.cube_cores))
+    if plan.message_elements * np.float32().itemsize > _MOST_ELEMENTS:
+        raise ValueError(f"the workspace for a panel of {m} rows is too large to index in int32")
+    return plan
 
 
 def _size(name: str, value: int) -> int:

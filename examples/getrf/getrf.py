@@ -33,7 +33,8 @@ def getrf_kernel(
     messages_address: asc.GlobalAddress,
     m: int,
     n: int,
-    overlap: asc.ConstExpr[bool],
+    look_ahead: asc.ConstExpr[bool],
+    pipelined: asc.ConstExpr[bool],
     cube: asc.ConstExpr[CubeCore],
 ) -> None:
     a, top = float_tensor(a_address), float_tensor(top_address)
@@ -46,11 +47,12 @@ def getrf_kernel(
         for offset in range(0, diagonal, SOLVER_BLOCK):
             width = smaller(diagonal - offset, SOLVER_BLOCK)
             rows = a[offset * n :]
+            panel, height = rows[offset:], m - offset
             blocks.factor_panel(
-                rows[offset:], n, m - offset, width, offset, pivots, info, moves, messages, overlap
+                panel, n, height, width, offset, pivots, info, moves, messages, pipelined
             )
-            # The schedules differ in where they wait for the rest of the update: here or below.
-            if offset > 0 and overlap:
+            # With look-ahead, the panel has just run beside the last step's far update.
+            if offset > 0 and look_ahead:
                 wait_for_cube()
             if n > width:
                 barrier()
@@ -60,7 +62,8 @@ def getrf_kernel(
             if offset + width < diagonal:
                 barrier()
                 asc.cross_core_set_flag(SOLVED, WITHIN_AI_CORE, asc.PipeID.PIPE_MTE2)
-                for _ in range(1 if overlap else 2):
+                # The near update and, without look-ahead, the far one too.
+                for _ in range(1 if look_ahead else 2):
                     wait_for_cube()
                 barrier()
 
@@ -97,11 +100,10 @@ def solve_block_row(
     for skip in range(asc.get_block_idx() * SOLVER_BLOCK, n - width, cores * SOLVER_BLOCK):
         first = skip if skip < offset else skip + width
         count = smaller(n - first, SOLVER_BLOCK)
+        blocks.load_rows(tile, TILE_PITCH, top[first:], n, width, count)
         if first < offset:
-            blocks.load_rows(tile, TILE_PITCH, top[first:], n, width, count)
             blocks.store_after_load()
         else:
-            blocks.load_rows(tile, TILE_PITCH, top[first:], n, width, count)
             blocks.load_triangle(triangle, rows[offset:], n, width, False)
             blocks.substitute(tile, TILE_PITCH, width, count, triangle, True, True)
             asc.muls(negated, tile, -1.0, width * TILE_PITCH)
@@ -179,8 +181,9 @@ def getrf(a: np.ndarray, *, schedule: str = "overlap") -> tuple[np.ndarray, np.n
     piv, info = np.empty(min(m, n), np.int32), np.zeros(1, np.int32)
     if lu.size:
         plan = plan_getrf(m, n, ascendkit.current_device().part)
+        overlap = schedule == "overlap"
         getrf_kernel[plan.cores](
-            lu, piv, info, *workspaces(plan), m, n, schedule == "overlap", cube_core(plan.part)
+            lu, piv, info, *workspaces(plan), m, n, overlap, overlap, cube_core(plan.part)
         )
     return lu, piv, int(info[0])
 

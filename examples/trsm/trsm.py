@@ -23,6 +23,9 @@ SCHEDULES = ("overlap", "serial")
 WITHIN_AI_CORE = 2
 SOLVED, UPDATED = 0, 1
 
+# The block that the last step solved is near, and those before it are far.
+FAR, NEAR = 0, 1
+
 # A Vector core's half of a tile is at most 64 by 128. Its rows are padded against bank conflicts.
 WIDE_PITCH, NARROW_PITCH = 136, 72
 HALF_TILE = 128 * NARROW_PITCH
@@ -55,11 +58,17 @@ def trsm_kernel(
         stop = smaller(start + strip, count)
         for first in range(start, stop, tile_n):
             width = smaller(stop - first, tile_n)
+            y = x[first * order if right else first :]
             for step in range(1, steps):
-                turn = update(
-                    turn, a, x[first * order if right else first :], order, count, width, step,
-                    right, transposed, forward, overlap, True, tile_k, chunk_k, cube,
-                )  # fmt: skip
+                # The schedules differ only here. The far blocks were solved a step or more ago,
+                # so the overlapped one multiplies by them before it waits for the near one.
+                for distance in range(FAR, NEAR + 1):
+                    if distance == (NEAR if overlap else FAR):
+                        asc.cross_core_wait_flag(SOLVED, WITHIN_AI_CORE, asc.PipeID.PIPE_MTE2)
+                    turn = update(
+                        turn, a, y, order, count, width, step, distance,
+                        right, transposed, forward, tile_k, chunk_k, cube,
+                    )  # fmt: skip
                 asc.cross_core_set_flag(UPDATED, WITHIN_AI_CORE, asc.PipeID.PIPE_FIX)
         blocks.close_cube()
 
@@ -68,15 +77,14 @@ def trsm_kernel(
         stop = smaller(start + strip, count)
         for first in range(start, stop, tile_n):
             offset, width = my_half(first, smaller(stop - first, tile_n), order, right)
+            c, y = b[offset:], x[offset:]
             for step in range(steps):
                 if width > 0:
-                    prepare(a, b[offset:], order, count, width, step, right, transposed, forward)
+                    prepare(a, c, order, count, width, step, right, transposed, forward)
                 if step > 0:
                     asc.cross_core_wait_flag(UPDATED, WITHIN_AI_CORE, asc.PipeID.PIPE_MTE2)
                 if width > 0:
-                    solve(
-                        x[offset:], order, count, width, step, alpha, right, forward, unit_diagonal
-                    )
+                    solve(y, order, count, width, step, alpha, right, forward, unit_diagonal)
                 if step < steps - 1:
                     asc.cross_core_set_flag(SOLVED, WITHIN_AI_CORE, asc.PipeID.PIPE_MTE2)
 
@@ -94,42 +102,40 @@ def update(
     count: int,
     width: int,
     step: int,
+    distance: int,
     right: bool,
     transposed: bool,
     forward: bool,
-    overlap: bool,
-    fused: bool,
     tile_k: int,
     chunk_k: int,
     cube: asc.ConstExpr[CubeCore],
 ) -> int:
-    """Multiply the step's block row by the solved blocks, into the step's own place in x."""
+    """Multiply the step's block row by the far or the near solved blocks, adding up in L0C.
+
+    After the near one, the sum goes to the step's own place in x.
+    """
     row, size = locate(step, order, forward)
-    near, near_size = locate(step - 1, order, forward)
-    far = 0 if forward else near + near_size
-    far_size = near if forward else order - far
-    # The schedules differ only here. The far blocks were solved a step or more ago, so the
-    # overlapped one multiplies by them first, and then waits for the near one.
-    for part in range(2):
-        if fused and part == (1 if overlap else 0):
-            asc.cross_core_wait_flag(SOLVED, WITHIN_AI_CORE, asc.PipeID.PIPE_MTE2)
-        column = far if part == 0 else near
-        depth = far_size if part == 0 else near_size
-        start = FROM_ZERO if part == 0 or far_size == 0 else FROM_TILE
-        if depth > 0:
-            t = a[column * order + row if transposed else row * order + column :]
-            if right:
-                turn = blocks.multiply_tile(
-                    turn, x[column:], order, False, t, order, not transposed,
-                    width, size, depth, tile_k, chunk_k, start, cube,
-                )  # fmt: skip
-            else:
-                turn = blocks.multiply_tile(
-                    turn, t, order, transposed, x[column * count :], count, False,
-                    size, width, depth, tile_k, chunk_k, start, cube,
-                )  # fmt: skip
-    offset, pitch, rows, columns = stored(row, size, width, order, count, right)
-    return blocks.store_tile(turn, x[offset:], pitch, rows, columns, cube)
+    column, depth = locate(step - 1, order, forward)
+    start = FROM_TILE if distance == NEAR and step > 1 else FROM_ZERO
+    if distance == FAR:
+        beyond = column + depth
+        depth = column if forward else order - beyond
+        column = 0 if forward else beyond
+    t = a[column * order + row if transposed else row * order + column :]
+    if depth > 0 and right:
+        turn = blocks.multiply_tile(
+            turn, x[column:], order, False, t, order, not transposed,
+            width, size, depth, tile_k, chunk_k, start, cube,
+        )  # fmt: skip
+    elif depth > 0:
+        turn = blocks.multiply_tile(
+            turn, t, order, transposed, x[column * count :], count, False,
+            size, width, depth, tile_k, chunk_k, start, cube,
+        )  # fmt: skip
+    if distance == NEAR:
+        offset, pitch, rows, columns = stored(row, size, width, order, count, right)
+        turn = blocks.store_tile(turn, x[offset:], pitch, rows, columns, cube)
+    return turn
 
 
 # --8<-- [end:update]
@@ -232,7 +238,7 @@ def stored(
 def my_half(first: int, width: int, order: int, right: bool) -> tuple[int, int]:
     """This Vector core's share of `width` right-hand sides: its offset in b and x, and its size."""
     half = asc.ceildiv(width, 16) * 8
-    skip = asc.get_sub_block_idx() * half
+    skip = asc.get_block_idx() % 2 * half
     return (first + skip) * (order if right else 1), smaller(width - skip, half)
 
 

@@ -1,0 +1,1 @@
+"""Modelled time and counted traffic of the TRSM and GETRF samples."""

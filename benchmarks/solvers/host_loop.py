@@ -1,0 +1,132 @@
+"""The solvers as a host would drive them: it works out the tiling and launches every phase.
+
+The kernels call the samples' own steps, so the tiles and the arithmetic are the same.
+"""
+
+import numpy as np
+
+import ascendkit
+from ascendkit import asc, blocks
+from ascendkit.blocks import float_tensor, smaller
+from ascendkit.tiling import SOLVER_BLOCK, CubeCore, cube_core, plan_getrf, plan_trsm
+from examples.getrf import getrf as lu
+from examples.trsm import trsm as triangular
+
+Address = asc.GlobalAddress
+KernelType = asc.runtime.config.KernelType
+
+
+def trsm(a: np.ndarray, b: np.ndarray) -> np.ndarray:
+    """Solve with the lower triangle of `a`, in two launches for each diagonal block."""
+    plan = plan_trsm(*b.shape, part=ascendkit.current_device().part)
+    x, tiling = np.empty_like(b), plan.update
+    shape = plan.order, plan.count, plan.strip, tiling.tile_n
+    for step in range(-(-plan.order // SOLVER_BLOCK)):
+        if step:
+            depths = tiling.tile_k, tiling.chunk_k
+            trsm_update[plan.cores](a, x, *shape, step, *depths, cube_core(plan.part))
+        trsm_solve[2 * plan.cores](a, b, x, *shape, step)
+    return x
+
+
+@asc.jit(kernel_type=KernelType.AIC_ONLY)
+def trsm_update(
+    a_address: Address,
+    x_address: Address,
+    order: int,
+    count: int,
+    strip: int,
+    tile_n: int,
+    step: int,
+    tile_k: int,
+    chunk_k: int,
+    cube: asc.ConstExpr[CubeCore],
+) -> None:
+    a, x = float_tensor(a_address), float_tensor(x_address)
+    turn = blocks.open_cube()
+    stop = smaller((asc.get_block_idx() + 1) * strip, count)
+    for first in range(asc.get_block_idx() * strip, stop, tile_n):
+        for distance in range(triangular.FAR, triangular.NEAR + 1):
+            turn = triangular.update(
+                turn, a, x[first:], order, count, smaller(stop - first, tile_n), step, distance,
+                False, False, True, tile_k, chunk_k, cube,
+            )  # fmt: skip
+    blocks.close_cube()
+
+
+@asc.jit(kernel_type=KernelType.AIV_ONLY)
+def trsm_solve(
+    a_address: Address,
+    b_address: Address,
+    x_address: Address,
+    order: int,
+    count: int,
+    strip: int,
+    tile_n: int,
+    step: int,
+) -> None:
+    a, b, x = float_tensor(a_address), float_tensor(b_address), float_tensor(x_address)
+    start = asc.get_block_idx() // 2 * strip
+    stop = smaller(start + strip, count)
+    for first in range(start, stop, tile_n):
+        offset, width = triangular.my_half(first, smaller(stop - first, tile_n), order, False)
+        if width > 0:
+            triangular.prepare(a, b[offset:], order, count, width, step, False, False, True)
+            triangular.solve(x[offset:], order, count, width, step, 1.0, False, True, False)
+
+
+def getrf(a: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    """Factor `a` in four launches for each panel. The panel itself is still pipelined."""
+    plan = plan_getrf(*a.shape, part=ascendkit.current_device().part)
+    a, piv, info = a.copy(), np.empty(min(a.shape), np.int32), np.zeros(1, np.int32)
+    top, moves, messages = lu.workspaces(plan)
+    m, n, vector_cores = plan.m, plan.n, 2 * plan.cores
+    for offset, width, near, _ in plan.steps:
+        getrf_panel[vector_cores](a, piv, info, moves, messages, m, n, offset, width)
+        if n > width:
+            getrf_swap[vector_cores](a, top, moves, n, offset, width)
+            getrf_solve[vector_cores](a, top, n, offset, width)
+        if near:
+            getrf_update[plan.cores](a, top, m, n, offset + width, cube_core(plan.part))
+    return a, piv, int(info[0])
+
+
+@asc.jit(kernel_type=KernelType.MIX_AIV_1_0)
+def getrf_panel(
+    a: Address,
+    pivots: Address,
+    info: Address,
+    moves: Address,
+    messages: Address,
+    m: int,
+    n: int,
+    offset: int,
+    width: int,
+) -> None:
+    blocks.factor_panel(
+        float_tensor(a)[offset * n + offset :], n, m - offset, width, offset, lu.int_tensor(pivots),
+        lu.int_tensor(info), lu.int_tensor(moves), float_tensor(messages), True,
+    )  # fmt: skip
+
+
+@asc.jit(kernel_type=KernelType.AIV_ONLY)
+def getrf_swap(a: Address, top: Address, moves: Address, n: int, offset: int, width: int) -> None:
+    rows, cores = float_tensor(a)[offset * n :], asc.get_block_num()
+    blocks.swap_rows(float_tensor(top), rows, n, offset, width, lu.int_tensor(moves), cores)
+
+
+@asc.jit(kernel_type=KernelType.AIV_ONLY)
+def getrf_solve(a: Address, top: Address, n: int, offset: int, width: int) -> None:
+    rows, cores = float_tensor(a)[offset * n :], asc.get_block_num()
+    lu.solve_block_row(rows, float_tensor(top), n, offset, width, cores)
+
+
+@asc.jit(kernel_type=KernelType.AIC_ONLY)
+def getrf_update(
+    a: Address, top: Address, m: int, n: int, end: int, cube: asc.ConstExpr[CubeCore]
+) -> None:
+    matrix, negated = float_tensor(a), float_tensor(top)
+    asc.set_atomic_add(asc.float32)
+    lu.update(blocks.open_cube(), matrix, negated, m, n, end, end, n, cube)
+    blocks.close_cube()
+    asc.set_atomic_none()

@@ -72,6 +72,26 @@ def test_every_mode_of_every_pair_is_exact(source, target):
         assert values == [exactly(value, source, target, mode) for value in x], mode
 
 
+@pytest.mark.parametrize(
+    ("value", "source", "target", "low", "high", "rounded_up"),
+    [
+        (0.5 + 2**-12, F32, F16, 0.5, 0.5 + 2**-11, "CEIL ROUND ODD"),
+        (0.5 + 2**-9 + 2**-11, F32, bfloat16, 0.5, 0.5 + 2**-8, "RINT CEIL ROUND"),
+        (2**22 + 0.5, F32, np.int32, 2**22, 2**22 + 1, "CEIL ROUND"),
+        (2**12 + 2, np.int16, F16, 2**12, 2**12 + 4, "CEIL ROUND"),
+        (2**25 + 3, np.int32, F32, 2**25, 2**25 + 4, "RINT CEIL ROUND"),
+        (127.5, F16, np.int8, 127, 127, "RINT CEIL ROUND"),
+    ],
+)
+def test_the_api_references_worked_figures(value, source, target, low, high, rounded_up):
+    for name in {"RINT", "FLOOR", "CEIL", "ROUND", "TRUNC", *rounded_up.split()}:
+        got = result(
+            lambda z, x, name=name: asc.cast(z, x, MODE[f"CAST_{name}"], 1),
+            *(np.zeros(1, target), np.array([value], source)),
+        )
+        assert float(got[0]) == (high if name in rounded_up else low), name
+
+
 def test_infinities_and_nan():
     x = np.array([np.inf, -np.inf, np.nan, 1e30] * 2, F32)
 

@@ -143,9 +143,12 @@ def cast(
     """Convert each element to `dst`'s type, rounding by `round_mode`.
 
     `CAST_RINT` rounds ties to even, `CAST_ROUND` rounds them away from zero, and `CAST_NONE` is
-    `CAST_RINT` where anything is lost. What is out of range saturates. From float32 to float32,
-    the result is a whole number. The wider type decides how many lanes a repeat has, so a dense
-    float16 operand of a float32 conversion has a repeat stride of 4.
+    `CAST_RINT` where anything is lost. From float32 to float32, the result is a whole number.
+    A finite value that is out of range saturates. Between floats, infinities and NaN are kept:
+    the device's mode that replaces them is not modelled.
+
+    The wider type decides how many lanes a repeat has, so a dense float16 operand of a float32
+    conversion has a repeat stride of 4.
     """
     core = _CAST.api.enter()
     mode = expect(round_mode, RoundMode, "round_mode")

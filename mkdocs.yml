@@ -97,6 +97,11 @@ nav:
   - Tools:
       - reference/ascendkit_command.md
       - doclint:
+          - doclint/index.md
+          - doclint/rules.md
+          - doclint/settings.md
+          - doclint/formats.md
+          - doclint/measurements.md
           - doclint/examples.md
       - reference/doclint_command.md
       - reference/performance.md

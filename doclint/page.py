@@ -5,7 +5,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 BLANK = "\0"
 """Stands in `Page.prose` for each character of markup."""
@@ -79,12 +79,19 @@ class Include(NamedTuple):
     error: str
 
 
+_Spanning = TypeVar("_Spanning", Span, Block, Heading, Link, Fence)
+
+
 def unescape(text: str) -> str:
     text = _ESCAPE.sub(r"\1", text) if "\\" in text else text
     return html.unescape(text) if "&" in text else text
 
 
-def span_at(spans: list[Span], offset: int) -> Span | None:
+def _starting_in(spans: list[_Spanning], span: Span) -> list[_Spanning]:
+    return spans[bisect_left(spans, (span.start,)) : bisect_left(spans, (span.end,))]
+
+
+def span_at(spans: list[_Spanning], offset: int) -> _Spanning | None:
     """The one of these sorted, disjoint spans that holds `offset`."""
     index = bisect_left(spans, (offset + 1,)) - 1
     return spans[index] if index >= 0 and offset < spans[index].end else None
@@ -146,8 +153,7 @@ class Page:
         return Span(starts[index - 1] if index else 0, end)
 
     def block_at(self, offset: int) -> Block | None:
-        index = bisect_left(self.blocks, (offset + 1,)) - 1
-        return self.blocks[index] if index >= 0 and offset < self.blocks[index].end else None
+        return span_at(self.blocks, offset)
 
     def in_code(self, offset: int) -> bool:
         block = self.block_at(offset)
@@ -157,9 +163,15 @@ class Page:
         """Each heading below the title that has one of these names, with all that is under it."""
         for index, heading in enumerate(self.headings):
             if index and names.fullmatch(heading.text):
-                later = self.headings[index + 1 :]
-                end = next((h.start for h in later if h.level <= heading.level), len(self.text))
-                yield heading, Span(heading.end, end)
+                yield heading, self.under(index)
+
+    def under(self, index: int) -> Span:
+        """All that the heading with this number heads, its subsections included."""
+        heading = self.headings[index]
+        for later in range(index + 1, len(self.headings)):
+            if self.headings[later].level <= heading.level:
+                return Span(heading.end, self.headings[later].start)
+        return Span(heading.end, len(self.text))
 
     def section_at(self, offset: int) -> Span:
         """From the heading before `offset` to the next, whatever their levels."""
@@ -168,8 +180,7 @@ class Page:
         return Span(self.headings[index - 1].start if index else 0, end)
 
     def heading_at(self, offset: int) -> Heading | None:
-        index = bisect_left(self.headings, (offset + 1,)) - 1
-        return self.headings[index] if index >= 0 and offset < self.headings[index].end else None
+        return span_at(self.headings, offset)
 
     def is_blank(self, start: int, end: int) -> bool:
         """Whether the source has only white space and quote marks here."""
@@ -183,12 +194,13 @@ class Page:
         return sorted(starts + [drawing.start for drawing in self.drawings])
 
     def link_at(self, offset: int) -> Link | None:
-        index = bisect_left(self.links, (offset + 1,)) - 1
-        return self.links[index] if index >= 0 and offset < self.links[index].end else None
+        return span_at(self.links, offset)
+
+    def headings_in(self, span: Span) -> list[Heading]:
+        return _starting_in(self.headings, span)
 
     def fences_in(self, span: Span) -> list[Fence]:
-        return [fence for fence in self.fences if span.start <= fence.start < span.end]
+        return _starting_in(self.fences, span)
 
     def links_in(self, span: Span) -> list[Link]:
-        first, last = (bisect_left(self.links, (offset,)) for offset in span)
-        return self.links[first:last]
+        return _starting_in(self.links, span)

@@ -1,4 +1,4 @@
-"""How each renderer turns a heading into an anchor."""
+"""How each renderer turns a heading into an anchor. One that gets none yields ''."""
 
 import re
 import unicodedata
@@ -30,7 +30,9 @@ def _ascend(headings: Sequence[Heading]) -> Iterator[str]:
     """The vendor's site keeps case and punctuation, and gives the title no id."""
     counts: dict[str, int] = {}
     for heading in headings:
-        if heading.level > 1:
+        if heading.level == 1:
+            yield ""
+        else:
             base = "-".join(heading.text.split())
             count = counts[base] = counts.get(base, -1) + 1
             yield f"{base}-{count}" if count else base
@@ -41,6 +43,7 @@ def _python_markdown(headings: Sequence[Heading], slugify: Callable[[str], str])
     last: dict[str, str] = {}
     for heading in headings:
         if heading.explicit_id or heading.is_html:
+            yield ""
             continue
         base = slugify(" ".join(heading.text.split()))
         slug = last.get(base, base)

@@ -53,11 +53,11 @@ def api_definitions(page: Page, config: Config) -> dict[str, str]:
         return {}
     names = _names_in(page.title.text, config)
     found = {name: "" for name in names if "api" in page.kinds or is_distinctive(name)}
-    for index, heading in enumerate(page.headings[1:], 1):
-        if heading.level <= 3 and _CODE_HEADING.fullmatch(page.text, heading.start, heading.end):
-            slugs = list(SLUG_RULES[config.slug[0]](page.headings[: index + 1]))
+    slugs = SLUG_RULES[config.slug[0]](page.headings)
+    for heading, slug in zip(page.headings, slugs, strict=True) if "# `" in page.text else ():
+        if heading.level in (2, 3) and _CODE_HEADING.fullmatch(page.source(Span(*heading[:2]))):
             for name in _names_in(heading.text, config):
-                found.setdefault(name, heading.explicit_id or "".join(slugs[-1:]))
+                found.setdefault(name, heading.explicit_id or slug)
     return found
 
 

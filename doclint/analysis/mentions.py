@@ -42,6 +42,11 @@ def is_running_text(page: Page, offset: int) -> bool:
     return not _IN_ADDRESS.search(page.text, max(offset - 300, 0), offset)
 
 
+def _ends_emphasis(outwards: str) -> bool:
+    """Whether a bracket here would undo bold text with no space around it, as in Chinese."""
+    return outwards.startswith(("*", "~")) and outwards.lstrip("*~")[:1].isalnum()
+
+
 def mention_at(page: Page, span: Span) -> MentionRow:
     block = page.block_at(span.start)
     start, end = code = span_at(page.code_spans, span.start) or span
@@ -50,6 +55,8 @@ def mention_at(page: Page, span: Span) -> MentionRow:
         page.is_included(start)
         or "\n" in written
         or before in ("!", "\\", "[", "]", "@", "#", "&")
+        or _ends_emphasis(page.text[max(start - 4, 0) : start][::-1])
+        or _ends_emphasis(page.text[end : end + 4])
         or (code is span and BLANK in page.prose[start:end])
         or page.prose.count("$", page.passage(start).start, start) % 2 == 1
     )

@@ -11,11 +11,10 @@ from doclint.terms import heading_names
 def has_content(page: Page, span: Span) -> bool:
     """Whether a reader finds more here than subheadings."""
     start = span.start
-    for heading in page.headings:
-        if span.start <= heading.start < span.end:
-            if page.plain(start, heading.start):
-                return True
-            start = heading.end
+    for heading in page.headings_in(span):
+        if page.plain(start, heading.start):
+            return True
+        start = heading.end
     return bool(page.plain(start, span.end) or page.fences_in(span) or page.links_in(span))
 
 

@@ -49,6 +49,9 @@ class MkDocs:
         path = self._root / name
         try:
             return _mapping(yaml.compose(read_text(path)[0], yaml.SafeLoader))
+        except yaml.MarkedYAMLError as error:
+            line = error.problem_mark.line + 1 if error.problem_mark else 1
+            raise UsageError(f"{path}:{line}: not valid YAML: {error.problem}") from None
         except (OSError, ValueError, RecursionError, yaml.YAMLError) as error:
             raise UsageError(f"{path}: can't be read: {error}") from None
 

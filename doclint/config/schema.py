@@ -69,7 +69,9 @@ class Words:
     unsupported: Strings = setting("Follow a product that lacks it.", vocabulary.UNSUPPORTED)
     namespaces: Strings = setting("Qualify an API name, as in `asc.add`.", ("AscendC", "asc"))
     not_api_names: Strings = setting("Titles of API pages that need no link.", ("DataType",))
-    layout_parameters: Strings = setting("In the name of a parameter.", vocabulary.LAYOUT)
+    layout_parameters: Strings = setting(
+        "End the name of a parameter that needs a diagram.", vocabulary.LAYOUT
+    )
     kernel: Strings = setting("Mark code that defines a kernel.", vocabulary.KERNEL)
     sample: Strings = setting("Mark a link to a sample on another site.", vocabulary.SAMPLE)
     launch: Strings = setting("Mark code that launches one.", ("<<<", "]("))

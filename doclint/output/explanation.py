@@ -9,9 +9,7 @@ def usual_level(rule: Rule) -> str:
 
 def _fence(language: str, title: str, text: str) -> str:
     marker = "````" if "```" in text else "```"
-    # A leading semicolon keeps pymdownx.snippets from carrying out an include that is only shown.
-    body = text.strip().replace("--8<--", ";--8<--")
-    return f'{marker}{language} title="{title}"\n{body}\n{marker}'
+    return f'{marker}{language} title="{title}"\n{text.strip()}\n{marker}'
 
 
 def describe(rule: Rule) -> str:

@@ -63,6 +63,12 @@ def test_a_name_with_two_pages_takes_either_and_is_never_fixed(site):
     assert site.write({GUIDE: "[DataCopy](../api/two.md) does."}).messages("link-l1") == []
 
 
+@pytest.mark.parametrize("page", ["用**DataCopy接口**。", "**先用DataCopy**搬入", "$x DataCopy y$"])
+def test_no_link_is_put_where_it_would_break_other_markup(site, page):
+    assert site.write({GUIDE: page}).run("check", "--select", "link-l1", "--diff").out == ""
+    assert len(site.messages("link-l1")) == 1
+
+
 def test_a_call_in_code_takes_a_link_anywhere(site):
     code = "```cpp\nAscendC::DataCopy<half>(a, b);\n```\n\n"
     assert site.write({"docs/operator_practice/a.md": code}).places("--select", "link-l4") == [

@@ -83,35 +83,27 @@ def test_random_inline_text_has_the_links_that_the_full_parser_finds():
         assert our_reading(text) == stock_reading(text), text
 
 
-HEADINGS = [
-    *[
-        "GM / UB",
-        "Same",
-        "Same",
-        "Same_1",
-        "Same",
-        "约束",
-        "约束",
-        "Café über",
-        "`asc_add()` twice",
-    ],
-    *[
-        "A: b & c",
-        "*Stress* and **more**",
-        "C++ <small>new</small>",
-        "[Link](index.md) text",
-        "1.2 x",
-    ],
-    *[
-        "Own {#own-id}",
-        "a\\_b",
-        "Tabs  and   spaces",
-        "x &amp; y",
-        "__init__",
-        "Dash - here",
-        "🚀 Go",
-    ],
-]
+HEADINGS = r"""GM / UB
+Same
+Same
+Same_1
+Same
+约束
+约束
+Café über
+`asc_add()` twice
+A: b & c
+*Stress* and **more**
+C++ <small>new</small>
+[Link](index.md) text
+1.2 x
+Own {#own-id}
+a\_b
+Tabs  and   spaces
+x &amp; y
+__init__
+Dash - here
+🚀 Go""".splitlines()
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from collections.abc import Iterator
 
 from doclint.analysis.sections import has_content
 from doclint.config.schema import Config
-from doclint.page import Page, Span
+from doclint.page import Page
 from doclint.record import Problem
 from doclint.rule import Example, Rule
 from doclint.site import Site
@@ -28,11 +28,7 @@ def migration_topics(page: Page, config: Config) -> set[str]:
     """The topics that the page's file name, or a heading with something under it, names."""
     if page.document != "migration":
         return set()
-    titles = []
-    for index, heading in enumerate(page.headings):
-        later = (h.start for h in page.headings[index + 1 :] if h.level <= heading.level)
-        if has_content(page, Span(heading.end, next(later, len(page.text)))):
-            titles.append(heading.text)
+    titles = [h.text for n, h in enumerate(page.headings) if has_content(page, page.under(n))]
     if titles:
         titles.append(posixpath.basename(page.path).replace("_", " "))
     text = "\n".join(titles)

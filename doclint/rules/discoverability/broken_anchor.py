@@ -39,10 +39,8 @@ class BrokenAnchor(Rule):
                 continue
             lower = link.fragment.lower()
             # Where slug rules disagree on case, the first that is configured decides.
-            by_rule = (
-                [name for name in names if name.lower() == lower] for names in anchors.values()
-            )
-            if same := next(filter(None, by_rule), None):
+            preferred = anchors[""] | anchors[site.config.slug[0]]
+            if same := [name for name in preferred if name.lower() == lower]:
                 yield _wrong_case(page, link, sorted(same))
                 continue
             if (key := (target, link.fragment + link.text)) not in hints:

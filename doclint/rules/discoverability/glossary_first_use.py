@@ -124,7 +124,7 @@ def _judge(
     edits = use.linked(url) if spelt_out and not linked else ()
     # Only plain words go into a page, and only where brackets read well after the abbreviation.
     stands_alone = not re.search(
-        rf"[-/]{re.escape(short)}|{re.escape(short)}(?:[-/']| ?[(（])", around
+        rf"[-/(（]{re.escape(short)}|{re.escape(short)}(?:[-/']| ?[(（]| [A-Z])", around
     )
     if not (spelt_out or linked) and stands_alone and re.fullmatch(r"[\w -]+", entry.full_name):
         is_chinese = re.search("[\u3400-\u9fff]", around)

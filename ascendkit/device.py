@@ -69,6 +69,7 @@ class Device:
         self.loop_limit = loop_limit
         self.launches: list[LaunchReport] = []
         self._part_is_fixed: bool = part is not None or _ambient._part_is_fixed
+        self._larger_part: Part | None = None
         self._profiled = bool(profile)
         # Resolved and tried now: the script may change folder, or run for a long time.
         self._folder = None if isinstance(profile, bool) or not profile else check_folder(profile)
@@ -97,7 +98,12 @@ class Device:
     def _suggest_part(self, name: str) -> None:
         """Take the part that a script names, unless the user chose one."""
         if not self._part_is_fixed:
-            self.part = find_part(name)
+            self.part, self._larger_part = find_part(name), None
+
+    def _offer_larger_part(self, name: str) -> None:
+        """Allow that part to a launch that is too wide for this one, unless the user chose one."""
+        if not self._part_is_fixed:
+            self._larger_part = find_part(name)
 
     def _launch(self, spec: LaunchSpec, body: Callable[[Core], None]) -> None:
         spec = replace(

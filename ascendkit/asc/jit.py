@@ -18,8 +18,8 @@ from ascendkit.asc.kernel_types import (
     KernelType,
     LeaveKernel,
     MatmulMode,
-    check_block_count,
     infer_kernel_type,
+    part_for,
 )
 from ascendkit.asc.portability import portability_findings
 from ascendkit.asc.rewrite import rewrite
@@ -147,12 +147,11 @@ class JITFunction(KernelCode):
         )
         insert_sync = options.insert_sync
         device = current_device()
-        check_block_count(name, kernel_type, blocks, device.part)
         cubes, vectors = CORES_PER_BLOCK[kernel_type]
         spec = LaunchSpec(
             kernel=name,
             site=self.site,
-            part=device.part,
+            part=part_for(name, kernel_type, blocks, device.part, device._larger_part),
             blocks=blocks,
             cubes_per_block=cubes,
             vectors_per_block=vectors,

@@ -55,11 +55,14 @@ def infer_kernel_type(names: Collection[str], matmul_cube_only: bool) -> KernelT
     return KernelType.AIC_ONLY if _VECTOR_NAMES.isdisjoint(names) else KernelType.MIX_AIC_1_2
 
 
-def check_block_count(kernel: str, kernel_type: KernelType, blocks: int, part: Part) -> None:
+def part_for(kernel: str, kernel_type: KernelType, blocks: int, *parts: Part | None) -> Part:
+    """The first of `parts` that has the cores for a launch."""
     cubes, _ = CORES_PER_BLOCK[kernel_type]
-    most, kind = (part.cube_cores, "Cube") if cubes else (part.vector_cores, "Vector")
-    if not 1 <= blocks <= most:
-        raise ValueError(
-            f"{kernel} is launched on {blocks} cores, but {part.name} has {most} {kind} cores: "
-            f"an {kernel_type.name} kernel takes from 1 to {most}"
-        )
+    for part in filter(None, parts):
+        most, kind = (part.cube_cores, "Cube") if cubes else (part.vector_cores, "Vector")
+        if 1 <= blocks <= most:
+            return part
+    raise ValueError(
+        f"{kernel} is launched on {blocks} cores, but {part.name} has {most} {kind} cores: "
+        f"an {kernel_type.name} kernel takes from 1 to {most}"
+    )

@@ -116,6 +116,19 @@ def test_wrong_number_of_cores(cores):
         double[cores](ramp(), zeros(8), 8)
 
 
+def test_an_unnamed_platform_is_the_default_until_a_launch_needs_pyascs():
+    kernel = asc.jit(lambda: None)
+    with ascendkit.Device() as device:
+        asc.runtime.config.set_platform("Model")
+        kernel[40]()
+        kernel[48]()
+    assert [report.device for report in device.launches] == ["910B3", "910B1"]
+    with ascendkit.Device("910B3"):
+        asc.runtime.config.set_platform("Model")
+        with pytest.raises(ValueError, match="910B3 has 40"):
+            kernel[48]()
+
+
 def test_misuse_of_the_launch_syntax():
     with pytest.raises(TypeError, match="must be an integer"):
         double[1.5]

@@ -32,6 +32,10 @@ def typed(a: int, dtype: asc.DataType):
 def as_float(a: float):
     return a.cast(asc.float32)
 
+@asc.jit
+def outer(a: int):
+    return scaled(a, 2)
+
 def plain(a):
     return a + 1
 
@@ -89,6 +93,7 @@ PORTABLE = [
     "if wide:\n    r = n * 2\nelse:\n    r = max(n, 1)",
     "a, b = both(n)\nr = a * b",
     "r = scaled(n, 3) + scaled(n + 1, 3)",
+    "r = scaled(n, 2) + outer(n)",
     "assert LIMIT == 4\nr = n",
 ]
 
@@ -127,6 +132,7 @@ REJECTED = [
     (traps.CONSTANT_CHANGED, "r = 0\nif n > 2:\n    r = 1"),
     (traps.BECOMES_CONSTANT, "r = n\nif n > 2:\n    r = 1"),
     (traps.UNDECORATED, "r = plain(n)"),
+    (traps.FORGOTTEN_HELPER, "r = outer(n) + scaled(n, 2)"),
     (traps.NOT_RUN_TIME, "r = typed(n, asc.int32)"),
 ]
 

@@ -40,6 +40,8 @@ class CallWalk(ExpressionWalk):
         super().__init__(code, {k: v for k, v in arguments.items() if k in code.constants}, log)
         self.names = {k: v for k, v in arguments.items() if k not in code.constants}
         self.helpers = helpers
+        self.remembered: set[str] = set()
+        """The helpers whose result types pyasc has at hand here."""
 
     def walk(self) -> Value:
         """Walk the function's body, and return what it returns."""
@@ -118,7 +120,12 @@ class CallWalk(ExpressionWalk):
         if name not in self.helpers:
             walk = type(self)(code, arguments, self.log, self.helpers)
             self.helpers[name] = Helper(code, walk.constants, Value())
+            # pyasc shares its record with a helper only once the record has an entry.
+            walk.remembered = self.remembered or set()
             self.helpers[name] = Helper(code, walk.constants, walk.walk())
+            self.remembered.add(name)
+        elif name not in self.remembered:
+            self.report(node, traps.FORGOTTEN_HELPER, name=name)
         first = self.helpers[name]
         if first.code.fn.__code__ is not code.fn.__code__:
             self.report(node, traps.SAME_NAME, name=name)

@@ -102,6 +102,10 @@ STRING_ANNOTATION = _rejected(
     "remove the quotes, or `from __future__ import annotations`",
 )
 RESERVED_PARAMETER = _rejected("a parameter named {name}, like one of its options", "rename it")
+FORGOTTEN_HELPER = _rejected(
+    "this second call to {name}: it forgets the helpers that a function's first helper calls",
+    "begin the kernel with a call to a helper that calls no other",
+)
 EARLY_RETURN = _rejected(
     "`return` in a run-time loop or branch", "set a result there, and return it at the end"
 )

@@ -42,9 +42,11 @@ def set_platform(
 ) -> None:
     """Model the part `soc_version`, unless `--device` or `Device(part)` has chosen one.
 
-    As in pyasc, the Model back end without a `soc_version` means the 24-core 910B1.
+    The Model back end without a `soc_version` keeps the default part. pyasc would take the
+    24-core 910B1, so a launch that needs that many cores gets it.
     """
-    if Backend(backend) is Backend.Model and soc_version is None:
-        soc_version = Platform.Ascend910B1
+    is_model = Backend(backend) is Backend.Model
     if soc_version is not None:
         current_device()._suggest_part(getattr(soc_version, "value", soc_version))
+    elif is_model:
+        current_device()._offer_larger_part(Platform.Ascend910B1.value)

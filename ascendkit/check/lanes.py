@@ -35,13 +35,11 @@ class Lane:
         """Accesses from serial `since` on that share a byte with `region`: some, if any do."""
         start, end = region.start, region.end
         met = []
-        scanned = 0
-        for touched, earlier in reversed(self.log.items()):
+        for scanned, (touched, earlier) in enumerate(reversed(self.log.items())):
             if earlier.serial < since:
                 break
             if scanned == _SHORT_SCAN:
                 return met or self._look_up(region, since)
-            scanned += 1
             if touched.start < end and start < touched.end and overlaps(touched, region):
                 met.append((touched, earlier))
         return met

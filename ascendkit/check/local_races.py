@@ -10,7 +10,6 @@ from itertools import chain
 from operator import attrgetter
 
 from ascendkit.check.clocks import NOTHING, Thread, finished
-from ascendkit.check.geometry import overlaps
 from ascendkit.check.lanes import Lane
 from ascendkit.check.races import Access, RaceLog
 from ascendkit.machine.instruction import Instruction
@@ -74,15 +73,16 @@ class LocalRaces:
                     self.access(thread, instruction)  # Arenas may have merged, so start again.
                     return
                 accesses.append((lane, region))
+        unordered = []
         for lane, region in accesses:
-            unordered = []
             for rival, index in lane.rivals:
                 if rival.last >= clock[index]:
                     since = finished(thread, clock, rival.thread)
                     for touched, earlier in rival.meeting(region, since):
-                        unordered.append(Access(rival.thread, earlier, touched, rival.write))
-            if unordered:
-                self._report(unordered, Access(thread, instruction, region, lane.write))
+                        first = Access(rival.thread, earlier, touched, rival.write)
+                        unordered.append((first, Access(thread, instruction, region, lane.write)))
+        if unordered:
+            self._report(unordered)
         # Only now, or an instruction in place would hide the earlier accesses from itself.
         for lane, region in accesses:
             lane.last = instruction.serial
@@ -92,12 +92,17 @@ class LocalRaces:
             if fresh and len(log) > lane.limit:
                 lane.prune()
 
-    def _report(self, unordered: list[Access], later: Access) -> None:
-        reads = [access for access in unordered if not access.mode]
-        for earlier in unordered:
-            # Ordering `later` after a read of the earlier write settles both, so name only that.
-            if not earlier.mode or not any(_reads_from(read, earlier) for read in reads):
+    def _report(self, unordered: list[tuple[Access, Access]]) -> None:
+        """Report the latest first, and leave out those that a flag from its pipe would settle."""
+        signalling: list[Thread] = []
+        for earlier, later in sorted(unordered, key=lambda pair: -pair[0].done):
+            source = earlier.thread
+            if not any(
+                other is source or earlier.done < finished(other, other.clock, source)
+                for other in signalling
+            ):
                 self._races.add(earlier, later)
+                signalling.append(source)
 
     def _arena(self, buffer: Buffer) -> _Arena:
         arenas = self._arenas[buffer.memory]
@@ -112,8 +117,3 @@ class LocalRaces:
             for lanes in chain.from_iterable(self._lanes):
                 lanes.clear()
         return arena
-
-
-def _reads_from(read: Access, write: Access) -> bool:
-    follows = read.thread.core is not write.thread.core or read.done > write.done
-    return follows and overlaps(read.region, write.region)

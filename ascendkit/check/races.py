@@ -47,19 +47,17 @@ class RaceLog:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self._worded: dict[Hashable, Finding] = {}
-        self._unawaited: set[tuple[Thread, Site]] = set()
 
     def add(self, earlier: Access, later: Access, stale_since: Site | None = None) -> None:
         """`stale_since` is the line that cached the bytes, if only the data cache is at fault."""
         one_core = earlier.thread.core is later.thread.core
-        if one_core and later.done < earlier.done and earlier.mode <= WRITE and not stale_since:
-            earlier, later = later, earlier  # A blocked pipe retires late.
-        source = (earlier.thread, earlier.site)
-        if one_core and earlier.mode == WRITE:
-            if later.mode == READ:
-                self._unawaited.add(source)
-            elif later.thread is earlier.thread and source in self._unawaited:
-                return  # The flag that the reader lacks would order these two as well.
+        if one_core and earlier.mode <= WRITE and not stale_since:
+            if later.done < earlier.done:
+                earlier, later = later, earlier  # A blocked pipe retires late.
+            else:
+                # Go on as if the fix were in place, so that one missing flag is one finding.
+                clock, pipe = later.thread.clock, earlier.thread.pipe
+                clock[pipe] = max(clock[pipe], earlier.done + 1)
         # The two directions between two pipes need a flag each; between cores either is the fault.
         topic = (earlier.thread.pipe, later.thread.pipe) if one_core else None
         key = (topic, earlier.site, later.site, stale_since)

@@ -32,16 +32,22 @@ class Event(NamedTuple):
     accesses: tuple = ()
 
 
-def races(events):
-    """Every two events that touch one byte, one of them writing, in no fixed order."""
+def races(events, among=None):
+    """Every two events that touch one byte, one of them writing, in no fixed order.
+
+    `among` gives, for each event, the only earlier ones that it is compared with.
+    """
     touched_by = defaultdict(int)
     footprints, found = {}, []
-    for number, (event, before) in enumerate(zip(events, _finished_before(events), strict=True)):
-        for access in event.accesses:
+    for number, (event, before) in enumerate(zip(events, finished_before(events), strict=True)):
+        if not event.accesses:
+            continue
+        unordered = ~before if among is None else among[number] & ~before
+        for access in event.accesses if unordered else ():
             rivals = touched_by[access.memory, True]
             if access.write:
                 rivals |= touched_by[access.memory, False]
-            for rival in (events[bit] for bit in _members(rivals & ~before)):
+            for rival in (events[bit] for bit in _members(rivals & unordered)):
                 if any(_conflict(access, other, footprints) for other in rival.accesses):
                     found.append((rival, event))
         for access in event.accesses:
@@ -49,7 +55,8 @@ def races(events):
     return found
 
 
-def _finished_before(events):
+def finished_before(events):
+    """For each event, those that are sure to have finished when it starts."""
     issued, known = defaultdict(int), defaultdict(int)
     signals = {}
     scalar_waits = defaultdict(list)
@@ -70,7 +77,8 @@ def _finished_before(events):
                 learned |= signals[key]
             waits.append((event.serial, learned))
         issued[thread] |= 1 << number
-        signals[event.core, event.serial] = known[thread] | issued[thread]
+        if not event.accesses:
+            signals[event.core, event.serial] = known[thread] | issued[thread]
         if event.drains:
             known[thread] |= issued[thread]
 

@@ -3,12 +3,15 @@
 A step is a barrier, a queue call, the flag that a queue call sends, or all the calls that set and
 await each other's flag. Calls are told apart by their line, their caller's line and their id, so
 a helper that only synchronises gives one step for each place that uses it.
+
+Without a queue call, the program is run again. The other steps change no value, so the checker
+reads the recorded instructions again without theirs, which is several times faster.
 """
 
 import os
 import sys
-from collections import defaultdict
 from contextlib import contextmanager
+from functools import cached_property
 from typing import NamedTuple
 
 import networkx as nx
@@ -17,13 +20,14 @@ import pytest
 import ascendkit
 from ascendkit import asc
 from ascendkit.asc import queues
+from ascendkit.check import Checker
+from ascendkit.check.uninitialized import Uninitialized
 from ascendkit.hardware.units import Pipe
 from ascendkit.machine.core import RUNNING_CORE
-from ascendkit.machine.findings import FindingLog
 from ascendkit.machine.instruction import Kind
 from ascendkit.machine.launch import Launch
 from ascendkit.machine.sites import is_internal
-from tests.check.brute_force import Access, Event, races
+from tests.check.brute_force import Access, Event, finished_before, races
 
 FLAG_CALLS = ("set_flag", "wait_flag", "cross_core_set_flag", "cross_core_wait_flag")
 OTHER_CALLS = ("pipe_barrier", "sync_all", "ib_set", "ib_wait", "data_sync_barrier")
@@ -40,111 +44,139 @@ class Call(NamedTuple):
         return f"{self.name}({self.flag}) at {places}"
 
 
-class ReportedError(BaseException):
-    """Ends a mutant at its first error, which saves most of its time."""
+class Recording:
+    """The instructions of one launch, each with the call that it belongs to."""
+
+    def __init__(self, launch):
+        self.launch = launch
+        self.instructions = []
+        self.calls = {}
+        """By core and serial."""
+        self._backlogs = []
+
+    def read(self, instruction):
+        backlog = self.launch.cores[instruction.core.slot].backlog
+        self.instructions.append(instruction)
+        self._backlogs.append({pipe: [queue[-1]] for pipe, queue in backlog.items() if queue})
+
+    def call_of(self, instruction):
+        """A queue's wait goes with the call that sent its flag."""
+        call = self.calls.get((instruction.core.slot, instruction.serial))
+        if call is None and instruction.op.kind is Kind.WAIT:
+            return self.call_of(instruction.sources[0])
+        return call
+
+    @cached_property
+    def _owners(self):
+        return [self.call_of(instruction) for instruction in self.instructions]
+
+    def first_finding_without(self, step):
+        launch = Launch(self.launch.spec)
+        checker = Checker(launch)
+        stream = zip(self.instructions, self._owners, self._backlogs, strict=True)
+        for instruction, owner, backlog in stream:
+            if owner not in step:
+                launch.cores[instruction.core.slot].backlog = backlog
+                checker.read(instruction)
+                if findings := launch.findings.collected():
+                    return findings[0].code
+        return None
+
+    @cached_property
+    def events(self):
+        return [_event(self.launch.spec, instruction) for instruction in self.instructions]
+
+    @cached_property
+    def _ordered(self):
+        return list(finished_before(self.events))
+
+    def races_without(self, step):
+        """By the brute-force detector."""
+        events = [
+            Event(event.core, event.serial, event.pipe) if owner in step else event
+            for event, owner in zip(self.events, self._owners, strict=True)
+        ]
+        return races(events, among=self._ordered)
 
 
 class Run:
-    """One run of a program, with some calls left out."""
+    """One run of a program, perhaps without one queue call."""
 
-    def __init__(self, removed=frozenset()):
-        self.removed = removed
-        self.calls = nx.Graph()
-        """The calls that ran, with an edge from each set to the wait that it released."""
-        self.launches = []
-        self._issued_by = {}
+    def __init__(self, program, part, removed=None):
+        self.recordings = []
+        self.queue_calls = {}
+        self.error = None
+        self._removed = removed
         self._last_tensor = {}
-
-    def __call__(self, program, part):
-        """The code of the first error, if there is one."""
         try:
             with self._patched(), ascendkit.Device(part):
                 program()
-        except ReportedError as reported:
-            return reported.args[0].code
-        return None
+        except ascendkit.KernelError as error:
+            self.error = error.report.errors[0]
 
-    def steps(self):
-        for launch, instructions in self.launches:
-            for wait in (each for each in instructions if each.op.kind is Kind.WAIT):
-                keys = [(launch, each.core.slot, each.serial) for each in (wait, *wait.sources)]
-                nx.add_star(self.calls, [self._issued_by[k] for k in keys if k in self._issued_by])
-        return [frozenset(calls) for calls in nx.connected_components(self.calls)]
+    def flag_steps(self):
+        graph = nx.Graph()
+        for recording in self.recordings:
+            for instruction in recording.instructions:
+                if call := recording.call_of(instruction):
+                    sets = instruction.sources if instruction.op.kind is Kind.WAIT else ()
+                    nx.add_star(graph, [call, *filter(None, map(recording.call_of, sets))])
+        return [frozenset(calls) for calls in nx.connected_components(graph)]
 
-    def is_race_free(self):
-        """By the brute-force detector."""
-        return not any(
-            races([_event(launch, instruction) for instruction in instructions])
-            for launch, instructions in self.launches
-        )
-
-    def read(self, instruction):
-        self.launches[-1][1].append(instruction)
+    def verdict_without(self, step):
+        for recording in self.recordings:
+            if code := recording.first_finding_without(step):
+                return code
+        missed = any(recording.races_without(step) for recording in self.recordings)
+        return "MISSED" if missed else "redundant"
 
     @contextmanager
     def _patched(self):
-        run, add = Launch.run, FindingLog.add
+        run = Launch.run
 
         def recorded(launch, body, readers):
-            self.launches.append((launch, []))
-            run(launch, body, [*readers, self])
-
-        def stop_at_error(log, finding, *args, **kwargs):
-            if finding.severity == "error":
-                raise ReportedError(finding)
-            return add(log, finding, *args, **kwargs)
+            self.recordings.append(Recording(launch))
+            run(launch, body, [*readers, self.recordings[-1]])
 
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Launch, "run", recorded)
-            patch.setattr(FindingLog, "add", stop_at_error)
             # It would take the wrappers below for the kernel's helpers, and remember that.
             patch.setattr(sys.modules["ascendkit.asc.jit"], "portability_findings", lambda *_: ())
             for name in FLAG_CALLS + OTHER_CALLS:
-                patch.setattr(asc, name, self._removable(name, getattr(asc, name)))
+                patch.setattr(asc, name, self._noted(getattr(asc, name)))
+            patch.setattr(queues._Signal, "send", self._noted(queues._Signal.send))
             for name in QUEUE_CALLS:
-                patch.setattr(asc.TQueBind, name, self._queue_step(getattr(asc.TQueBind, name)))
-            patch.setattr(queues._Signal, "send", self._queue_flag(queues._Signal.send))
+                patch.setattr(asc.TQueBind, name, self._removable(getattr(asc.TQueBind, name)))
             yield
 
-    def _removable(self, name, function):
+    def _noted(self, function):
         def call(*args, **kwargs):
+            core, name = RUNNING_CORE.get(), function.__name__
             named = [*args, *kwargs.values()][:2] if name in FLAG_CALLS else []
             flag = ", ".join(getattr(each, "name", None) or str(int(each)) for each in named)
-            this = Call(_kernel_lines(), name, flag)
-            if this not in self.removed:
-                core = RUNNING_CORE.get()
-                first = core.issued
-                function(*args, **kwargs)
-                for serial in range(first, core.issued):
-                    self._issued_by[core.launch, core.id.slot, serial] = this
-                    self.calls.add_node(this)
+            name = f"the flag of {core.api.name}" if name == "send" else name
+            this, first = Call(_kernel_lines(), name, flag), core.issued
+            function(*args, **kwargs)
+            for serial in range(first, core.issued):
+                self.recordings[-1].calls[core.id.slot, serial] = this
 
         return call
 
-    def _queue_step(self, method):
+    def _removable(self, method):
         def call(queue, *args, **kwargs):
             this = Call(_kernel_lines(), method.__name__)
             if is_internal(sys._getframe(1).f_code.co_filename):
                 return method(queue, *args, **kwargs)
-            self.calls.add_node(this)
             # Without the call, the kernel would go on with the tensor that it had before.
             stale = self._last_tensor.get(queue)
-            if this in self.removed and (stale is not None or this.name != "alloc_tensor"):
-                return stale
+            if stale is not None:
+                self.queue_calls[this] = None
+                if this == self._removed:
+                    return stale
             result = method(queue, *args, **kwargs)
             if this.name == "alloc_tensor":
                 self._last_tensor[queue] = result
             return result
-
-        return call
-
-    def _queue_flag(self, send):
-        def call(signal, core):
-            this = Call(_kernel_lines(), f"the flag of {core.api.name}")
-            if signal.event.active:
-                self.calls.add_node(this)
-            if this not in self.removed:
-                send(signal, core)
 
         return call
 
@@ -159,9 +191,9 @@ def _kernel_lines():
     return tuple(lines)
 
 
-def _event(launch, instruction):
+def _event(spec, instruction):
     kind, pipe = instruction.op.kind, instruction.pipe
-    vector_in_order = launch.spec.auto_sync or launch.part.name.startswith("950")
+    vector_in_order = spec.auto_sync or spec.part.name.startswith("950")
     drains = kind is Kind.BARRIER or pipe is Pipe.S or (pipe is Pipe.V and vector_in_order)
     if kind is Kind.CUBE:
         drains = (instruction.work.m // 16) * (instruction.work.n // 16) >= 10
@@ -179,17 +211,22 @@ def _event(launch, instruction):
 def mutate(cases):
     """What becomes of each step of the (program, part) cases: a finding's code, or "redundant".
 
-    A step is redundant if, in every case that runs it, the brute-force detector agrees that the
-    program has no race without it. If that finds one, the verdict is "MISSED".
+    A step is redundant if, in every case that runs it, the brute-force detector agrees that its
+    removal lets no two accesses race. If that finds two, the verdict is "MISSED". A step that
+    one case has shown to be needed is not tried again, so put the quickest cases first.
     """
-    verdicts = defaultdict(lambda: "redundant")
+    verdicts = {}
     for program, part in cases:
-        intact = Run()
-        assert intact(program, part) is None, "the program has an error as it stands"
-        assert intact.is_race_free(), "the checker misses a race in the program as it stands"
-        for step in intact.steps():
-            if verdicts[step] == "redundant":
-                mutant = Run(step)
-                code = mutant(program, part)
-                verdicts[step] = code or ("redundant" if mutant.is_race_free() else "MISSED")
+        intact = Run(program, part)
+        assert intact.error is None, intact.error
+        for call in intact.queue_calls:
+            if verdicts.get((call,), "MISSED") == "MISSED":
+                error = Run(program, part, call).error
+                verdicts[call,] = error.code if error else "MISSED"
+        with pytest.MonkeyPatch.context() as patch:
+            patch.setattr(Uninitialized, "read", lambda *_: None)  # No flag changes its verdict.
+            assert intact.verdict_without(()) == "redundant"
+            for step in intact.flag_steps():
+                if verdicts.get(step, "redundant") == "redundant":
+                    verdicts[step] = intact.verdict_without(step)
     return {" + ".join(sorted(map(str, step))): verdict for step, verdict in verdicts.items()}

@@ -56,6 +56,22 @@ def test_a_missing_pair_is_one_finding_that_names_it(part, event, hazard, earlie
     assert race.doc == "programming_guide/checking.md#race"
 
 
+def test_races_that_one_flag_settles_are_one_finding(part):
+    def kernel(x):
+        tile = ub(asc.float32, 0, 64)
+        for offset in range(0, 256, 64):
+            asc.data_copy(tile, gm(x)[offset:], 64)
+            order(HardEvent.MTE2_V)
+            asc.muls(tile, tile, 2.0, 64)
+            asc.adds(tile, tile, 2.0, 64)
+            order(HardEvent.V_MTE3)
+            asc.data_copy(gm(x)[offset:], tile, 64)
+
+    (race,) = run(kernel, zeros(256), part=part).findings
+    assert "MTE3_MTE2" in race.fix
+    assert race.count == 3
+
+
 def test_with_every_pair_there_is_no_finding(part):
     assert codes(run(doubling, zeros(384), zeros(384), "", cores=2, part=part)) == []
 

@@ -70,8 +70,10 @@ class Speeds:
     l2_latency: Constant
     hbm_latency: Constant
     write_latency: Constant
-    line_turn: Constant
+    l2_line_turn: Constant
     """How long a request keeps other cores' requests from its line."""
+    hbm_line_turn: Constant
+    """The same for a request that bypasses L2."""
 
     l2_usable_share: Constant
     """How full L2 gets before it evicts, as its sets do not fill evenly."""
@@ -125,7 +127,8 @@ SPEEDS_2201 = Speeds(
     l2_latency=fitted(380),
     hbm_latency=fitted(560),
     write_latency=fitted(200),
-    line_turn=fitted(0.4),
+    l2_line_turn=fitted(0.4),
+    hbm_line_turn=fitted(0.4),
     l2_usable_share=fitted(0.9),
     l2_efficiency=sourced(0.65, _SAMPLES),
     hbm_efficiency=fitted(0.81),
@@ -165,7 +168,8 @@ SPEEDS_3510 = Speeds(
     l2_latency=fitted(350),
     hbm_latency=fitted(680),
     write_latency=fitted(250),
-    line_turn=fitted(0.29),
+    l2_line_turn=fitted(0.19),
+    hbm_line_turn=fitted(0.29),
     l2_usable_share=fitted(0.9),
     l2_efficiency=sourced(1, _SAMPLES),
     hbm_efficiency=fitted(1.0),

@@ -141,6 +141,7 @@ class Fabric:
         footprint, writes, bypasses_l2, atomic = port.copy
         moved = footprint.moved_bytes
         fetched: float
+        round_trip: float
         if bypasses_l2:
             fetched, written = moved * (atomic or not writes), float(moved * writes)
         else:
@@ -174,8 +175,9 @@ class Fabric:
         end = max(port.start + port.alone, port.window, self._now)
         sharers = next(port.sharers)
         if sharers > 1:
-            turns = sharers * port.copy.footprint.requests
-            delay = port.start + turns * self._speeds.line_turn - end
+            speeds, copy = self._speeds, port.copy
+            turn = speeds.hbm_line_turn if copy.bypasses_l2 else speeds.l2_line_turn
+            delay = port.start + sharers * copy.footprint.requests * turn - end
             if delay > 0:
                 self._contention += delay
                 end += delay

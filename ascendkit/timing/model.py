@@ -61,5 +61,5 @@ def time_stream(stream: Stream, speeds: Speeds, labels: Labels | None = None) ->
         stream.part.clock_mhz,
         tuple(cores),
         replay.fabric.totals(),
-        labels and timeline_of(stream, labels, steps, prices, replay),
+        None if labels is None else timeline_of(stream, labels, steps, prices, replay),
     )

@@ -103,9 +103,9 @@ def _banks() -> Iterator[Case]:
     for part, architecture in _ARCHITECTURE.items():
         series, cores = f"nd2nz-{architecture}", 2 * _CUBES[part]
         for number, stride in enumerate((144, 145), 1):
-            design = NdToNz(cores, stride, shift=256 * (part == A950 and stride == 145))
+            layout = NdToNz(cores, stride, shift=256 * (part == A950 and stride == 145))
             about = f"ND to NZ in UB, stride {stride}"
-            yield Case(f"{series}-s{number}", "bank", part, about, design, series)
+            yield Case(f"{series}-s{number}", "bank", part, about, layout, series)
 
 
 _SHORTER = 4
@@ -155,6 +155,7 @@ def _matmul_steps(part: str) -> Iterator[Case]:
     mdl = replace(norm, template="MDL", steps=(2, 4), depths=(4, 8))
     deep = replace(mdl, steps=gemm.steps, depths=(2 * step, 8))
     halved = replace(deep, passes=2, share=(height // 2, width))
+    constant = replace(halved, constant=True)
     designs = {
         "1 core, blocks of 64³": small,
         "1 core": replace(norm, cores=1, shape=(4096, 4096, 1024), share=(4096, 4096)),
@@ -163,8 +164,8 @@ def _matmul_steps(part: str) -> Iterator[Case]:
         "MDL": mdl,
         "MDL, L1 filled": deep,
         "two passes": halved,
-        "two passes, constant tiling": halved,
-        "the same with the unit flag": replace(halved, template="MDL with unit flag"),
+        "two passes, constant tiling": constant,
+        "the same with the unit flag": replace(constant, template="MDL with unit flag"),
     }
     for number, (about, design) in enumerate(designs.items()):
         scale = SIZE**3 // prod(design.shape)

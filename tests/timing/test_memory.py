@@ -115,7 +115,7 @@ def test_cores_in_step_take_turns_at_each_line(rotated, expected):
         for tile in range(4):
             load_rows(x, 32, 128, KIB, (tile + rotated * core()) % 4 * 32 * KIB)
 
-    timing = timed(kernel, cores=4, line_turn=1)
+    timing = timed(kernel, cores=4, l2_line_turn=1)
     assert timing.cycles == pytest.approx(expected)
     assert timing.memory.contention_cycles == pytest.approx(4 * (expected - 4 * 32))
 

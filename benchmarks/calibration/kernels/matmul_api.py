@@ -1,6 +1,6 @@
 """Products through the Matmul API, each with the tiling that its publication gives."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
@@ -17,6 +17,8 @@ class Matmul(Product):
     depths: tuple[int, int]
     """The base blocks of A and of B that L1 holds."""
     template: Literal["Norm", "MDL", "MDL with unit flag", "shared B"]
+    constant: bool = False
+    """Whether the base block is fixed at compile time."""
     mixed: bool = False
     """Whether Vector cores take the shares, and drive their Cube core by messages."""
 
@@ -50,7 +52,9 @@ class Matmul(Product):
             return asc.adv.get_normal_config()
         if self.template == "shared B":
             return asc.adv.get_ib_share_norm_config()
-        return asc.adv.get_mdl_config(en_unit_flag=self.template != "MDL")
+        config = asc.adv.get_mdl_config(en_unit_flag=self.template != "MDL")
+        m, n, k = self.base
+        return replace(config, basic_m=m, basic_n=n, basic_k=k) if self.constant else config
 
     def _tiling(self) -> asc.adv.TCubeTiling:
         (m, n, k), workers = self.shape, self.cores * (2 if self.mixed else 1)

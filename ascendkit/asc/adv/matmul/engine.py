@@ -62,20 +62,26 @@ class _Feed:
         source = product.turn if product.shared[side] else (product.owner, self._operand.identity)
         self._source: Hashable = (source, across, self._operand.k_major)
 
-    def load(self, core: Core, dst: LocalTensor, k: Span, next_k: int | None) -> None:
-        start = k.start - k.start % self._depth
+    def fetch(self, core: Core, k: Span) -> None:
+        """Make sure that L1 holds the panel in which `k` lies."""
+        start = self._start = k.start - k.start % self._depth
         depth = min(self._depth, self._product.shape.k - start)
         content = (self._source, start, depth)
         found = self._ring.find(content)
-        slot = found or self._ring.refill(content)
-        panel = Panel(slot.tensor(dst.dtype), self._operand.k_major, self._across.length, depth)
+        slot = self._slot = found or self._ring.refill(content)
+        tensor = slot.tensor(self._product.dtype)
+        self._panel = Panel(tensor, self._operand.k_major, self._across.length, depth)
         if found is None:
             spend(core, Routine.MATMUL_LOAD)
-            fill_panel(panel, self._operand, self._across.start, start)
+            fill_panel(self._panel, self._operand, self._across.start, start)
             slot.hand_over()
-        load_block(core, dst, panel, Span(k.start - start, k.length))
-        if next_k is None or not start <= next_k < start + depth:
-            slot.release()
+
+    def load(self, core: Core, dst: LocalTensor, k: Span) -> None:
+        load_block(core, dst, self._panel, Span(k.start - self._start, k.length))
+
+    def release_unless_needed(self, next_k: int | None) -> None:
+        if next_k is None or not 0 <= next_k - self._start < self._panel.depth:
+            self._slot.release()
 
 
 class Engine:
@@ -131,18 +137,24 @@ class Engine:
         a = _Feed(self._a_l1, product, 0, Span(tile.row, tile.m))
         b = _Feed(self._b_l1, product, 1, Span(tile.column, tile.n))
         starts = self._starts_along_k(product)
+        step = Routine.MATMUL_CONSTANT_STEP if product.order.constant else Routine.MATMUL_STEP
         if product.hf32[0]:
             set_hf32_mode(True)
             set_hf32_trans_mode(product.hf32[1])
         for start, following in zip(starts, (*starts[1:], None), strict=True):
-            spend(core, Routine.MATMUL_STEP)
+            spend(core, step)
             k = Span(start, min(self.blocking.base.k, product.shape.k - start))
             # L0A and L0B turn together, so the flags of one serve for both.
             guard = self._a_l0.next()
             left, right = guard.tensor(dtype), self._b_l0.next().tensor(dtype)
+            # As in the vendor's library, each stage is done for both operands before the next.
+            a.fetch(core, k)
+            b.fetch(core, k)
             guard.claim()
-            a.load(core, left, k, following)
-            b.load(core, right, k, following)
+            a.load(core, left, k)
+            b.load(core, right, k)
+            a.release_unless_needed(following)
+            b.release_unless_needed(following)
             guard.hand_over()
             bits = (_FLIP_BITS if following is None else _KEEP_BITS) if unit_flag else 0
             params = MmadParams(m, n, k.length, unit_flag=bits, cmatrix_init_val=not add)

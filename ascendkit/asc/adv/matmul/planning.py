@@ -93,11 +93,12 @@ def make_plan(core: Core, declared: Declaration, tiling: TCubeTiling) -> Plan:
     _check_fields(core, declared, fields)
     along_n = fields["iterate_order"] == IterateOrder.ORDER_N
     rotate_k = config.enable_kdim_reorder_load and config.do_multi_data_load
+    constant = all((config.basic_m, config.basic_n, config.basic_k))
     return Plan(
         fields,
         Shape(*(fields[f"single_core_{axis}"] for axis in "mnk")),
         _blocking(core, declared, fields),
-        Order(along_n, fields["step_m" if along_n else "step_n"], rotate_k),
+        Order(along_n, fields["step_m" if along_n else "step_n"], rotate_k, constant),
     )
 
 

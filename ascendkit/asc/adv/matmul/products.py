@@ -35,6 +35,8 @@ class Order(NamedTuple):
     along_n: bool
     step: int
     rotate_k: bool
+    constant: bool
+    """Whether the base block is fixed at compile time, which makes a step cheaper."""
 
 
 @dataclass(frozen=True)

@@ -19,6 +19,7 @@ from ascendkit.asc.declarations import Api, Constraint
 from ascendkit.asc.dtypes import DataType, float16, float32, uint64
 from ascendkit.asc.enums import CubeFormat
 from ascendkit.asc.operands import IN_BOUNDS, space_of
+from ascendkit.asc.scalars import convert
 from ascendkit.asc.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascendkit.hardware.cube import FRACTAL_ROWS, MAX_ROW_PITCH
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
@@ -137,7 +138,7 @@ class Settings:
             tensor = self._in_gm(core, role, value, declared.dtype)
             self._operands[role] = _Given(tensor, bool(transpose), isinstance(value, LocalTensor))
         elif declared.dtype in (float16, float32):
-            self._operands[role] = _Given(None, constant=float(value))
+            self._operands[role] = _Given(None, constant=convert(value, float32))
         else:
             rules.AS_DECLARED.stop(core, f"{role} is {declared.dtype}, which a number cannot be")
 

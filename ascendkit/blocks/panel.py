@@ -74,7 +74,7 @@ def factor_panel(
     for group in range(clerk):
         first = group * PANEL_GROUP
         count = smaller(width - first, PANEL_GROUP)
-        batch = 1 if pipelined else count
+        batch = 1 if pipelined and width > PANEL_GROUP else count
         # A flag is raised once all cores have set it. The others set theirs in advance, so
         # that it tells them of the owner alone, and the owner waits only after its last column.
         if me == group:

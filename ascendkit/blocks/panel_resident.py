@@ -1,7 +1,7 @@
 """The steps of a panel whose groups fit UB, and stay there from the first column to the last."""
 
 from ascendkit import asc
-from ascendkit.blocks.handoffs import compute_after_load, compute_after_store, store_after_compute
+from ascendkit.blocks.handoffs import compute_after_store, store_after_compute
 from ascendkit.blocks.panel_group import (
     HEADER,
     PITCH,
@@ -83,7 +83,7 @@ def apply_resident(inbox: asc.GlobalTensor, rows: int, step: int, count: int) ->
     # This buffer is free: reading the last pivot row made Scalar wait for the Vector pipe.
     message, header, multipliers = message_buffer(step % 2)
     load_run(message, inbox, HEADER + rows - start)
-    compute_after_load()
+    # Scalar waits for the whole message here, so the vector instructions below need no flag.
     pivot = header.get_value(0)
     swap_resident(step, step if pivot == ZERO_PIVOT else pivot)
     eliminate(group_columns()[start:], multipliers, rows - start, step, 0, count)

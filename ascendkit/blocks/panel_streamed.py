@@ -113,7 +113,6 @@ def factor_streamed(
     message, header, multipliers = message_buffer(0)
     header.set_value(0, ZERO_PIVOT if largest == 0.0 else pivot)
     store_run(outbox, message, 1)
-    load_after_store()
     divisor = final_rows().get_value(step * PANEL_GROUP + column)
     for row in range(step + 1, rows, RESIDENT_ROWS):
         length = smaller(rows - row, RESIDENT_ROWS)

@@ -6,7 +6,7 @@ square takes its place.
 """
 
 from ascendkit import asc
-from ascendkit.blocks.handoffs import load_after_store, store_after_compute, store_after_load
+from ascendkit.blocks.handoffs import load_after_store, store_after_load
 from ascendkit.blocks.integers import larger, smaller
 from ascendkit.blocks.panel_group import ZERO_PIVOT
 from ascendkit.blocks.rows import BLOCK, FLOAT_BYTES, load_run, store_run
@@ -88,7 +88,6 @@ def close_ledger(
 ) -> None:
     """Write the pivots, `info` and the moves to GM."""
     ledger = ledger_tensor()
-    store_after_compute()
     store_integers(moves, ledger, _PIVOTS)
     store_integers(pivots, ledger[_PIVOTS:], width)
     store_integers(info, ledger[_INFO:], 1)

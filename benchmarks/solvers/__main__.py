@@ -94,9 +94,7 @@ def host() -> list[str]:
     with ascendkit.Device() as device:
         lu, piv, _ = getrf(a)
     seconds, report = time.process_time() - start, device.launches[0]
-    print(
-        f"GETRF at n = 1024, checks on: {seconds:.1f} s of CPU, {report.instructions:,} instructions"
-    )
+    print(f"n = 1024, checks on: {report.instructions:,} instructions, {seconds:.1f} s of CPU")
     their_lu, their_piv, _ = lapack.sgetrf(a)
     np.testing.assert_array_equal(piv, their_piv)
     np.testing.assert_allclose(lu, their_lu, atol=1e-2)

@@ -71,8 +71,8 @@ CASES = {
     ],
     "getrf": [
         (A2, lambda sample: sample.getrf(values(18, 80), schedule="serial")),
-        (A2, lambda sample: sample.getrf(values(RESIDENT_ROWS + 1, 10))),
-        (A5, lambda sample: sample.getrf(values(72, 136))),
+        (A2, lambda sample: sample.getrf(values(RESIDENT_ROWS + 16, 10))),
+        (A5, lambda sample: sample.getrf(values(82, 200))),
     ],
     "matmul_leakyrelu": [
         (part, partial(fused_product, run_ahead=ahead)) for part, ahead in ((A2, True), (A5, False))

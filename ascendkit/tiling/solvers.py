@@ -108,7 +108,7 @@ def plan_getrf(m: int, n: int, part: str | Part = DEFAULT_PART) -> GetrfPlan:
     blocks = -(-(max(m, n) if n > SOLVER_BLOCK else n) // SOLVER_BLOCK)
     cores = max(-(-owners_and_clerk // VECTOR_CORES_PER_CUBE), blocks)
     plan = GetrfPlan(m, n, part, min(cores, part.cube_cores))
-    if plan.message_elements * np.float32().itemsize > _MOST_ELEMENTS:
+    if plan.message_elements > _MOST_ELEMENTS:
         raise ValueError(f"the workspace for a panel of {m} rows is too large to index in int32")
     return plan
 
@@ -120,5 +120,6 @@ def _size(name: str, value: int) -> int:
 
 
 def _check_indexable(rows: int, columns: int) -> None:
-    if rows * columns > _MOST_ELEMENTS:
+    # The gap between rows is counted in bytes.
+    if max(rows, np.float32().itemsize) * columns > _MOST_ELEMENTS:
         raise ValueError(f"{rows} by {columns} elements are too many to index in int32")

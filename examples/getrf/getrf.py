@@ -23,6 +23,7 @@ TILE = SOLVER_BLOCK * TILE_PITCH
 
 
 # --8<-- [start:kernel]
+# Each block is a Cube core and two Vector cores, and all three run this function.
 @asc.jit(kernel_type=asc.runtime.config.KernelType.MIX_AIC_1_2)
 def getrf_kernel(
     a_address: asc.GlobalAddress,

@@ -56,7 +56,9 @@ def test_several_panels_and_a_late_zero_column():
 
 
 def test_overlap_changes_only_the_time():
-    a = gaussian(80, 70)
+    # The last row is the pivot of every column, so each of the panel's swaps depends on the last.
+    a = 0.01 * gaussian(80, 70) + np.eye(80, 70, 1, np.float32)
+    a[-1, 0] = 1
     lu, overlapped = assert_like_lapack("910B3", a)
     same, serial = assert_like_lapack("910B3", a, schedule="serial")
     assert lu.tobytes() == same.tobytes()
@@ -88,13 +90,6 @@ def with_clear_pivots(n):
 @pytest.mark.parametrize("kind", with_clear_pivots(12))
 def test_pivots_and_info_are_lapacks(kind):
     assert_like_lapack("910B3", with_clear_pivots(12)[kind].astype(np.float32))
-
-
-def test_a_row_that_is_chosen_again_and_again_moves_outside_the_panel_too():
-    a = 0.01 * gaussian(70, 66)
-    a[:64, :64] += np.eye(64, k=1)
-    a[69, 0] = 1
-    assert_like_lapack("910B3", a)
 
 
 @pytest.mark.parametrize(

@@ -32,6 +32,7 @@ HALF_TILE = 128 * NARROW_PITCH
 
 
 # --8<-- [start:kernel]
+# Each block is a Cube core and two Vector cores, and all three run this function.
 @asc.jit(kernel_type=asc.runtime.config.KernelType.MIX_AIC_1_2)
 def trsm_kernel(
     a_address: asc.GlobalAddress,

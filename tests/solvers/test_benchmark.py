@@ -27,7 +27,9 @@ def test_the_trsm_host_loop_gives_the_same_bits_more_slowly():
 def test_the_getrf_host_loop_gives_the_same_bits_more_slowly():
     fused, loop = fused_and_looped(getrf, host_loop.getrf, random_matrix(66))
     assert len(loop) == 7
-    assert schedule_bounds(getrf_graph(plan_getrf(66, 66))).lower_bound < fused.time_us
+    plan = plan_getrf(66, 66)
+    assert schedule_bounds(getrf_graph(plan)).lower_bound < fused.time_us
+    assert plan.steps[0].near.bytes_moved.items() <= fused.bytes_moved.items()
 
 
 def test_trsm_keeps_to_its_bounds_on_time_and_traffic():

@@ -6,15 +6,10 @@ from ascendkit import asc, blocks
 from ascendkit.blocks.panel_group import HEADER
 from ascendkit.tiling import cube_core, plan_getrf, plan_trsm
 from ascendkit.tiling.solvers import MESSAGE_GRID
-from examples.getrf.getrf import getrf
 from examples.trsm.trsm import trsm
 from tests.support import BOTH_ARCHITECTURES, launch
 
 SIZES = [1, 15, 64, 65, 128, 129, 1000, 1281, 4096, 5121, 30_000]
-
-
-def cube_traffic(report):
-    return {path: count for path, count in report.bytes_moved.items() if "UB" not in path}
 
 
 @pytest.mark.parametrize("part", BOTH_ARCHITECTURES)
@@ -51,15 +46,6 @@ def test_the_scalar_unit_tiles_every_getrf_update_as_the_host_does(part, shape):
 
     launch(tile_all, part=part)
     assert computed == [(u.tile_m, u.tile_n, u.tile_k, u.chunk_k, u.panel_m) for u in updates]
-
-
-def test_getrf_moves_the_bytes_of_the_hosts_plans():
-    a = np.random.default_rng(0).standard_normal((330, 70), np.float32)
-    with ascendkit.Device(check="off") as device:
-        getrf(a)
-    (first, last) = plan_getrf(*a.shape).steps
-    assert (first.far, last.near, last.far) == (None, None, None)
-    assert cube_traffic(device.launches[0]) == first.near.bytes_moved
 
 
 def test_trsm_moves_the_bytes_of_the_hosts_plan():

@@ -60,6 +60,7 @@ _RELEASE_ID = Api("TPipe.release_event_id", _IDS_PAGE, constraints=(EVENT_ID,))
 _TBUF = Api("TBuf", "memory/tbuf")
 _GET = Api("TBuf.get", "memory/tbuf", constraints=(HAS_MEMORY,))
 _GET_WITH_OFFSET = Api("TBuf.get_with_offset", "memory/tbuf", constraints=(HAS_MEMORY,))
+_ALLOC = Api("TBuf.alloc_tensor", "memory/tbuf", constraints=(HAS_MEMORY,))
 _TBUF_POOL = Api("TBufPool", "memory/tbuf_pool")
 
 
@@ -84,6 +85,15 @@ class TBuf:
         tensor = self._tensor(_GET_WITH_OFFSET.enter(), dtype, size)
         tensor.offset += index(buf_offset)
         return tensor
+
+    @_ALLOC
+    def alloc_tensor(self, dtype: DataType) -> LocalTensor:
+        """The same as `get`: a TBuf has one buffer, which is always there."""
+        return self._tensor(_ALLOC.enter(), dtype, None)
+
+    @Api("TBuf.free_tensor", "memory/tbuf")
+    def free_tensor(self, tensor: LocalTensor) -> None:
+        """Accepted for symmetry with a queue. It orders nothing, and the tensor stays usable."""
 
     def _tensor(self, core: Core, dtype: DataType, size: Any) -> LocalTensor:
         if self._buffer is None:

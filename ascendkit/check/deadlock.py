@@ -1,5 +1,6 @@
 """Explains a launch in which no core can move: who waits for what, and why it never comes."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -55,7 +56,7 @@ def _stuck_waits(launch: Launch) -> Iterator[_Stuck]:
 
 
 def _within_core(core: Core, wait: Instruction, flag: PipeFlag) -> _Stuck:
-    queue = core.backlog.get(flag.source, ())
+    queue = core.backlog.get(flag.source, deque())
     for queued in queue:
         if queued.op.kind is Kind.SET and queued.flag == flag:
             reason = (
@@ -110,7 +111,7 @@ def _similar(flag: object, other: object) -> bool:
 def _describe(group: list[_Stuck]) -> str:
     _, wait, reason = group[0]
     first, *others = _cores(group)
-    also = f" (likewise {_listed(others)})" if others else ""
+    also = f"; the same holds for {_listed(others)}" if others else ""
     return f"{first} {wait.pipe.name} waits for {wait.flag}, {reason}{also}"
 
 

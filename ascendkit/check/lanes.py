@@ -34,7 +34,7 @@ class Lane:
     def meeting(self, region: Region, since: int) -> list[Entry]:
         """Accesses from serial `since` on that share a byte with `region`: some, if any do."""
         start, end = region.start, region.end
-        met = []
+        met: list[Entry] = []
         for scanned, (touched, earlier) in enumerate(reversed(self.log.items())):
             if earlier.serial < since:
                 break

@@ -13,7 +13,7 @@ from ascendkit.machine.memory import Buffer, Memory
 
 def covered_pairs(kind: CoreKind, auto_sync: bool, insert_sync: bool) -> list[tuple[Pipe, Pipe]]:
     """The (source, target) pipes that need no flag from the kernel's author."""
-    pairs = product(PIPES_OF[kind], repeat=2)
+    pairs = product(PIPES_OF[kind], PIPES_OF[kind])
     if insert_sync:
         return [pair for pair in pairs if pair != (Pipe.S, Pipe.S)]
     if auto_sync and kind is CoreKind.AIV:

@@ -141,6 +141,7 @@ class Core:
     def settle(self, pipe: Pipe | None = None) -> None:
         """Suspend until `pipe`, or every pipe, has retired all that was issued to it."""
         self.suspend_while(lambda: pipe in self.backlog if pipe is not None else bool(self.backlog))
+        self.launch.update_memories()
 
     def suspend_while(self, blocked: Callable[[], bool]) -> None:
         self.drain()

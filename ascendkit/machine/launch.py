@@ -17,6 +17,7 @@ from ascendkit.machine.findings import FindingLog, Site
 from ascendkit.machine.flags import Channel
 from ascendkit.machine.instruction import CoreId, Instruction, Reader
 from ascendkit.machine.memory import Buffer
+from ascendkit.machine.values import Values
 
 DEFAULT_LOOP_LIMIT = 1_000_000
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
@@ -76,6 +77,7 @@ class Launch:
     def run(self, body: Callable[[Core], None], readers: Sequence[Reader]) -> None:
         """Run `body` on every core. An exception from it ends the launch and propagates."""
         self.readers = [reader.read for reader in readers]
+        self._values = [reader for reader in readers if isinstance(reader, Values)]
         self._scheduler = getcurrent()
         # Overflow and NaN are ordinary results on the device.
         with np.errstate(all="ignore"), _rare_collections():
@@ -89,6 +91,12 @@ class Launch:
                 for task in tasks:
                     if task:
                         task.throw()
+                self.update_memories()
+
+    def update_memories(self) -> None:
+        """Make every memory hold what the instructions that have retired wrote."""
+        for values in self._values:
+            values.catch_up()
 
     def suspend(self, core: Core) -> None:
         """Leave `core` until a flag reaches it."""

@@ -50,7 +50,9 @@ def user_site() -> Site | None:
 def name_at(site: Site, noun: str, position: str) -> str:
     """What to call the thing that `site` creates: by its variable, or else by its line."""
     variable = _assigned(linecache.getline(*site))
-    return f"{noun} {variable}" if variable else f"the {position} {noun} of line {site.line}"
+    if variable in ("", noun):
+        return f"the {position} {noun} of line {site.line}"
+    return f"{noun} {variable}"
 
 
 @lru_cache(maxsize=1024)

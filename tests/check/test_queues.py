@@ -235,6 +235,20 @@ def test_used_without_memory(pool):
     return run(kernel)
 
 
+def test_a_tbuf_accepts_a_queues_calls():
+    def kernel(y):
+        scratch = asc.TBuf()
+        asc.TPipe().init_buffer(scratch, 32)
+        tensor = scratch.alloc_tensor(F32)
+        tensor.set_value(0, 3.0)
+        scratch.free_tensor(tensor)
+        gm(y).set_value(0, scratch.get(F32).get_value(0))
+
+    y = zeros(1)
+    assert codes(run(kernel, y)) == []
+    assert y[0] == 3
+
+
 @breaks(pools.ONE_PIPE)
 @pytest.mark.parametrize("pipes", [0, 2])
 def test_not_one_pipe(pipes):

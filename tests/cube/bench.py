@@ -86,6 +86,7 @@ def filled(position, source, address=0):
 def peek(local):
     """Inside a kernel: a copy of what the memory holds from a tensor's start."""
     settle()
+    RUNNING_CORE.get().settle()
     return local.buffer.memory.data[local.offset :].view(local.dtype.numpy).copy()
 
 

@@ -19,7 +19,8 @@ _Addresses = NDArray[np.intp]
 
 def _addresses() -> list[_Addresses]:
     """For L1, L0A and L0B, the address of each element of a 16-bit matrix."""
-    size, found = _ROWS * _COLUMNS, []
+    size = _ROWS * _COLUMNS
+    found: list[NDArray[np.uint8]] = []
 
     @asc.jit(kernel_type=asc.runtime.config.KernelType.AIC_ONLY)
     def kernel(x: asc.GlobalAddress) -> None:
@@ -31,13 +32,11 @@ def _addresses() -> list[_Addresses]:
         whole = asc.LoadData3DParamsV2((0, 0, 0, 0), 1, _ROWS, _COLUMNS, _COLUMNS, _ROWS)
         asc.load_data(l0a, l1, whole)
         asc.load_data(l0b, l1, whole)
-        for tensor in (l1, l0a, l0b):
-            held = tensor.buffer.memory.data.view(np.uint16)[:size]
-            found.append(np.argsort(held).reshape(_ROWS, _COLUMNS))
+        found.extend(tensor.buffer.memory.data for tensor in (l1, l0a, l0b))
 
     with ascendkit.Device("910B3", check="off"):
         kernel[1](np.arange(size, dtype=np.uint16).view(np.float16))
-    return found
+    return [np.argsort(held.view(np.uint16)[:size]).reshape(_ROWS, _COLUMNS) for held in found]
 
 
 def _layout(left: int, name: str, use: str, addresses: _Addresses, colour: str) -> list[str]:

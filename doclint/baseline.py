@@ -96,9 +96,7 @@ def read(path: Path) -> Entries:
         raise UsageError(f"{path}: not valid JSON: {error}") from None
     version = data.get("version") if isinstance(data, dict) else None
     if type(version) is not int or version < 1:
-        raise UsageError(
-            f"{path}: version: expected the number {VERSION}, as in a doclint baseline"
-        )
+        raise UsageError(f"{path}: version: expected the number {VERSION}")
     if version > VERSION:
         raise UsageError(f"{path}: version: format {version} needs a newer doclint")
     if not isinstance(data.get("findings"), list):

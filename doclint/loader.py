@@ -23,7 +23,7 @@ _PAGES_PER_BATCH = 24
 def _read_batch(jobs: list[Job], config: Config, names: frozenset[str]) -> list[bytes]:
     from doclint.reading import read_page  # A fully cached run never loads the parser.
 
-    rules = [rule for name, rule in all_rules().items() if name in names]
+    rules = tuple(rule for name, rule in all_rules().items() if name in names)
     return [pack(read_page(path, data, config, rules)) for path, data in jobs]
 
 

@@ -1,7 +1,8 @@
 """From a page's bytes to its record: all the work that is done once for each version of a page."""
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 from doclint import directives, snippets
@@ -10,7 +11,7 @@ from doclint.globs import matches, nfc
 from doclint.markdown.parse import TooDeepError, parse_page
 from doclint.page import Include, Link, Page, Span
 from doclint.record import NavEntry, Record, Reference
-from doclint.rule import Rule
+from doclint.rule import Fact, Rule
 from doclint.slugs import SLUG_RULES
 from doclint.terms import heading_names, terms
 from doclint.textfile import decode, with_lf
@@ -98,7 +99,14 @@ def load_page(path: str, text: str, config: Config) -> Page:
     return page
 
 
-def read_page(path: str, data: bytes, config: Config, rules: Sequence[Rule]) -> Record:
+@cache
+def _page_work(rules: tuple[Rule, ...]) -> tuple[list[Rule], set[Fact]]:
+    """The rules that check single pages, and the facts that the others need."""
+    checks = [rule for rule in rules if type(rule).check_page is not Rule.check_page]
+    return checks, {fact for rule in rules for fact in rule.facts}
+
+
+def read_page(path: str, data: bytes, config: Config, rules: tuple[Rule, ...]) -> Record:
     try:
         page = load_page(path, decode(data)[0], config)
     except UnicodeDecodeError as error:
@@ -111,7 +119,7 @@ def read_page(path: str, data: bytes, config: Config, rules: Sequence[Rule]) -> 
     anchors: dict[str, str] = {
         slug: nfc("\n".join(SLUG_RULES[slug](page.headings))) for slug in config.slug
     }
-    facts = {fact for rule in rules for fact in rule.facts}
+    checks, facts = _page_work(rules)
     return Record(
         path=path,
         document=page.document,
@@ -122,7 +130,7 @@ def read_page(path: str, data: bytes, config: Config, rules: Sequence[Rule]) -> 
         references=[_reference(page, link, config) for link in page.links],
         nav=list(_nav(page, config)) if nfc(path) in config.nav else [],
         suppressions=directives.suppressions(page),
-        problems={r.name: found for r in rules if (found := list(r.check_page(page, config)))},
+        problems={r.name: found for r in checks if (found := list(r.check_page(page, config)))},
         facts={fact.__name__: value for fact in facts if (value := fact(page, config))},
         includes={include.spec: include.path for include in page.includes},
     )

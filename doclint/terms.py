@@ -9,7 +9,7 @@ from doclint.page import Span
 # Python's \b counts CJK as word characters, and would miss the name in 调用DataCopy接口.
 _WORD = "[A-Za-z0-9_]"
 _WORD_CHARACTER = re.compile(_WORD)
-_WIDE = re.compile("[\u3400-\u9fff]")
+_WIDE = re.compile("[\u3400-\u9fff]+")
 _NARROW_WORD = re.compile(f"{_WORD}+")
 _HEADING_NUMBER = r"(?:\d+(?:\.\d+)*[.、]? *)?"
 _NOTHING = "(?!)"
@@ -78,4 +78,4 @@ def heading_names(names: tuple[str, ...]) -> re.Pattern[str]:
 
 def word_count(text: str) -> int:
     """Words of English, counting two Chinese characters as one."""
-    return len(_NARROW_WORD.findall(text)) + len(_WIDE.findall(text)) // 2
+    return len(_NARROW_WORD.findall(text)) + sum(map(len, _WIDE.findall(text))) // 2

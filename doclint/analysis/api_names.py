@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from doclint.analysis.code import without_comments
 from doclint.analysis.mentions import IN_CODE, MentionRow, is_running_text, mention_at
 from doclint.config.schema import Config
 from doclint.page import Page, Span, span_at
@@ -20,7 +21,6 @@ _CALLED_AN_API = re.compile(r"\0* ?(?:接口|API(?![A-Za-z]))")
 _FILE_NAME = re.compile(r"[\w/-]*\.(?:asc|cpp|h|html|json|md|py|txt)(?![A-Za-z0-9_])", re.ASCII)
 _BRACKETS = re.compile(r"[(（]([^()（）]*)[)）]")
 _CODE_HEADING = re.compile(r"#+ +`[^`]+`(?: *[,/] *`[^`]+`)*(?: *\{[^{}]*\})? *")
-_COMMENT = re.compile(r"(?://|# ).*")
 
 
 def is_distinctive(name: str) -> bool:
@@ -63,6 +63,8 @@ def api_definitions(page: Page, config: Config) -> dict[str, str]:
 
 def _candidates(page: Page, match: re.Match[str], config: Config) -> list[str]:
     word, end = match[0].replace("\\", ""), match.end()
+    if word.isalpha() and word.islower():
+        return []
     parts, qualified = name_parts(word, config)
     names = [".".join(parts[at : at + 2]) for at in range(len(parts) - 1)]
     names += filter(is_distinctive, parts)
@@ -88,7 +90,7 @@ def api_mentions(page: Page, config: Config) -> dict[str, MentionRow]:
         if names and is_running_text(page, match.start()):
             found |= dict.fromkeys(names, mention_at(page, Span(*match.span())))
     for fence in page.fences if page.document == "practice" else ():
-        code = _COMMENT.sub(lambda comment: " " * len(comment[0]), page.source(fence.span))
+        code = without_comments(page.source(fence.span))
         for call in _qualified_call(config).finditer(code):
             line, column = page.position(fence.start + call.start())
             found.setdefault(call[1], (line, column, IN_CODE, "", False))

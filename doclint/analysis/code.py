@@ -10,6 +10,7 @@ TEACHING = ("tutorial", "guide", "practice")
 """The documents that teach with snippets."""
 
 _LANGUAGES = frozenset({"c", "cpp", "c++", "cc", "cxx", "cuda", "asc", "python", "py", "python3"})
+_COMMENT = re.compile(r"(?://|# ).*")
 _STATEMENT = re.compile(
     r"(?:[\w)\]>];|\) *\{)[ \t]*(?://.*)?$|^[ \t]*(?:def|import) \w", re.MULTILINE
 )
@@ -20,11 +21,17 @@ def is_snippet(fence: Fence) -> bool:
     return fence.language in _LANGUAGES if fence.language else bool(_STATEMENT.search(fence.code))
 
 
+def without_comments(code: str) -> str:
+    """The code with spaces in place of its line comments, so that offsets still hold."""
+    return _COMMENT.sub(lambda comment: " " * len(comment[0]), code)
+
+
 def snippets(page: Page) -> list[Fence]:
     return list(filter(is_snippet, page.fences))
 
 
 def kernel_snippets(page: Page, config: Config) -> list[Fence]:
     """Those that define a kernel. A bare declaration only shows syntax."""
-    marked = (fence for fence in snippets(page) if terms(config.words.kernel).any_in(fence.code))
-    return [fence for fence in marked if "{" in fence.code or "def " in fence.code]
+    marks = terms(config.words.kernel)
+    with_body = (fence for fence in snippets(page) if "{" in fence.code or "def " in fence.code)
+    return [fence for fence in with_body if marks.any_in(without_comments(fence.code))]

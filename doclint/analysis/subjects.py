@@ -54,8 +54,10 @@ def _demand(site: Site, subject: Subject, document: str, mention: Mention | None
     def explains(link: Reference, target: str) -> bool:
         if target == home:
             return True
-        if site.document_of(target) != document:
-            return False
+        if (there := site.document_of(target)) != document:
+            # The topic's own page in the guide is the one that must lead on to the practice.
+            is_elsewhere = there == "guide" and not link.url.startswith("#")
+            return is_elsewhere and names.is_all(site.pages[target].title)
         beside = not home and mention is not None and link.passage == mention.passage
         return beside or names.any_in(link.text) or names.any_in(site.pages[target].title)
 

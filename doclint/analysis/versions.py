@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from doclint.analysis.mentions import is_running_text
 from doclint.config.schema import DOCUMENT_TITLES, Config
 from doclint.page import Page
 from doclint.record import Problem
@@ -18,13 +19,14 @@ def version_difference(page: Page, config: Config) -> tuple[int, int, str] | Non
         return *page.position(page.title.start), "is marked as deprecated"
     first: dict[str, int] = {}
     for version, (start, _) in terms(config.words.versions).find(page.prose):
-        # In code or in the text of a link, a version is a value or part of a title.
-        if not (page.in_code(start) or page.link_at(start)):
+        # As in dav-2201 or "Ascend 950PR: 3510", a version may be a mere value.
+        is_value = page.text[start - 1 : start] in ("-", "=", "：") or page.in_code(start)
+        if not is_value and is_running_text(page, start):
             first.setdefault(version, start)
     if len(first) > 1:
         return *page.position(min(first.values())), f"covers versions {' and '.join(sorted(first))}"
     for _, (start, _) in deprecated.find(page.prose) if page.document != "api" else ():
-        if not (page.in_code(start) or page.link_at(start)):
+        if is_running_text(page, start) and not page.in_code(start):
             return *page.position(start), "mentions a deprecation"
     return None
 

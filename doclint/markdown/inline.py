@@ -15,7 +15,8 @@ from markdown_it.helpers import parseLinkDestination, parseLinkTitle
 from doclint.markdown.elements import Elements
 from doclint.page import BLANK, Link, Page, Span, unescape
 
-_SPECIAL = re.compile(r"\\[!-/:-@\[-`{-~]|`+|<|!?\[|\]|\$\$|\{:? *(?:\.[\w-]+ +)*#")
+# Each alternative starts with a plain character, which lets the regex engine skip ahead.
+_SPECIAL = re.compile(r"\\[!-/:-@\[-`{-~]|``*|<|!\[|\[|\]|\$\$|\{:? *(?:\.[\w-]+ +)*#")
 _ANGLE = re.compile("<")
 _TAG = re.compile(f"{open_tag}|{close_tag}")
 _AUTOLINK = re.compile(r"<([A-Za-z][A-Za-z0-9+.-]{1,31}:[^<>\x00-\x20]*)>")

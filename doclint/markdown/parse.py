@@ -2,7 +2,7 @@
 
 import re
 from functools import cache, lru_cache
-from itertools import accumulate
+from itertools import accumulate, pairwise
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -12,11 +12,12 @@ from doclint.markdown.fences import split_info
 from doclint.markdown.inline import InlineScanner
 from doclint.page import Block, Fence, Heading, Page, Span, Table
 
-_PIPE = re.compile(r"(?<!\\)\|")
+_PIPE = re.compile(r"\|(?<!\\\|)")
 _EMPTY_ANCHOR = re.compile(r"<a [^<>`]*></a>")
 _MARKUP = re.compile(r"[\\`*_~<&\[]")
 _HEADING_ATTRIBUTES = re.compile(r" +\{:? *((?:[#.]|\w+=)[^{}]*)\}$")
 _MARKDOWN_INSIDE = re.compile(r"\s*<\w+[^<>]*\smarkdown\b")
+_ONLY_A_COMMENT = re.compile(r"<!-- [^<>]*-->")
 _DEFINITION_URL = re.compile(r"\]:\s*(?:<([^<>\n]*)>|(\S+))")
 
 
@@ -54,10 +55,11 @@ def _heading(source: str, span: Span, level: int) -> Heading:
 
 def _cells(text: str, start: int, end: int) -> list[Span]:
     pipes = [pipe.start() for pipe in _PIPE.finditer(text, start, end)]
-    cells = list(map(Span, [start, *(pipe + 1 for pipe in pipes)], [*pipes, end]))
-    if not text[cells[-1].start : end].strip():
-        cells.pop()
-    return cells[1:] if text.startswith("|", start) else cells
+    if not text.startswith("|", start):
+        pipes.insert(0, start - 1)
+    if text[pipes[-1] + 1 : end].strip():
+        pipes.append(end)
+    return [Span(left + 1, right) for left, right in pairwise(pipes)]
 
 
 def _definitions(page: Page, tokens: list[Token]) -> dict[str, tuple[str, Span]]:
@@ -114,7 +116,8 @@ def parse_page(text: str) -> Page:
         elif kind == "html_block":
             span = _content_span(page, token.content, *lines)
             page.blocks.append(Block(*span, "html", depth))
-            scanner.scan(*span, markdown=bool(_MARKDOWN_INSIDE.match(token.content)))
+            if not _ONLY_A_COMMENT.fullmatch(token.content):
+                scanner.scan(*span, markdown=bool(_MARKDOWN_INSIDE.match(token.content)))
         elif kind == "table":
             _table(page, scanner, token.meta["rows"], depth)
         elif kind in ("fence", "code_block"):

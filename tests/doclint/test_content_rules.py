@@ -47,6 +47,9 @@ LONG = "掩码。每位一个元素。1表示参与。0表示跳过。"
         ("snippet-explanation", "programming_guide/a.md", "## Run\n\n```bash\nmake;\n```", 0),
         ("choice-advice", "a.md", "<!-- doclint: kind choice -->\n# A or B\n\nBoth exist.", 1),
         ("link-l3", "programming_guide/a.md", "仅3510支持。", 0),
+        ("link-l3", "programming_guide/a.md", "Pass dav-2201 or dav-3510.", 0),
+        ("snippet-link", "operator_practice/a.md", "```cpp\n// __global__\nstruct A {};\n```", 0),
+        ("snippet-link", "operator_practice/a.md", KERNEL + "```cpp\nint main() {}\n```", 0),
         ("link-l3", "programming_guide/a.md", "该接口即将废弃。", 1),
     ],
 )

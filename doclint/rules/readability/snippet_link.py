@@ -15,7 +15,10 @@ def first_excerpt(page: Page, config: Config) -> tuple[int, int] | None:
     """Where a page first shows a kernel, unless a snippet is a whole program."""
     kernels = kernel_snippets(page, config) if page.document in TEACHING else []
     launch = terms(config.words.launch)
-    if not kernels or any(launch.any_in(f.code) and "..." not in f.code for f in kernels):
+    whole = (fence for fence in page.fences if "..." not in fence.code)
+    if not kernels or any(
+        " main(" in f.code or (f in kernels and launch.any_in(f.code)) for f in whole
+    ):
         return None
     return page.position(kernels[0].start)
 
@@ -25,7 +28,7 @@ class SnippetLink(Rule):
 
     Complete examples are the paths and URLs under `samples`, and the pages that include a file from
     there. One link serves the whole page. A page needs none if it includes a sample itself, or has
-    a snippet that defines and launches a kernel with no `...` in it.
+    a snippet with no `...` that has a `main` function, or defines and launches a kernel.
     """
 
     name = "snippet-link"

@@ -73,3 +73,10 @@ def export(session: nox.Session) -> None:
     session.run(str(python), "-m", "pip", "install", "--quiet", "pyasc==1.1.1", external=True)
     variables = {**TEST_ENV, "ASCENDKIT_PYASC_PYTHON": str(python)}
     session.run("pytest", "-q", "-n", "auto", "-m", "pyasc", "tests/export", env=variables)
+
+
+@nox.session
+def speed(session: nox.Session) -> None:
+    """Time the model beside Triton, Pallas and NumPy. With `-- --write`, update the docs."""
+    session.install("-e", ".", "triton==3.9.*", "jax==0.10.*", "torch")
+    session.run("python", "-m", "benchmarks.speed", *session.posargs)

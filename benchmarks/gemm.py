@@ -1,16 +1,13 @@
 """Measures the GEMM sample at sizes that are too large for the tests.
 
-    python -m benchmarks.gemm modelled [--write]   # modelled time and counted traffic, some minutes
-    python -m benchmarks.gemm host                 # what the model itself costs on this machine
+    python -m benchmarks.gemm [--write]   # modelled time and counted traffic, some minutes
 
-Each exits with 1 if a target is missed.
+It exits with 1 if a target is missed.
 """
 
 import argparse
 import re
-import resource
 import sys
-import time
 from pathlib import Path
 
 import numpy as np
@@ -30,7 +27,7 @@ _CASES = (
     ("950PR", 4096, "float16"),
 )
 _BEST_PUBLISHED_US = {("910B1", 8192, "float16"): 4012.44}
-_MOST_TIME, _MOST_TRAFFIC, _SPARE_MEMORY = 1.1, 1.25, 500e6
+_MOST_TIME, _MOST_TRAFFIC = 1.1, 1.25
 
 
 def modelled(write: bool) -> list[str]:
@@ -65,32 +62,12 @@ def modelled(write: bool) -> list[str]:
     return misses
 
 
-def host() -> list[str]:
-    random = np.random.default_rng(0)
-    for size, repeats in ((2048, 5), (4096, 1)):
-        a, b = (random.standard_normal((size, size), np.float32).astype(np.float16) for _ in "ab")
-        seconds = []
-        for _ in range(repeats):
-            start = time.process_time()
-            c = gemm(a, b)
-            seconds.append(time.process_time() - start)
-        np.testing.assert_allclose(c[-8:], a[-8:].astype(np.float32) @ b, atol=1e-2)
-        print(f"{size}³ float16, checks and timing on: {min(seconds):.2f} s of CPU")
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    peak *= 1 if sys.platform == "darwin" else 1024
-    limit = 2 * (a.nbytes + b.nbytes + c.nbytes) + _SPARE_MEMORY
-    print(f"peak memory: {peak / 1e6:.0f} MB, of {limit / 1e6:.0f} MB allowed")
-    return ["memory is over twice the arrays plus 500 MB"] if peak > limit else []
-
-
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("what", choices=["modelled", "host"])
     parser.add_argument("--write", action="store_true", help="put the table into the GEMM page")
-    options = parser.parse_args()
-    misses = modelled(options.write) if options.what == "modelled" else host()
+    misses = modelled(parser.parse_args().write)
     for miss in misses:
         print(f"missed: {miss}", file=sys.stderr)
     return int(bool(misses))

@@ -1,0 +1,25 @@
+"""What each measurement gives: a table, and the targets that it missed."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Table:
+    heading: Sequence[str]
+    rows: list[Sequence[str]] = field(default_factory=list)
+    misses: list[str] = field(default_factory=list)
+
+    def add(self, *cells: str, met: bool = True) -> None:
+        """Add a row that starts with its name and ends with its target."""
+        self.rows.append(cells)
+        if not met:
+            self.misses.append(f"{cells[0]}: {cells[-2]}, and the target is {cells[-1]}")
+
+    def __str__(self) -> str:
+        alignments = ["---", *["---:"] * (len(self.heading) - 1)]
+        return "\n".join(f"| {' | '.join(row)} |" for row in (self.heading, alignments, *self.rows))
+
+
+def seconds(value: float) -> str:
+    return f"{value:.2f} s" if value >= 0.1 else f"{value * 1e3:.2g} ms"

@@ -5,6 +5,8 @@ pivot and the multipliers. Later owners eliminate with it, earlier ones only swa
 core, the clerk, writes the pivots down.
 """
 
+from typing import Any
+
 from ascendkit import asc
 from ascendkit.blocks.handoffs import store_after_compute
 from ascendkit.blocks.integers import smaller
@@ -153,7 +155,7 @@ def follow_column(
 
 
 @asc.jit
-def read_pivot(inbox: asc.GlobalTensor) -> int:
+def read_pivot(inbox: asc.GlobalTensor) -> Any:
     header = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, HEADER_AT, HEADER)
     load_run(header, inbox, 1)
     return header.reinterpret_cast(asc.int32).get_value(0)

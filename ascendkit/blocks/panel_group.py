@@ -5,6 +5,8 @@ place in the columns is dead from then on. Vector instructions can therefore sta
 boundary above the diagonal, and no NaN that they leave there reaches a result.
 """
 
+from typing import Any
+
 from ascendkit import asc
 from ascendkit.blocks.handoffs import (
     compute_after_load,
@@ -98,7 +100,7 @@ def store_group(a: asc.GlobalTensor, pitch: int, rows: int, count: int, dead: in
 
 
 @asc.jit
-def find_largest(column: asc.LocalTensor, length: int, dead: int) -> tuple[float, int]:
+def find_largest(column: asc.LocalTensor, length: int, dead: int) -> tuple[Any, Any]:
     """The largest magnitude after the first `dead` entries, and the first place that has it."""
     _, _, magnitudes = message_buffer(1)
     found = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, _SEARCH_AT, _SEARCH_ELEMENTS)

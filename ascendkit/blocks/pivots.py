@@ -5,6 +5,8 @@ top square comes from row `source[i]`. If that lies below the square, row `refil
 square takes its place.
 """
 
+from typing import Any
+
 from ascendkit import asc
 from ascendkit.blocks.handoffs import load_after_store, store_after_load
 from ascendkit.blocks.integers import larger, smaller
@@ -73,7 +75,7 @@ def record_pivot(step: int, named: int, offset: int, width: int) -> None:
 
 
 @asc.jit
-def refill_entry(step: int, row: int) -> int:
+def refill_entry(step: int, row: int) -> Any:
     """The refill of the move that already reads `row`, or else the unused one of `step`."""
     matches = asc.LocalTensor(asc.uint8, asc.TPosition.VECCALC, _MATCHES_AT, 32)
     asc.compare_scalar(matches, ledger_tensor(), row, asc.CMPMODE.EQ, SOLVER_BLOCK)

@@ -18,7 +18,7 @@ KernelType = asc.runtime.config.KernelType
 
 def trsm(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Solve with the lower triangle of `a`, in two launches for each diagonal block."""
-    plan = plan_trsm(*b.shape, part=ascendkit.current_device().part)
+    plan = plan_trsm(len(b), b.shape[1], ascendkit.current_device().part)
     x, tiling = np.empty_like(b), plan.update
     shape = plan.order, plan.count, plan.strip, tiling.tile_n
     for step in range(-(-plan.order // SOLVER_BLOCK)):
@@ -77,7 +77,7 @@ def trsm_solve(
 
 def getrf(a: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
     """Factor `a` in four launches for each panel. The panel itself is still pipelined."""
-    plan = plan_getrf(*a.shape, part=ascendkit.current_device().part)
+    plan = plan_getrf(len(a), a.shape[1], ascendkit.current_device().part)
     a, piv, info = a.copy(), np.empty(min(a.shape), np.int32), np.zeros(1, np.int32)
     top, moves, messages = lu.workspaces(plan)
     m, n, vector_cores = plan.m, plan.n, 2 * plan.cores

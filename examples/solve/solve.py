@@ -18,7 +18,7 @@ def solve(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     if info:
         raise np.linalg.LinAlgError(f"a is singular: U[{info - 1}, {info - 1}] is zero")
     u, y = np.hsplit(lu, [len(a)])
-    return trsm(u, y, lower=False).reshape(b.shape)
+    return np.reshape(trsm(u, y, lower=False), b.shape)
 
 
 # --8<-- [end:solve]

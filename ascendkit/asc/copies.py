@@ -74,7 +74,7 @@ def data_copy(
     core = DATA_COPY.enter()
     if more or others:
         core.stop("unsupported", "data_copy with slices or DataCopyEnhancedParams is not modelled")
-    how = count if count is not None else repeat_params or intri_params
+    how: Any = count if count is not None else repeat_params or intri_params
     if how is None:
         raise TypeError("data_copy needs a count or a parameter struct")
     if form := FORMS.get(type(how)):

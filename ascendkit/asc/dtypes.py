@@ -32,7 +32,8 @@ class DataType:
         # Only bfloat16 gets here. Importing ml_dtypes takes longer than the rest of a small run.
         import ml_dtypes
 
-        return np.dtype(ml_dtypes.bfloat16)
+        dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        return dtype
 
     def sizeof(self) -> int:
         """The size of one element in bytes."""

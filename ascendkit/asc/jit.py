@@ -171,7 +171,7 @@ class JITFunction(KernelCode):
                 misread_type = kernel_type if misread else None
                 for finding in portability_findings(self, arguments.values, misread_type):
                     core.launch.findings.add(finding, topic=finding.message)
-            call = inspect.BoundArguments(self.signature, arguments.for_core())  # type: ignore[arg-type]
+            call = inspect.BoundArguments(self.signature, arguments.for_core())
             core.state(MatmulMode).cube_only = options.matmul_cube_only
             with contextlib.suppress(LeaveKernel):
                 self._body(*call.args, **call.kwargs)

@@ -162,10 +162,10 @@ class Scalar:
         return type(self)(self.value, dtype)
 
     def logical_and(self, other: Any) -> "Scalar":
-        return self.cast(int1) & other
+        return Scalar.__and__(self.cast(int1), other)
 
     def logical_or(self, other: Any) -> "Scalar":
-        return self.cast(int1) | other
+        return Scalar.__or__(self.cast(int1), other)
 
     def __neg__(self) -> "Scalar":
         return type(self)(-self.value, self.dtype)

@@ -150,7 +150,7 @@ class GlobalTensor(_Sliceable):
 
     def get_phy_addr(self, offset: Any = 0) -> GlobalAddress:
         """The address of element `offset`."""
-        return GlobalAddress(self.buffer, self.offset, self.dtype) + offset
+        return GlobalAddress(self.buffer, self.offset, self.dtype) + index(offset)
 
     @_GET_VALUE
     def get_value(self, offset: Any) -> Scalar:

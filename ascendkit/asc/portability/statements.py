@@ -114,7 +114,8 @@ class FunctionWalk(CallWalk):
 
     def _either_branch(self, node: ast.If) -> None:
         """A test that may or may not be constant gets the benefit of the doubt."""
-        before, sides, results = self.names, [], []
+        before, sides = self.names, []
+        results: list[Value | None] = []
         for side in node.body, node.orelse:
             self.names, self.result = dict(before), None
             self._run(side)

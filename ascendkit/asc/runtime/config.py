@@ -47,6 +47,7 @@ def set_platform(
     """
     is_model = Backend(backend) is Backend.Model
     if soc_version is not None:
-        current_device()._suggest_part(getattr(soc_version, "value", soc_version))
+        name = soc_version.value if isinstance(soc_version, Platform) else soc_version
+        current_device()._suggest_part(name)
     elif is_model:
         current_device()._offer_larger_part(Platform.Ascend910B1.value)

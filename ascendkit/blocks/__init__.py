@@ -1,5 +1,6 @@
 """Device-side building blocks, written in the kernel language and shared by the samples."""
 
+from ascendkit.blocks.expansion import EXPANSION_SCRATCH, arrange_planes, expand_groups, place_block
 from ascendkit.blocks.handoffs import (
     compute_after_load,
     load_after_store,
@@ -30,15 +31,18 @@ from ascendkit.blocks.triangular import (
 )
 
 __all__ = [
+    "EXPANSION_SCRATCH",
     "FROM_BIAS",
     "FROM_TILE",
     "FROM_ZERO",
     "TRIANGLE_ELEMENTS",
+    "arrange_planes",
     "choose_tiling",
     "choose_trsm_tiling",
     "close_cube",
     "compute_after_load",
     "copy_to_l1",
+    "expand_groups",
     "factor_panel",
     "float_tensor",
     "load_a",
@@ -50,6 +54,7 @@ __all__ = [
     "multiply_share",
     "multiply_tile",
     "open_cube",
+    "place_block",
     "place_tile",
     "smaller",
     "store_after_compute",

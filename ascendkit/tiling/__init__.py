@@ -10,6 +10,7 @@ from ascendkit.tiling.matmul import (
     plan_matmul,
 )
 from ascendkit.tiling.solvers import SOLVER_BLOCK, GetrfPlan, TrsmPlan, plan_getrf, plan_trsm
+from ascendkit.tiling.spmm import SpmmPlan, plan_spmm
 from ascendkit.tiling.task_graphs import (
     ScheduleBounds,
     Task,
@@ -29,6 +30,7 @@ __all__ = [
     "Ranking",
     "Scenario",
     "ScheduleBounds",
+    "SpmmPlan",
     "Task",
     "Traffic",
     "Trial",
@@ -38,6 +40,7 @@ __all__ = [
     "plan_elementwise",
     "plan_getrf",
     "plan_matmul",
+    "plan_spmm",
     "plan_trsm",
     "schedule_bounds",
     "trsm_graph",

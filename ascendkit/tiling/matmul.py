@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ascendkit.hardware.cube import ACCUMULATOR_BYTES, FRACTAL_ROWS
+from ascendkit.hardware.cube import ACCUMULATOR_BYTES, FRACTAL_ROWS, Feature
 from ascendkit.hardware.parts import DEFAULT_PART, Part, find_part
 from ascendkit.hardware.units import BLOCK_BYTES, Space
 from ascendkit.tiling import matmul_strategy as strategy
@@ -32,6 +32,8 @@ class CubeCore(NamedTuple):
     bias_bytes: int
     """The bias table, and its staging area behind those two buffers."""
     l2_bytes: int
+    has_sparse: bool
+    """Whether it multiplies 2:4 sparse int8 matrices in compressed form."""
 
 
 def cube_core(part: str | Part = DEFAULT_PART) -> CubeCore:
@@ -45,6 +47,7 @@ def cube_core(part: str | Part = DEFAULT_PART) -> CubeCore:
         l1_bytes=(size[Space.L1] - size[Space.BT]) // 2 // BLOCK_BYTES * BLOCK_BYTES,
         bias_bytes=size[Space.BT],
         l2_bytes=part.l2_bytes,
+        has_sparse=Feature.SPARSE not in part.architecture.cube.lacks,
     )
 
 

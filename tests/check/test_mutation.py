@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 import ascendkit
-from ascendkit import asc
+from ascendkit import asc, sparse
 from ascendkit.tiling import plan_matmul
 from ascendkit.tiling.solvers import RESIDENT_ROWS
 from tests.check.mutation import mutate
@@ -53,6 +53,11 @@ def whole_l0c_gemm(sample):
     sample.gemm(halves(384, 16), halves(16, 256), plan=plan)
 
 
+def sparse_product(sample, dtype, m, n, k):
+    b = sparse.prune(4 * values(k, n)).astype(dtype)
+    sample.spmm((4 * values(m, k)).astype(dtype), b, layout="swizzled", cores=1)
+
+
 # For each sample, the parts to run on and a function of the sample's module.
 CASES = {
     "add": [
@@ -76,6 +81,11 @@ CASES = {
     ],
     "matmul_leakyrelu": [
         (part, partial(fused_product, run_ahead=ahead)) for part, ahead in ((A2, True), (A5, False))
+    ],
+    "spmm": [
+        (A2, partial(sparse_product, dtype=np.int8, m=16, n=80, k=1100)),
+        (A2, partial(sparse_product, dtype=np.float32, m=16, n=16, k=390)),
+        (A5, partial(sparse_product, dtype=np.float16, m=16, n=390, k=16)),
     ],
     "matmul_ibshare": [
         (A2, lambda sample: sample.matmul_ibshare(halves(32, 32), halves(32, 64), share=False)),

@@ -56,13 +56,13 @@ def copy_pages(source: Path, target: Path) -> None:
 
 
 def median(runs: list[Run]) -> Run:
-    wall, cpu, megabytes = (statistics.median(run[n] for run in runs) for n in range(3))
+    wall, cpu, megabytes = map(statistics.median, zip(*(run[:3] for run in runs), strict=True))
     return Run(wall, cpu, megabytes, runs[-1].output)
 
 
 def print_row(name: str, run: Run, against: Run) -> None:
-    ratio = run.wall / against.wall
-    print(f"| {name} | {run.wall:.2f} | {run.cpu:.2f} | {run.megabytes:.0f} | {ratio:.1f} |")
+    ratios = f"{run.wall / against.wall:.1f} | {run.cpu / against.cpu:.1f}"
+    print(f"| {name} | {run.wall:.2f} | {run.cpu:.2f} | {run.megabytes:.0f} | {ratios} |")
 
 
 def compare(tree: Path, lychee: str, count: int) -> Run:
@@ -77,7 +77,8 @@ def compare(tree: Path, lychee: str, count: int) -> Run:
         if warm[-1].output != cold[-1].output or f"gone-{number}".encode() not in warm[-1].output:
             raise SystemExit("the cached findings differ from the uncached ones")
     print(f"{len(json.loads(cold[-1].output))} findings, the same with and without the cache\n")
-    print("| Run | Wall s | CPU s | Largest process, MB | Wall ratio |\n|---|--:|--:|--:|--:|")
+    print("| Run | Wall s | CPU s | Largest process, MB | Wall ratio | CPU ratio |")
+    print("|---|--:|--:|--:|--:|--:|")
     for name, runs in [("lychee", links), ("No cache", cold), ("Cache, one page changed", warm)]:
         print_row(name, median(runs), median(links))
     return median(cold)

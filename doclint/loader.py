@@ -27,6 +27,21 @@ def _read_batch(jobs: list[Job], config: Config, names: frozenset[str]) -> list[
     return [pack(read_page(path, data, config, rules)) for path, data in jobs]
 
 
+def _start_worker() -> None:
+    import multiprocessing
+    import threading
+
+    def follow_parent() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    # Ctrl-C reaches the whole process group, and only the parent should answer it. If the parent
+    # is killed outright, a worker would otherwise wait for work for ever.
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=follow_parent, daemon=True).start()
+
+
 def _cores() -> int:
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
@@ -42,9 +57,7 @@ def _read_all(
     from functools import partial
 
     batches = [jobs[at : at + _PAGES_PER_BATCH] for at in range(0, len(jobs), _PAGES_PER_BATCH)]
-    # Ctrl-C reaches the whole process group; only this process should answer it.
-    deaf = partial(signal.signal, signal.SIGINT, signal.SIG_IGN)
-    pool = ProcessPoolExecutor(min(workers, 61), initializer=deaf)
+    pool = ProcessPoolExecutor(min(workers, 61), initializer=_start_worker)
     show_progress = sys.stderr.isatty()
     try:
         done = 0

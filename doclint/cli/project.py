@@ -6,7 +6,7 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from doclint.config.load import load_project
+from doclint.config.load import load_project, marked_root
 from doclint.errors import UsageError
 from doclint.lint import Linter
 from doclint.selection import Selection
@@ -18,7 +18,13 @@ def _start(paths: list[Path]) -> Path:
         if not os.path.lexists(path):
             raise UsageError(f"{path}: no such file or folder")
     whole = [Path(os.path.abspath(path)) for path in paths] or [Path.cwd()]
-    return Path(os.path.commonpath([p if os.path.isdir(p) else p.parent for p in whole]))
+    folders = {path if os.path.isdir(path) else path.parent for path in whole}
+    common = Path(os.path.commonpath(folders))
+    # Going on from a folder above any project could mean reading a whole disk.
+    apart = common not in folders and not marked_root(common)
+    if apart and (any(map(marked_root, folders)) or not common.is_relative_to(Path.cwd())):
+        raise UsageError("the paths are not in one project; check each project on its own")
+    return common
 
 
 def open_linter(options: Namespace, *, whole_site: bool = False) -> Linter:

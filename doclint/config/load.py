@@ -39,17 +39,20 @@ def _find_settings(start: Path) -> tuple[Path, dict[str, Any]] | None:
     return None
 
 
-def find_root(start: Path) -> Path:
-    """The root of a project that has no settings."""
-    folders = _upwards(start)
-    for folder in folders:
-        if _mkdocs_in(folder) or (folder / ".git").exists():
-            return folder
+def marked_root(start: Path) -> Path | None:
+    """The nearest folder that is the top of a repository or of an MkDocs site."""
+    return next((f for f in _upwards(start) if _mkdocs_in(f) or (f / ".git").exists()), None)
+
+
+def _unconfigured(start: Path) -> Config:
+    if root := marked_root(start):
+        return Config(root=root)
+    folders, here = _upwards(start), Path.cwd()
     docs = next((folder for folder in folders if folder.name == "docs"), None)
-    here = Path.cwd()
-    if here in folders and not (docs and here.is_relative_to(docs)):
-        return here
-    return docs.parent if docs else start
+    if docs or here not in folders:
+        return Config(root=docs.parent if docs else start)
+    # The working folder may be a home folder, so only the part that was named is the site.
+    return Config(root=here, include=start.relative_to(here).parts[:1])
 
 
 def load_project(start: Path, file: Path | None = None) -> Project:
@@ -65,7 +68,7 @@ def load_project(start: Path, file: Path | None = None) -> Project:
         config = Reader(os.path.relpath(file), file.parent).read(given)
         config = replace(config, root=file.parent, source=file.name)
     else:
-        config = Config(root=find_root(start))
+        config = _unconfigured(start)
     return detect(config, given)
 
 

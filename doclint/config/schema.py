@@ -74,6 +74,7 @@ class Words:
     )
     kernel: Strings = setting("Mark code that defines a kernel.", vocabulary.KERNEL)
     sample: Strings = setting("Mark a link to a sample on another site.", vocabulary.SAMPLE)
+    counterexample: Strings = setting("Introduce wrong code.", vocabulary.COUNTEREXAMPLE)
     launch: Strings = setting("Mark code that launches one.", ("<<<", "]("))
     keywords: Strings = setting("Need a comment in code.", vocabulary.KEYWORDS)
 

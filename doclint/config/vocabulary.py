@@ -25,6 +25,7 @@ SUPPORTED = _listed("支持, 仅支持, supported, yes")
 UNSUPPORTED = _listed("不支持, 暂不支持, not supported, unsupported, no")
 LAYOUT = _listed("stride, offset, mask, layout, format")
 SAMPLE = _listed("样例, sample, example")
+COUNTEREXAMPLE = _listed("反例, 错误示例, 报错, 禁止, wrong, incorrect, negative example")
 KERNEL = _listed("__global__, @asc.jit")
 KEYWORDS = _listed("__global__, __aicore__, __ubuf__, __cbuf__, __gm__, __simd_vf__, __simt_vf__")
 

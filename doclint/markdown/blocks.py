@@ -15,6 +15,7 @@ MAX_LEVEL = 100
 """How deep the parser goes. A quote or a container takes one level, and a list two."""
 
 _CONTAINER = re.compile(r"""(?:!!!|\?\?\?\+?) ?[\w-]+.*|===[!+]{0,2} +["'].*["'] *""")
+_CONTINUED = re.compile(r"\[\^[^\]]+\]:|:[ \t]")
 _FRONT_MATTER = re.compile(r"---[ \t]*\n(?:[\w\"'#-].*\n(?:.*\n)*?)??(?:---|\.\.\.)[ \t]*(?:\n|\Z)")
 
 
@@ -28,14 +29,30 @@ def _container(state: StateBlock, start: int, end: int, silent: bool) -> bool:
         return False
     if silent:
         return True
-    indent = state.sCount[start] + 4
-    stop = start + 1
+    return _indented_blocks(state, start + 1, end, state.sCount[start] + 4)
+
+
+def _continuation(state: StateBlock, start: int, end: int, silent: bool) -> bool:
+    """The later paragraphs of a footnote or a definition, which CommonMark would take for code."""
+    if not state.is_code_block(start):
+        return False
+    line = start - 1
+    while line > 0 and state.isEmpty(line):
+        line -= 1
+    while line > 0 and not state.isEmpty(line - 1) and not _CONTINUED.match(_line(state, line)):
+        line -= 1
+    continues = line >= 0 and _CONTINUED.match(_line(state, line)) is not None
+    return continues and _indented_blocks(state, start, end, state.blkIndent + 4)
+
+
+def _indented_blocks(state: StateBlock, start: int, end: int, indent: int) -> bool:
+    stop = start
     while stop < end and (state.isEmpty(stop) or state.sCount[stop] >= indent):
         stop += 1
     state.push("container_open", "div", 1).map = [start, stop]
     outer = state.blkIndent, state.lineMax
     state.blkIndent, state.lineMax = indent, stop
-    state.md.block.tokenize(state, start + 1, stop)
+    state.md.block.tokenize(state, start, stop)
     state.blkIndent, state.lineMax = outer
     state.push("container_close", "div", -1)
     state.line = stop
@@ -102,6 +119,7 @@ def _parser() -> MarkdownIt:
     ruler.before("code", "one_liner", one_liner)
     ruler.before("code", "table", _table, {"alt": ["paragraph", "reference"]})
     ruler.before("code", "marked", by_first_character(starts))
+    ruler.before("code", "continuation", _continuation)
     # After `paragraph`, which takes any line, these are only ever asked whether a block ends.
     ended = ["paragraph", "reference", "blockquote"]
     ruler.push("ends_quote", by_first_character(ends_quote), {"alt": ended})

@@ -18,6 +18,7 @@ _MARKUP = re.compile(r"[\\`*_~<&\[]")
 _HEADING_ATTRIBUTES = re.compile(r" +\{:? *((?:[#.]|\w+=)[^{}]*)\}$")
 _MARKDOWN_INSIDE = re.compile(r"\s*<\w+[^<>]*\smarkdown\b")
 _ONLY_A_COMMENT = re.compile(r"<!-- [^<>]*-->")
+_FOOTNOTE = re.compile(r"\[\^([^\[\]\s]+)\]:")
 _DEFINITION_URL = re.compile(r"\]:\s*(?:<([^<>\n]*)>|(\S+))")
 
 
@@ -125,6 +126,8 @@ def parse_page(text: str) -> Page:
             page.blocks.append(Block(*span, "code", depth))
             page.fences.append(Fence(*span, split_info(token.info)[0], token.content))
     scanner.finish()
+    for note in _FOOTNOTE.findall(text):
+        page.anchors |= {f"fn:{note}", f"fnref:{note}"}
     page.passage_starts = sorted([*page.passage_starts, *(block.start for block in page.blocks)])
     page.headings.sort()
     page.fences.sort()

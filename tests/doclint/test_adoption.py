@@ -161,3 +161,11 @@ def test_help_loads_no_rule_and_no_library():
     imported = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "doclint.cli" in imported
     assert not any(name in imported for name in ("markdown_it", "networkx", "doclint.rules"))
+
+
+def test_outside_a_project_only_what_is_named_is_read(project):
+    (project.root / ".git").rmdir()
+    project.write({"notes/a.md": "# A", "other/b.md": "# B", "one/.git/x": "", "two/.git/x": ""})
+    assert project.run("graph", "notes", "--format", "json").out.count('"path"') == 1
+    assert project.run("check", "notes", "other").status == 0
+    assert "not in one project" in project.run("check", "one", "two").err

@@ -45,6 +45,8 @@ def test_what_works_is_not_reported(project, page):
         ("| a | b |\n|---|---|\n| c | [x](gone.md) |", ("broken-link", 3, 7)),
         ("!!! note\n\n    See [x](gone.md).", ("broken-link", 3, 9)),
         ('=== "Tab"\n\n    See [x](gone.md).', ("broken-link", 3, 9)),
+        ("Term\n:   Meaning.\n\n    More [x](gone.md).", ("broken-link", 4, 10)),
+        ("[^1]: A note [y](#fn:1).\n\n    More [x](gone.md).", ("broken-link", 3, 10)),
         ("[x](A.md)", ("broken-link", 1, 1)),
         ("```\n# define\n```\n[x](#define)", ("broken-anchor", 4, 1)),
         ("[x](../sample#walk)", ("broken-anchor", 1, 1)),

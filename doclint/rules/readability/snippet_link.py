@@ -2,7 +2,7 @@ from collections.abc import Iterator
 
 from doclint.analysis.code import TEACHING, kernel_snippets
 from doclint.config.schema import Config
-from doclint.page import Page
+from doclint.page import Fence, Page
 from doclint.record import Problem
 from doclint.rule import Example, Rule
 from doclint.site import Site
@@ -11,9 +11,15 @@ from doclint.terms import terms
 _PAGE = "This kernel does nothing:\n\n```cpp\n__global__ void idle() {}\n```"
 
 
+def _is_shown_as_wrong(page: Page, fence: Fence, config: Config) -> bool:
+    introduction = page.passage(fence.start - 1)
+    return terms(config.words.counterexample).any_in(page.plain(*introduction))
+
+
 def first_excerpt(page: Page, config: Config) -> tuple[int, int] | None:
     """Where a page first shows a kernel, unless a snippet is a whole program."""
     kernels = kernel_snippets(page, config) if page.document in TEACHING else []
+    kernels = [fence for fence in kernels if not _is_shown_as_wrong(page, fence, config)]
     launch = terms(config.words.launch)
     whole = (fence for fence in page.fences if "..." not in fence.code)
     if not kernels or any(
@@ -28,7 +34,8 @@ class SnippetLink(Rule):
 
     Complete examples are the paths and URLs under `samples`, and the pages that include a file from
     there. One link serves the whole page. A page needs none if it includes a sample itself, or has
-    a snippet with no `...` that has a `main` function, or defines and launches a kernel.
+    a snippet with no `...` that has a `main` function, or defines and launches a kernel. Code that
+    is introduced by one of `words.counterexample` needs no link.
     """
 
     name = "snippet-link"

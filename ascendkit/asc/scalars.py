@@ -162,10 +162,12 @@ class Scalar:
         return type(self)(self.value, dtype)
 
     def logical_and(self, other: Any) -> "Scalar":
-        return Scalar.__and__(self.cast(int1), other)
+        result: Scalar = self.cast(int1) & other
+        return result
 
     def logical_or(self, other: Any) -> "Scalar":
-        return Scalar.__or__(self.cast(int1), other)
+        result: Scalar = self.cast(int1) | other
+        return result
 
     def __neg__(self) -> "Scalar":
         return type(self)(-self.value, self.dtype)

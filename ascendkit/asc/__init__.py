@@ -106,6 +106,7 @@ from ascendkit.asc.enums import (
     TransposeType,
     pad_t,
 )
+from ascendkit.asc.exports import exported as _exported
 from ascendkit.asc.inner_modules import mirror as _mirror
 from ascendkit.asc.jit import jit
 from ascendkit.asc.loops import range, static_range
@@ -222,6 +223,13 @@ from ascendkit.asc.vector.transposes import (
 )
 
 language = _mirror(_sys.modules[__name__])
+
+__all__ = _exported(globals(), "adv", "lib", "runtime")
+
+
+def __dir__() -> list[str]:
+    return __all__
+
 
 if not _typing.TYPE_CHECKING:  # A type checker should still catch misspelt names.
     __getattr__ = _stand_ins()

@@ -51,7 +51,15 @@ from ascendkit.asc.adv.matmul.registration import register_matmul
 from ascendkit.asc.adv.matmul.types import MatmulType, TCubeTiling
 from ascendkit.asc.adv.normalization import RmsNormTiling, SoftmaxTiling, rmsnorm, softmax
 from ascendkit.asc.adv.quantization import QuantConfig, quant
+from ascendkit.asc.exports import exported as _exported
 from ascendkit.asc.unmodelled import stand_ins as _stand_ins
+
+__all__ = _exported(globals())
+
+
+def __dir__() -> list[str]:
+    return __all__
+
 
 if not _typing.TYPE_CHECKING:  # A type checker should still catch misspelt names.
     __getattr__ = _stand_ins("adv.")

@@ -75,6 +75,153 @@ nav:
           - programming_guide/appendix/confusable_concepts.md
   - API Reference:
       - api/index.md
+      - api/names.md
+      - Kernels and scalars:
+          - api/kernel/jit.md
+          - api/kernel/block_numbering.md
+          - api/kernel/range.md
+          - api/kernel/scalars.md
+          - api/kernel/scalar_functions.md
+          - api/kernel/array.md
+          - api/kernel/struct.md
+          - api/kernel/property.md
+          - api/kernel/init_soc_state.md
+          - api/kernel/data_types.md
+          - api/kernel/enumerations.md
+      - Tensors and queues:
+          - api/memory/global_tensor.md
+          - api/memory/local_tensor.md
+          - api/memory/element_access.md
+          - api/memory/shape_info.md
+          - api/memory/local_mem_allocator.md
+          - api/memory/local_tensor_auto.md
+          - api/memory/tpipe.md
+          - api/memory/tque.md
+          - api/memory/tbuf.md
+          - api/memory/tbuf_pool.md
+          - api/memory/caches.md
+      - Copies:
+          - api/copy/data_copy.md
+          - api/copy/data_copy_pad.md
+          - api/copy/atomics.md
+      - Synchronisation:
+          - api/sync/flags.md
+          - api/sync/event_ids.md
+          - api/sync/pipe_barrier.md
+          - api/sync/cross_core_flags.md
+          - api/sync/sync_all.md
+          - api/sync/ib_set.md
+      - Vector arithmetic:
+          - api/vector/add.md
+          - api/vector/sub.md
+          - api/vector/mul.md
+          - api/vector/div.md
+          - api/vector/max.md
+          - api/vector/min.md
+          - api/vector/adds.md
+          - api/vector/muls.md
+          - api/vector/maxs.md
+          - api/vector/mins.md
+          - api/vector/abs.md
+          - api/vector/exp.md
+          - api/vector/ln.md
+          - api/vector/sqrt.md
+          - api/vector/rsqrt.md
+          - api/vector/reciprocal.md
+          - api/vector/relu.md
+          - api/vector/leaky_relu.md
+          - api/vector/add_relu.md
+          - api/vector/sub_relu.md
+          - api/vector/axpy.md
+          - api/vector/mul_add_dst.md
+          - api/vector/fused_mul_add.md
+          - api/vector/fused_mul_add_relu.md
+          - api/vector/bitwise_and.md
+          - api/vector/bitwise_or.md
+          - api/vector/bitwise_not.md
+          - api/vector/shift_left.md
+          - api/vector/shift_right.md
+          - api/vector/repeat_params.md
+          - api/vector/masks.md
+      - Vector conversion and choice:
+          - api/vector/cast.md
+          - api/vector/mul_cast.md
+          - api/vector/add_relu_cast.md
+          - api/vector/sub_relu_cast.md
+          - api/vector/add_deq_relu.md
+          - api/vector/set_deq_scale.md
+          - api/vector/compare.md
+          - api/vector/compare_scalar.md
+          - api/vector/compare_register.md
+          - api/vector/select.md
+      - Vector reductions:
+          - api/vector/reduce.md
+          - api/vector/whole_reduce.md
+          - api/vector/block_reduce.md
+          - api/vector/pair_reduce_sum.md
+      - Vector fills and moves:
+          - api/vector/duplicate.md
+          - api/vector/create_vec_index.md
+          - api/vector/brcb.md
+          - api/vector/copy.md
+          - api/vector/gather.md
+          - api/vector/scatter.md
+          - api/vector/gatherb.md
+          - api/vector/gather_mask.md
+          - api/vector/transpose.md
+          - api/vector/trans_data_to_5hd.md
+      - Cube:
+          - api/cube/data_copy_nd2nz.md
+          - api/cube/init_const_value.md
+          - api/cube/load_data.md
+          - api/cube/load_data_with_transpose.md
+          - api/cube/mmad.md
+          - api/cube/hf32.md
+          - api/cube/fixpipe.md
+          - api/cube/sparse.md
+      - Matmul:
+          - api/matmul/matmul.md
+          - api/matmul/matmul_type.md
+          - api/matmul/register_matmul.md
+          - api/matmul/operands.md
+          - api/matmul/shapes.md
+          - api/matmul/iterate_all.md
+          - api/matmul/iterate.md
+          - api/matmul/iterate_batch.md
+          - api/matmul/precision.md
+      - Matmul tiling and templates:
+          - api/matmul/tcube_tiling.md
+          - api/matmul/host_tiling.md
+          - api/matmul/matmul_config.md
+      - High-level functions:
+          - api/adv/math.md
+          - api/adv/softmax.md
+          - api/adv/rmsnorm.md
+          - api/adv/quant.md
+      - Debugging:
+          - api/debug/printf.md
+          - api/debug/dump_tensor.md
+          - api/debug/trap.md
+      - Building blocks:
+          - api/blocks/gemm.md
+          - api/blocks/operands.md
+          - api/blocks/rows.md
+          - api/blocks/handoffs.md
+          - api/blocks/triangular.md
+          - api/blocks/panel.md
+          - api/blocks/expansion.md
+      - Host:
+          - api/host/device.md
+          - api/host/set_platform.md
+          - api/host/streams.md
+          - api/host/tune.md
+          - api/host/sparse.md
+      - Tiling plans:
+          - api/host/plan_elementwise.md
+          - api/host/plan_matmul.md
+          - api/host/plan_spmm.md
+          - api/host/solver_plans.md
+          - api/host/task_graphs.md
   - Operator Practice:
       - operator_practice/index.md
       - operator_practice/add_tiling.md

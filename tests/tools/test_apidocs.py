@@ -1,0 +1,95 @@
+"""The API Reference is current, complete and true."""
+
+import dataclasses
+from types import ModuleType
+
+import pytest
+
+from ascendkit import asc, tiling
+from ascendkit.asc.declarations import APIS, Api, InRange
+from tools.apidocs import examples, site, surface
+from tools.apidocs.pages import blocks_of
+from tools.apidocs.prose import ROOT, ContentError, load_pages
+
+PAGES = {page.path: page for page in load_pages()}
+
+
+def entries_of(path):
+    return surface.place(list(PAGES.values()), surface.public_names())[path]
+
+
+def text_of(page):
+    return "\n\n".join(blocks_of(page, entries_of(page.path)))
+
+
+def test_no_page_is_stale():
+    files = site.generate()
+    stale = [
+        name
+        for name, text in files.items()
+        if not (ROOT / name).exists() or (ROOT / name).read_text(encoding="utf-8") != text
+    ]
+    assert stale + site.leftovers(files) == [], "run python -m tools.apidocs"
+
+
+@pytest.mark.parametrize("page", [p for p in PAGES.values() if not p.part], ids=lambda p: p.path)
+def test_an_example_prints_the_same_on_the_other_architecture(page):
+    shown = (ROOT / f"docs/api/{page.path}.md").read_text(encoding="utf-8")
+    assert f"```text\n{examples.run(page, examples.build(page), '950PR')}\n```" in shown
+
+
+@pytest.mark.parametrize("name", ["asc", "asc.adv"])
+def test_the_language_exports_no_inner_module(name):
+    module = surface.MODULES[name]
+    modules = {n for n in dir(module) if isinstance(getattr(module, n), ModuleType)}
+    assert modules <= {"adv", "lib", "runtime"}
+    assert dir(module) == module.__all__
+
+
+def test_a_new_export_without_a_page_is_named(monkeypatch):
+    monkeypatch.setattr(tiling, "plan_fft", len, raising=False)
+    monkeypatch.setattr(tiling, "__all__", [*tiling.__all__, "plan_fft"])
+    with pytest.raises(ContentError, match=r"tiling\.plan_fft has no page"):
+        site.generate()
+
+
+def test_a_new_api_without_prose_is_named(monkeypatch):
+    api = Api("TQue.peek", "memory/peeking")
+    api.target = len
+    monkeypatch.setitem(APIS, api.name, api)
+    with pytest.raises(ContentError, match=r'TQue\.peek has no page: add \[pages."memory/peeking"'):
+        site.generate()
+
+
+def test_missing_and_leftover_parameters_are_named():
+    page = dataclasses.replace(PAGES["sync/flags"], parameters={"colour": "Gone."})
+    with pytest.raises(ContentError) as caught:
+        text_of(page)
+    assert "`event_id` of asc.set_flag needs a line" in str(caught.value)
+    assert "nothing has the parameter `colour`" in str(caught.value)
+
+
+@pytest.mark.parametrize(
+    ("change", "reason"),
+    [
+        ({"expect": "x - y"}, "Arrays are not equal"),
+        ({"body": "asc.add(out_ub, x_ub, y_ub[1:], 7)"}, "misaligned"),
+        ({"body": "asc.add(out_ub, x_ub, y_ub, min(8, 9))"}, "portability"),
+        ({"body": "asc.sub(out_ub, x_ub, y_ub, 8)  # asc.add"}, "uses none of its names"),
+    ],
+)
+def test_a_bad_example_is_refused(change, reason):
+    with pytest.raises(ContentError, match=reason):
+        text_of(dataclasses.replace(PAGES["vector/add"], **change))
+
+
+def test_a_page_follows_its_declaration(monkeypatch):
+    api = APIS["add"]
+    old, new = api.architectures
+    narrow = InRange("depth", 1, 7, consequence="It wraps", fix="split it", architectures=(old,))
+    monkeypatch.setattr(api, "constraints", (narrow,))
+    monkeypatch.setattr(api, "dtypes", {old: (asc.float32,), new: (asc.int8,)})
+    text = text_of(PAGES["vector/add"])
+    assert '<!-- npu="950" id -->\n- Ascend 950PR/Ascend 950DT: `int8`\n' in text
+    only_old = text[text.rindex('<!-- npu="A3,910b"') :]
+    assert "| `depth` must be from 1 to 7. | It wraps. **Fix:** split it. |" in only_old

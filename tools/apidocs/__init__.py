@@ -1,0 +1,6 @@
+"""Write the API Reference from the declarations, the docstrings and the prose in `content/`.
+
+    python -m tools.apidocs
+
+`content/README.md` says what to add there for a new name.
+"""

@@ -1,0 +1,99 @@
+"""Every generated file: the pages, their indexes, the compatibility page and the nav."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
+
+from ascendkit.asc.unmodelled import GAPS
+from tools.apidocs import compatibility
+from tools.apidocs.markdown import NOTICE, code, finish, sentence, table
+from tools.apidocs.pages import blocks_of, summary_of, title_of
+from tools.apidocs.prose import ROOT, SITE, ContentError, Page, load_pages
+from tools.apidocs.surface import Entry, place, public_names
+
+Placed = Mapping[str, Sequence[Entry]]
+_NAV_SECTION = re.compile(r"(?m)^(  - API Reference:\n)(?:    .*\n)*")
+
+
+def _groups(pages: Sequence[Page]) -> list[tuple[str, list[Page]]]:
+    return [(title, list(group)) for title, group in groupby(pages, key=lambda page: page.group)]
+
+
+def _link_targets(placed: Placed) -> dict[str, str]:
+    """The page behind each spelling that can only mean one API: `asc.add` or `data_copy`."""
+    entries = [(path, entry) for path, entries in placed.items() for entry in entries]
+    uses = Counter(entry.short for _, entry in entries)
+    targets = {}
+    for path, entry in entries:
+        targets[entry.name] = f"/api/{path}.md"
+        is_ordinary_word = entry.short.isalnum() and entry.short.islower()
+        is_clear = uses[entry.short] == 1 or entry.name == f"asc.{entry.short}"
+        if is_clear and (not is_ordinary_word or entry.short in SITE["jargon"]):
+            targets[entry.short] = f"/api/{path}.md"
+    return targets
+
+
+def _index(pages: Sequence[Page], placed: Placed) -> Iterator[str]:
+    yield from ("# API Reference", SITE["index"]["opening"])
+    for title, group in _groups(pages):
+        rows = (
+            (
+                f"[{title_of(page, placed[page.path])}](/api/{page.path}.md)",
+                re.split(r"(?<=\.)\s", summary_of(page, placed[page.path]))[0],
+            )
+            for page in group
+        )
+        yield from (f"## {title}", table(["Page", "What it is for"], rows))
+    yield from ("## Not modelled", SITE["index"]["not_modelled"])
+    gaps = ((gap.feature, code(gap.names.split()), sentence(gap.advice)) for gap in GAPS)
+    yield table(["Feature", "Names below `asc`", "Instead"], gaps)
+
+
+def _names(placed: Placed) -> Iterator[str]:
+    yield from ("# All names", SITE["index"]["names"])
+    entries = [(entry, path) for path, entries in placed.items() for entry in entries]
+    entries.sort(key=lambda pair: (pair[0].short.lower(), pair[0].name))
+    for letter, run in groupby(entries, key=lambda pair: pair[0].short[0].upper()):
+        yield f"## {letter}"
+        yield "\n".join(f"- [`{entry.name}`](/api/{path}.md)" for entry, path in run)
+
+
+def _with_nav(config: str, pages: Sequence[Page]) -> str:
+    lines = ["      - api/index.md\n", "      - api/names.md\n"]
+    for title, group in _groups(pages):
+        lines += [f"      - {title}:\n", *(f"          - api/{page.path}.md\n" for page in group)]
+    return _NAV_SECTION.sub(lambda match: match[1] + "".join(lines), config)
+
+
+def generate() -> dict[str, str]:
+    """The text of each file, by its path in the repository."""
+    pages = load_pages()
+    placed = place(pages, public_names())
+    targets = _link_targets(placed)
+    texts = {
+        "api/index.md": finish("api/index.md", _index(pages, placed), {}),
+        "api/names.md": finish("api/names.md", _names(placed), {}),
+    }
+    problems: list[str] = []
+    for page in pages:
+        path = f"api/{page.path}.md"
+        others = {name: link for name, link in targets.items() if link != f"/{path}"}
+        try:
+            texts[path] = finish(path, blocks_of(page, placed[page.path]), others)
+        except ContentError as error:
+            problems += error.args
+    if problems:
+        raise ContentError(*problems)
+    path = "migration/api_compatibility.md"
+    texts[path] = finish(path, compatibility.blocks_of(pages, placed), targets)
+    config = _with_nav((ROOT / "mkdocs.yml").read_text(encoding="utf-8"), pages)
+    return {**{f"docs/{path}": text for path, text in texts.items()}, "mkdocs.yml": config}
+
+
+def leftovers(files: Mapping[str, str]) -> list[str]:
+    """The pages that an earlier run wrote and this one does not."""
+    found = (
+        path for path in (ROOT / "docs/api").rglob("*.md") if NOTICE in path.read_text("utf-8")
+    )
+    return sorted({path.relative_to(ROOT).as_posix() for path in found} - files.keys())

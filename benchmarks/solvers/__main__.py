@@ -7,10 +7,9 @@ Each exits with 1 if a target is missed.
 """
 
 import argparse
-import re
 import sys
 import time
-from collections import defaultdict
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -64,28 +63,38 @@ def misses_of(operator: str, n: int, runs: Runs) -> list[str]:
 
 def modelled(sizes: list[int], parts: list[str], write: bool) -> list[str]:
     misses = []
-    tables: defaultdict[str, list[str]] = defaultdict(list)
-    for operator, run in _RUNNERS.items():
-        for part in parts:
-            gain = 0.0
-            for n in sizes:
-                runs, case = run(n, part), f"| {operator} | {part} | {n} |"
-                for row in cells(operator, n, runs):
-                    heading = f"| Operator | Part | n | {' | '.join(row)} |\n"
-                    heading += "|---|---|" + "---:|" * (len(row) + 1) + "\n"
-                    tables[heading].append(f"{case} {' | '.join(row.values())} |\n")
-                print(f"ran {operator} on {part} at n = {n}", file=sys.stderr, flush=True)
-                misses += [f"{case} {miss}" for miss in misses_of(operator, n, runs)]
-                gain = max(gain, runs.serial.time_us / runs.overlap.time_us)
-            if gain < _LEAST_GAIN:
-                misses.append(f"{operator} on {part} gains only {gain:.2f} at these sizes")
-    for heading, rows in tables.items():
-        table = heading + "".join(rows)
-        print(table)
-        if write:
-            old = re.escape(heading) + r"(?:\|.*\n)*"
-            _PAGE.write_text(re.sub(old, table, _PAGE.read_text("utf-8")), "utf-8")
+    for (operator, run), part in product(_RUNNERS.items(), parts):
+        gain = 0.0
+        for n in sizes:
+            runs, case = run(n, part), f"{operator} on {part}, n = {n}"
+            print(case)
+            for row in cells(operator, n, runs):
+                print(
+                    "  " + "; ".join(f"{name} {value}" for name, value in row.items()), flush=True
+                )
+                if write:
+                    write_row({"Operator": operator, "Part": part, "n": str(n), **row})
+            misses += [f"{case}: {miss}" for miss in misses_of(operator, n, runs)]
+            gain = max(gain, runs.serial.time_us / runs.overlap.time_us)
+        if gain < _LEAST_GAIN:
+            misses.append(f"{operator} on {part} gains only {gain:.2f} at these sizes")
     return misses
+
+
+def write_row(row: dict[str, str]) -> None:
+    """Put a row into the page's table that has its columns, in place of the same problem's."""
+
+    def problem(line: str) -> tuple[int, str, int]:
+        operator, part, n = line.strip("| ").split(" | ")[:3]
+        return list(_RUNNERS).index(operator), part, int(n)
+
+    lines = _PAGE.read_text("utf-8").split("\n")
+    heading, new = (f"| {' | '.join(words)} |" for words in (row.keys(), row.values()))
+    first = lines.index(heading) + 2
+    stop = lines.index("", first)
+    rows = {problem(line): line for line in [*lines[first:stop], new]}
+    lines[first:stop] = [rows[key] for key in sorted(rows)]
+    _PAGE.write_text("\n".join(lines), "utf-8")
 
 
 def host() -> list[str]:

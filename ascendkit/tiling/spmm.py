@@ -38,6 +38,8 @@ class SpmmPlan(NamedTuple):
     piece_bytes: int
     """The UB that a piece takes in that layout."""
     buffers: int
+    c_buffers: int
+    """The buffers in L0C, which has room for two only if the tile is small enough."""
     gather: bool
     cube: CubeCore
 
@@ -56,7 +58,7 @@ def plan_spmm(
     """Tile A[m, k] B[k, n] for a 2:4 sparse B. The tiles do not depend on the switches.
 
     `layout` is how an expanded piece lies in UB: "plain", "padded" or "swizzled". `prefetch`
-    doubles every buffer, and `gather` writes a whole piece or tile with one copy.
+    doubles every buffer that has room, and `gather` writes a whole piece or tile with one copy.
     """
     part, dtype = find_part(part), numpy_type(dtype)
     if dtype.name not in _DTYPES:
@@ -91,6 +93,7 @@ def plan_spmm(
         pitch=pitch,
         piece_bytes=piece_bytes,
         buffers=2 if prefetch else 1,
+        c_buffers=2 if prefetch and 2 * tile_m * tile_n <= cube.accumulators else 1,
         gather=bool(gather),
         cube=cube,
     )

@@ -85,7 +85,7 @@ def multiply_tiles(
     c.set_global_buffer(c_address)
     a_length, b_length = plan.tile_m * plan.chunk_k, plan.b_bytes // a.dtype.sizeof()
     l1 = asc.LocalTensor(a.dtype, asc.TPosition.A1, 0, 2 * a_length + plan.b_slots * b_length)
-    tile = asc.LocalTensor(c.dtype, asc.TPosition.CO1, 0, plan.tile_m * plan.tile_n)
+    l0c = asc.LocalTensor(c.dtype, asc.TPosition.CO1, 0, plan.cube.accumulators)
     chunks = asc.ceildiv(k, plan.chunk_k)
     turn = blocks.open_cube()
     step, fetched = asc.number(0, asc.int32), asc.number(0, asc.int32)
@@ -93,8 +93,9 @@ def multiply_tiles(
         top, left, rows, columns, new_b = locate(index, first, m, n, k, plan)
         if new_b:
             fetched = fetched + chunks
-        asc.wait_flag(asc.HardEvent.FIX_M, 0)
-        # --8<-- [start:chunks]
+        c_slot = index % plan.c_buffers
+        tile = l0c[c_slot * plan.tile_m * plan.tile_n :]
+        asc.wait_flag(asc.HardEvent.FIX_M, c_slot)
         for done in range(0, k, plan.chunk_k):
             depth = smaller(k - done, plan.chunk_k)
             slot, b_turn = step % plan.buffers, fetched - chunks + done // plan.chunk_k
@@ -111,11 +112,10 @@ def multiply_tiles(
             turn = multiply_chunk(turn, tile, a1, b1, rows, columns, depth, done, plan)
             asc.set_flag(asc.HardEvent.MTE1_MTE2, slot)
             step = step + 1
-        # --8<-- [end:chunks]
-        asc.set_flag(asc.HardEvent.M_FIX, 0)
-        asc.wait_flag(asc.HardEvent.M_FIX, 0)
-        store_tile(c[top * n + left :], tile, rows, columns, n, plan)
-        asc.set_flag(asc.HardEvent.FIX_M, 0)
+        asc.set_flag(asc.HardEvent.M_FIX, c_slot)
+        asc.wait_flag(asc.HardEvent.M_FIX, c_slot)
+        write_tile(c[top * n + left :], tile, rows, columns, n, plan)
+        asc.set_flag(asc.HardEvent.FIX_M, c_slot)
     blocks.close_cube()
 
 
@@ -147,7 +147,6 @@ def expand_tiles(
     step = asc.number(0, asc.int32)
     for index in range(first, last):
         _, left, _, columns, new_b = locate(index, first, m, n, k, plan)
-        # --8<-- [start:pieces]
         for done in range(0, k if new_b else 0, plan.chunk_k):
             turn = step % plan.buffers
             top, rows = done + above, smaller(k - done - above, height)
@@ -166,11 +165,10 @@ def expand_tiles(
             asc.cross_core_wait_flag(FETCHED + turn, WITHIN_AI_CORE, asc.PipeID.PIPE_MTE3)
             if rows > 0:
                 chunk = workspace[(core * plan.buffers + turn) * plan.chunk_k * plan.tile_n :]
-                store_piece(chunk[above * strip :], piece, rows, columns, plan)
+                write_piece(chunk[above * strip :], piece, rows, columns, plan)
                 asc.set_flag(asc.HardEvent.MTE3_V, turn)
             asc.cross_core_set_flag(EXPANDED + turn, WITHIN_AI_CORE, asc.PipeID.PIPE_MTE3)
             step = step + 1
-        # --8<-- [end:pieces]
     for slot in asc.static_range(plan.buffers):
         asc.wait_flag(asc.HardEvent.V_MTE2, slot)
         asc.wait_flag(asc.HardEvent.MTE3_V, slot)
@@ -180,7 +178,6 @@ def expand_tiles(
 # Part 1, data access: from GM to UB or L1.
 
 
-# --8<-- [start:fetch_compressed]
 @asc.jit
 def fetch_compressed(
     b1: asc.LocalTensor,
@@ -201,9 +198,6 @@ def fetch_compressed(
     for row in range(asc.ceildiv(depth, 64)):
         source = indices[((top // 64 + row) * whole(n, 16) + left) * 8 :]
         asc.data_copy(index1[row * side * 8 :], source, side * 8)
-
-
-# --8<-- [end:fetch_compressed]
 
 
 @asc.jit
@@ -313,7 +307,7 @@ def multiply_chunk(
 
 # --8<-- [start:write_back]
 @asc.jit
-def store_piece(
+def write_piece(
     chunk: asc.GlobalTensor,
     piece: asc.LocalTensor,
     rows: int,
@@ -336,7 +330,7 @@ def store_piece(
 
 
 @asc.jit
-def store_tile(
+def write_tile(
     c: asc.GlobalTensor,
     tile: asc.LocalTensor,
     rows: int,
@@ -402,7 +396,6 @@ def whole(size: int, unit: int) -> int:
     return asc.ceildiv(size, unit) * unit
 
 
-# --8<-- [start:host]
 def spmm(
     a: np.ndarray,
     b: np.ndarray | sparse.Compressed,
@@ -441,9 +434,6 @@ def spmm(
         workspace = np.empty((cores, plan.buffers, plan.chunk_k * plan.tile_n), a.dtype)
         expanding_kernel[cores](a, values, indices, workspace, c, m, n, k, bool(hf32), plan)
     return c
-
-
-# --8<-- [end:host]
 
 
 def check_arguments(a: np.ndarray, b: sparse.Compressed, cores: int | None, most: int) -> None:

@@ -15,9 +15,9 @@ def test_the_switches_leave_the_tiles_alone(part, dtype):
         tuned = plan_spmm(*shape, dtype, part)
         plain = plan_spmm(*shape, dtype, part, layout="plain", prefetch=False, gather=False)
         changed = {name for name in tuned._fields if getattr(tuned, name) != getattr(plain, name)}
-        assert changed <= {"pitch", "piece_bytes", "buffers", "gather"}
+        assert changed <= {"pitch", "piece_bytes", "buffers", "c_buffers", "gather"}
         assert tuned.b_slots >= tuned.buffers
-        assert tuned.tile_m * tuned.tile_n <= tuned.cube.accumulators
+        assert tuned.c_buffers * tuned.tile_m * tuned.tile_n <= tuned.cube.accumulators
 
 
 @pytest.mark.parametrize(("dtype", "strips"), [("int8", 4), ("float16", 8), ("float32", 16)])

@@ -15,7 +15,7 @@ NOTICE = (
 
 _LINT = tomllib.loads((ROOT / "doclint.toml").read_text(encoding="utf-8"))
 _GLOSSARY = _LINT["glossary"]["page"].removeprefix("docs/")
-_NOT_PROSE = r"(?ms:^ *```.*?^ *```$)|(?m:^#.*$)|<!--.*?-->|!?\[[^\]\n]*\]\([^)]*\)"
+_NOT_PROSE = r"(?ms:^ *```.*?^ *```$)|(?m:^(?:#|\?{3}).*$)|<!--.*?-->|!?\[[^\]\n]*\]\([^)]*\)"
 _CODE_LIKE = re.compile(
     rf"{_NOT_PROSE}|`[^`]+`|(\"[^\"]*\"|(?<![\w.])(?:asc\.\w+|--\w+|{'|'.join(SITE['jargon'])}"
     r"|[A-Za-z]\w*_\w+(?:\([^()]*\))?|(?:[A-Z][a-z]+\d?[A-Z]|T[A-Z][a-z])\w+(?:\.\w+)?)(?!\w))"

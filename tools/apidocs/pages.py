@@ -77,7 +77,7 @@ def _rules(page: Page, apis: declared.Declared) -> Iterator[str]:
     yield from tables
     yield "\n".join(f"- {text}" for text in page.constraints)
     if not tables and not page.constraints:
-        yield "None." if page.on_host else "None, except that it works only inside a kernel."
+        yield "The model enforces none."
 
 
 def _is_used(entry: Entry, source: str) -> bool:

@@ -57,7 +57,8 @@ def public_names() -> dict[str, Entry]:
     }
     for api in APIS.values():
         name = f"asc.{api.name}"
-        if name not in found:
+        # Taken out and put back, so that a page keeps the order of the declarations.
+        if found.pop(name, None) is None:
             name = ".".join(api.name.split(".")[-2:])
         found[name] = Entry(name, api.target, api)
     return found

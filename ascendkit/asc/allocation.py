@@ -21,6 +21,7 @@ LEAVES_RESERVE = Rule(
     severity="warning",
 )
 CAPACITY_RULES = (FITS, LEAVES_RESERVE)
+_GM = Space.GM
 
 
 class Allocations:
@@ -34,8 +35,8 @@ class Allocations:
 
 
 def local_space(position: TPosition) -> Space:
-    space = SPACE_OF.get(position, Space.GM)
-    if space is Space.GM:
+    space = SPACE_OF.get(position, _GM)
+    if space is _GM:
         name = getattr(position, "name", repr(position))
         raise ValueError(f"{name} is not a position in on-core memory")
     return space

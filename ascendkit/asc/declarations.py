@@ -4,9 +4,9 @@ The run-time check, the link in its message, and the support, types and constrai
 page all come from these declarations.
 """
 
-import sys
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from sys import _getframe
 from typing import Any, ClassVar, NoReturn, TypeVar
 
 from ascendkit.asc.dtypes import DataType
@@ -14,7 +14,7 @@ from ascendkit.hardware.architectures import ARCHITECTURES, Architecture
 from ascendkit.hardware.units import CoreKind, Pipe
 from ascendkit.machine.core import RUNNING_CORE, Core
 from ascendkit.machine.findings import Code, Note, Severity
-from ascendkit.machine.sites import site_of
+from ascendkit.machine.sites import SITES, site_of
 
 T = TypeVar("T")
 
@@ -159,7 +159,9 @@ class Api:
             raise RuntimeError(
                 f"asc.{self.name} works only inside a kernel: launch one with kernel[cores](...)"
             )
-        core.site = site_of(sys._getframe(depth)) or core.site
+        frame = _getframe(depth)
+        known = SITES.get(id(frame.f_code) + frame.f_lasti)
+        core.site = (known[0] if known else site_of(frame)) or core.site
         core.api = self
         if core.architecture not in self.architectures:
             core.stop(

@@ -1,5 +1,7 @@
 """A core's event ids: which are raised, and which the queues hold."""
 
+from functools import cache
+
 from ascendkit.asc.declarations import Rule
 from ascendkit.asc.enums import HardEvent
 from ascendkit.hardware.architectures import EVENT_IDS
@@ -34,6 +36,12 @@ EVENT_PIPES = {event: tuple(Pipe[name] for name in event.name.split("_")) for ev
 _LAST_BIT = 1 << (EVENT_IDS - 1)
 
 
+@cache
+def _flags_of(event: HardEvent) -> tuple[PipeFlag, ...]:
+    source, target = EVENT_PIPES[event]
+    return tuple(PipeFlag(source, target, number) for number in range(EVENT_IDS))
+
+
 class Event:
     """The flags of one HardEvent on one core. Sets of ids are bit masks."""
 
@@ -42,7 +50,7 @@ class Event:
         scalar_on_cube = core.kind is CoreKind.AIC and Pipe.S in pipes
         self.exists = core.pipes.issuperset(pipes) and not scalar_on_cube
         self.active = self.exists and not core.launch.spec.insert_sync
-        self.flags = [PipeFlag(self.source, self.target, number) for number in range(EVENT_IDS)]
+        self.flags = _flags_of(event)
         self.taken = 0
         self.allocated = 0
         """The part of `taken` that the kernel asked for itself."""

@@ -21,12 +21,13 @@ from ascendkit.asc.kernel_types import (
     infer_kernel_type,
     part_for,
 )
+from ascendkit.asc.operands import naming_unbound_tensors
 from ascendkit.asc.portability import portability_findings
 from ascendkit.asc.rewrite import rewrite
 from ascendkit.asc.scalars import materialize
 from ascendkit.device import current_device
 from ascendkit.machine.core import RUNNING_CORE, Core
-from ascendkit.machine.launch import LaunchSpec
+from ascendkit.machine.launch import LaunchSpec, rare_collections
 
 _PLAIN = frozenset({int, float, bool})
 
@@ -106,14 +107,18 @@ class JITFunction(KernelCode):
         if RUNNING_CORE.get() is None:
             name = self.fn.__name__
             raise RuntimeError(f"{name} is a kernel: launch it with {name}[cores](...)")
-        values = list(args)
         if not _PLAIN.isdisjoint(map(type, args)):
+            values = list(args)
             for position in self._run_time_positions:
                 if position < len(values) and type(values[position]) in _PLAIN:
                     values[position] = materialize(values[position])
-        for name in kwargs.keys() - self.constants if kwargs else ():
-            kwargs[name] = materialize(kwargs[name])
-        result = self._body(*values, **kwargs)
+            args = tuple(values)
+        if kwargs:
+            for name in kwargs.keys() - self.constants:
+                kwargs[name] = materialize(kwargs[name])
+            result = self._body(*args, **kwargs)
+        else:
+            result = self._body(*args)
         if result is None:
             return None
         return tuple(map(materialize, result)) if type(result) is tuple else materialize(result)
@@ -173,11 +178,12 @@ class JITFunction(KernelCode):
                     core.launch.findings.add(finding, topic=finding.message)
             call = inspect.BoundArguments(self.signature, arguments.for_core())
             core.state(MatmulMode).cube_only = options.matmul_cube_only
-            with contextlib.suppress(LeaveKernel):
+            with contextlib.suppress(LeaveKernel), naming_unbound_tensors():
                 self._body(*call.args, **call.kwargs)
 
         try:
-            device._launch(spec, run_core)
+            with rare_collections():
+                device._launch(spec, run_core)
         finally:
             arguments.memory.write_back()
 

@@ -1,6 +1,8 @@
 """Turns a tensor operand into the region that an instruction touches, checking it on the way."""
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -83,13 +85,19 @@ class Tensor:
     bypass_l2: int
     """The CacheRwMode bits for which GM accesses skip L2."""
 
-    def __getattr__(self, name: str) -> Any:
-        if name in Tensor.__slots__:
-            raise ValueError(
-                f"this {type(self).__name__} has no memory yet: a global tensor needs "
-                "set_global_buffer, and a local one comes from a queue, a TBuf or an address"
-            )
-        raise AttributeError(f"{type(self).__name__} has no attribute {name!r}")
+
+@contextmanager
+def naming_unbound_tensors() -> Iterator[None]:
+    """Explains the use of a tensor without memory. A `__getattr__` would slow every access."""
+    try:
+        yield
+    except AttributeError as error:
+        if not (isinstance(error.obj, Tensor) and error.name in Tensor.__slots__):
+            raise
+        raise ValueError(
+            f"this {type(error.obj).__name__} has no memory yet: a global tensor needs "
+            "set_global_buffer, and a local one comes from a queue, a TBuf or an address"
+        ).with_traceback(error.__traceback__) from None
 
 
 def space_of(tensor: Tensor, role: str) -> Space:
@@ -118,9 +126,19 @@ def region(
     which broadcasts to the region's shape, selects the elements that a mask lets through.
     """
     buffer = tensor.buffer
-    result = buffer.region(tensor.offset + skip, dtype or tensor.dtype.numpy, length, dims)
-    allowed = _may_use(core, tensor, role, write, alignment)
-    if allowed and live is None and buffer.start <= result.start and result.end <= buffer.end:
+    memory, start = buffer.memory, tensor.offset + skip
+    if dtype is None:
+        dtype = tensor.dtype.numpy
+    if memory.owner is None:
+        result = Region(buffer, start, dtype, length, dims)
+        allowed = buffer.writable or _may_use(core, tensor, role, write, alignment)
+    else:
+        shared = memory.regions.get((buffer, start, dtype, length, dims))
+        result = shared or buffer.share(start, dtype, length, dims)
+        grid, lease = alignment or core.grids[memory.space], tensor.lease
+        doubtful = tensor.offset % grid or (lease is not None and lease.state)
+        allowed = not doubtful or _may_use(core, tensor, role, write, alignment)
+    if allowed and live is None and buffer.start <= start and result.end <= buffer.end:
         return result
     if math.prod(result.shape) > _MOST_CLIPPED:
         IN_BOUNDS.stop(core, _overrun(tensor, role, result.start, result.end))
@@ -149,7 +167,7 @@ def _may_use(core: Core, tensor: Tensor, role: str, write: bool, alignment: int 
         if write and not buffer.writable:
             return WRITABLE.broken(core, f"{role} is {buffer.name}, which is read-only")
         return True
-    grid = alignment or core.architecture.memories[memory.space].alignment
+    grid = alignment or core.grids[memory.space]
     if tensor.offset % grid:
         ALIGNED.broken(
             core,
@@ -182,13 +200,14 @@ def _clipped(
     allowed: bool,
 ) -> Region:
     buffer = tensor.buffer
-    live = np.broadcast_to(True if live is None else live, starts.shape)
-    wanted = starts[live]
+    if live is not None and live.shape != starts.shape:
+        live = np.broadcast_to(live, starts.shape)
+    wanted = starts if live is None else starts[live]
     if wanted.size:
         low, high = int(wanted.min()), int(wanted.max()) + dtype.itemsize
         if low < buffer.start or high > buffer.end:
             IN_BOUNDS.broken(core, _overrun(tensor, role, low, high))
-    return ScatteredRegion(buffer, starts, dtype, live & allowed)
+    return ScatteredRegion(buffer, starts, dtype, live if allowed else np.zeros(starts.shape, bool))
 
 
 def _overrun(tensor: Tensor, role: str, low: int, high: int) -> str:

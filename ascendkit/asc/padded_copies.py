@@ -15,6 +15,9 @@ from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import UNDEFINED, Kind, Operation
 from ascendkit.machine.memory import POISON, Array
 
+_Rows = tuple[int, int, int, int]
+"""How many rows, the bytes in each, and the gaps in the source and the destination."""
+
 _TRUNCATED = BLOCK_COUNT.consequence
 ROW_BYTES = InRange("block_len", 0, 2**21 - 1, consequence=_TRUNCATED)
 SRC_GAP = InRange("src_stride", 0, 2**32 - 1, consequence=_TRUNCATED)
@@ -99,6 +102,8 @@ _PLAIN = Operation("data_copy_pad", Kind.COPY, move, move)
 _FILLED_UP = Operation("data_copy_pad", Kind.COPY, _repeat_first, _repeat_first)
 _PADDED = Operation("data_copy_pad", Kind.COPY, _surround, _surround_tags, leaves_undefined=True)
 _NO_PADDING = DataCopyPadParams()
+_PARAMS = (DataCopyExtParams, DataCopyParams)
+_GM, _MTE2, _MTE3, _FIX = Space.GM, Pipe.MTE2, Pipe.MTE3, Pipe.FIX
 
 
 @_DATA_COPY_PAD
@@ -118,28 +123,31 @@ def data_copy_pad(
     core = _DATA_COPY_PAD.enter()
     if nd2nz_params is not None or type(pad_params).__name__ == "Nd2NzParams":
         core.stop("unsupported", "data_copy_pad with Nd2NzParams is not modelled")
-    if not isinstance(data_copy_params, DataCopyExtParams | DataCopyParams):
+    if not isinstance(data_copy_params, _PARAMS):
         raise TypeError("data_copy_pad takes DataCopyExtParams, not a plain count")
     pipe = path_pipe(core, dst, src)
     if pipe is None:
         return
-    if Space.GM not in (src.buffer.memory.space, dst.buffer.memory.space) or pipe is Pipe.FIX:
+    if _GM not in (src.buffer.memory.space, dst.buffer.memory.space) or pipe is _FIX:
         PATH_EXISTS.broken(core, "one side must be GM and the other UB or L1")
     elif dst.dtype is not src.dtype:
         SAME_TYPE.broken(core, f"src is {src.dtype} and dst is {dst.dtype}")
     elif rows := _rows(core, data_copy_params, src.dtype):
-        if pipe is Pipe.MTE2:
-            _load(core, dst, src, *rows, pad_params)
+        if pipe is _MTE2:
+            _load(core, dst, src, rows, pad_params)
         else:
-            _store(core, dst, src, *rows)
+            _store(core, dst, src, rows)
 
 
-def _rows(
-    core: Core, params: DataCopyExtParams | DataCopyParams, dtype: DataType
-) -> tuple[int, int, int, int] | None:
+def _rows(core: Core, params: DataCopyExtParams | DataCopyParams, dtype: DataType) -> _Rows | None:
     rows, size = index(params.block_count), index(params.block_len)
     src_gap, dst_gap = index(params.src_stride), index(params.dst_stride)
     valid = (
+        0 <= rows <= BLOCK_COUNT.high
+        and 0 <= size <= ROW_BYTES.high
+        and 0 <= src_gap <= SRC_GAP.high
+        and 0 <= dst_gap <= DST_GAP.high
+    ) or (
         BLOCK_COUNT.holds(core, rows)
         & ROW_BYTES.holds(core, size)
         & SRC_GAP.holds(core, src_gap)
@@ -160,33 +168,32 @@ def _load(
     core: Core,
     dst: Tensor,
     src: Tensor,
-    rows: int,
-    size: int,
-    src_gap: int,
-    dst_gap: int,
+    fields: _Rows,
     padding: DataCopyPadExtParams | DataCopyPadParams,
 ) -> None:
+    rows, size, src_gap, dst_gap = fields
     item = src.dtype.itemsize
     left, right = index(padding.left_padding), index(padding.right_padding)
-    if not (0 <= left * item <= BLOCK_BYTES and 0 <= right * item <= BLOCK_BYTES):
-        PADDING.broken(core, f"the padding is {left * item} and {right * item} bytes")
-        return
-    padded = _whole_blocks(size + (left + right) * item)
-    op = _PLAIN if padded == size else _FILLED_UP
     args: tuple[Any, ...] = ()
-    if left or right:
+    if not (left or right):
+        padded = _whole_blocks(size)
+        op = _PLAIN if padded == size else _FILLED_UP
+    elif 0 <= left * item <= BLOCK_BYTES and 0 <= right * item <= BLOCK_BYTES:
+        padded = _whole_blocks(size + (left + right) * item)
         value = convert(padding.padding_value, src.dtype) if padding.is_pad else None
         op, args = _PADDED, (left, value)
+    else:
+        PADDING.broken(core, f"the padding is {left * item} and {right * item} bytes")
+        return
     dst_dims = ((rows, padded + dst_gap * BLOCK_BYTES),)
     written = region(core, dst, "dst", padded // item, dst_dims, write=True)
     read = region(core, src, "src", size // item, ((rows, size + src_gap),))
-    issue_transfer(core, op, Pipe.MTE2, dst, src, (written,), (read,), args)
+    issue_transfer(core, op, _MTE2, dst, src, (written,), (read,), args)
 
 
-def _store(
-    core: Core, dst: Tensor, src: Tensor, rows: int, size: int, src_gap: int, dst_gap: int
-) -> None:
+def _store(core: Core, dst: Tensor, src: Tensor, fields: _Rows) -> None:
+    rows, size, src_gap, dst_gap = fields
     length = size // src.dtype.itemsize
     written = region(core, dst, "dst", length, ((rows, size + dst_gap),), write=True)
     read = region(core, src, "src", length, ((rows, _whole_blocks(size) + src_gap * BLOCK_BYTES),))
-    issue_transfer(core, _PLAIN, Pipe.MTE3, dst, src, (written,), (read,))
+    issue_transfer(core, _PLAIN, _MTE3, dst, src, (written,), (read,))

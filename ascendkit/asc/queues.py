@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Sequence
+from functools import cache
 from operator import index
 from typing import Any, overload
 
@@ -19,6 +20,8 @@ from ascendkit.machine.findings import Note
 from ascendkit.machine.flags import PipeFlag
 from ascendkit.machine.memory import Buffer
 from ascendkit.machine.sites import name_at
+
+_new = object.__new__  # Spares a tensor that is bound at once its `__init__`.
 
 _HANDOVER = {
     (Space.GM, Space.UB): HardEvent.MTE2_V,
@@ -139,11 +142,15 @@ class _Slot:
         self.allocated_at = core.site
         self.event = event
         self.filled = _Signal(event_of(core, event), buffer)
-        opposite = HardEvent["_".join(reversed(event.name.split("_")))]
-        self.released = _Signal(event_of(core, opposite), buffer)
+        self.released = _Signal(event_of(core, _opposite(event)), buffer)
 
 
-def _handover(core: Core, src: TPosition, dst: TPosition) -> HardEvent:
+@cache
+def _opposite(event: HardEvent) -> HardEvent:
+    return HardEvent["_".join(reversed(event.name.split("_")))]
+
+
+def _handover(core: Core, src: TPosition | None, dst: TPosition | None) -> HardEvent:
     if type(src) is not TPosition or type(dst) is not TPosition:
         raise TypeError(f"a queue's positions must be asc.TPosition, not {src!r} and {dst!r}")
     event = _HANDOVER.get((SPACE_OF.get(src, Space.GM), SPACE_OF.get(dst, Space.GM)))
@@ -218,7 +225,7 @@ class TQueBind:
         slot.lease = Lease()
         slot.allocated_at = core.site
         if tensor is None:
-            return LocalTensor().bind(slot.buffer, dtype, slot.lease)
+            return _new(LocalTensor).bind(slot.buffer, dtype, slot.lease)
         tensor.bind(slot.buffer, tensor.dtype, slot.lease)
         return None
 
@@ -235,7 +242,9 @@ class TQueBind:
             if len(self._queued) >= self._depth > 0:
                 WITHIN_DEPTH.broken(core, f"{self._name} has depth {self._depth} and is full")
             self._queued.append(slot)
-            event = self._route(core, src_user_pos, dst_user_pos)
+            event = self._event
+            if src_user_pos is not None or dst_user_pos is not None:
+                event = _handover(core, src_user_pos, dst_user_pos)
             if event is not slot.event:
                 slot.event, slot.filled = event, _Signal(event_of(core, event), slot.buffer)
             slot.filled.send(core)
@@ -272,12 +281,14 @@ class TQueBind:
         if slot is None or slot.lease is None:
             NOT_EMPTY.stop(core, f"{self._name} has nothing to hand over")
         queued.remove(slot)
-        event = self._route(core, src_user_pos, dst_user_pos)
+        event = self._event
+        if src_user_pos is not None or dst_user_pos is not None:
+            event = _handover(core, src_user_pos, dst_user_pos)
         if event is not slot.event:
             SAME_ROUTE.broken(core, f"it waits for {event.name}, but enque set {slot.event.name}")
         slot.lease.state = ""
         slot.filled.receive(core)
-        return LocalTensor().bind(slot.buffer, dtype, slot.lease) if tensor is None else None
+        return _new(LocalTensor).bind(slot.buffer, dtype, slot.lease) if tensor is None else None
 
     @_FREE
     def free_tensor(self, tensor: LocalTensor) -> None:
@@ -313,9 +324,6 @@ class TQueBind:
     def has_idle_buffer(self) -> Scalar:
         """Whether `alloc_tensor` would find a buffer."""
         return Scalar(any(slot.lease is None for slot in self._slots), int1)
-
-    def _route(self, core: Core, src: Any, dst: Any) -> HardEvent:
-        return self._event if src is None and dst is None else _handover(core, src, dst)
 
     def _in_place(self, core: Core, given: Any) -> LocalTensor:
         if not isinstance(given, LocalTensor | DataType):

@@ -39,6 +39,8 @@ else:
 def convert(value: Any, dtype: DataType) -> Number:
     """The value that `value` has after a C cast to `dtype`."""
     if isinstance(value, Scalar):
+        if value.dtype is dtype:
+            return value.value  # type: ignore[no-any-return]
         value = value.value
     if not dtype.integral:
         return float(dtype.numpy.type(value))

@@ -24,6 +24,8 @@ _SET_VALUE = Api(
 _GLOBAL_TENSOR = Api("GlobalTensor", "memory/global_tensor")
 _LOCAL_TENSOR = Api("LocalTensor", "memory/local_tensor", constraints=CAPACITY_RULES)
 _DUMP = "use asc.dump_tensor"
+_AIV, _S, _UB = CoreKind.AIV, Pipe.S, Space.UB
+_new = object.__new__
 
 
 def _load(source: Array, result: list[Any]) -> None:
@@ -67,7 +69,7 @@ class _Sliceable(Tensor):
                 raise ValueError("a tensor slice takes only a start, as in x[offset:]")
             key = key.start if key.start is not None else 0
         skip = index(key) * self.dtype.itemsize
-        view = object.__new__(type(self))
+        view = _new(type(self))
         view.buffer = self.buffer
         view.dtype = self.dtype
         view.offset = self.offset + skip
@@ -82,7 +84,7 @@ class _Sliceable(Tensor):
     def __repr__(self) -> str:
         try:
             where = f"{self.dtype}, {self.buffer.name} + {self.offset - self.buffer.start} bytes"
-        except ValueError:
+        except AttributeError:
             where = "no memory yet"
         return f"{type(self).__name__}({where})"
 
@@ -104,18 +106,18 @@ class _Sliceable(Tensor):
         skip = index(position) * self.dtype.itemsize
         result: list[Any] = []
         source = region(core, self, "the element", 1, skip=skip, alignment=1)
-        core.issue(Instruction(LOAD, Pipe.S, (), (source,), (result,)))
+        core.issue(Instruction(LOAD, _S, (), (source,), (result,)))
         return Scalar(result[0], self.dtype) if result else Unknown(0, self.dtype)
 
     def _set(self, core: Core, position: Any, value: Any) -> None:
         if self._reachable(core):
             skip = index(position) * self.dtype.itemsize
             target = region(core, self, "the element", 1, write=True, skip=skip, alignment=1)
-            core.issue(Instruction(STORE, Pipe.S, (target,), (), (convert(value, self.dtype),)))
+            core.issue(Instruction(STORE, _S, (target,), (), (convert(value, self.dtype),)))
 
     def _reachable(self, core: Core) -> bool:
         """False for the Cube core of a mixed kernel as it passes through Vector code."""
-        return core.kind is CoreKind.AIV or self.buffer.memory.space is not Space.UB
+        return core.kind is _AIV or self.buffer.memory.space is not _UB
 
     def __call__(self, index: Any) -> Scalar:
         return self._get(_GET_VALUE.enter(), index)
@@ -184,9 +186,12 @@ class LocalTensor(_Sliceable):
         core = _LOCAL_TENSOR.enter()
         space = local_space(pos)
         start, size = index(addr), index(tile_size) * dtype.itemsize
-        name = name_at(core.site, "tensor", pos.name)
-        self.bind(place(core, space, start, size, name), dtype)
-        core.state(Allocations).positions[self.buffer] = pos
+        allocations = core.state(Allocations)
+        buffer = allocations.buffers.get((space, start, size))
+        if buffer is None:
+            buffer = place(core, space, start, size, name_at(core.site, "tensor", pos.name))
+        self.bind(buffer, dtype)
+        allocations.positions[buffer] = pos
 
     def bind(self, buffer: Buffer, dtype: DataType, lease: Lease | None = None) -> Self:
         """Point the tensor at a whole buffer. Not part of the language."""

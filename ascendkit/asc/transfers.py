@@ -74,7 +74,7 @@ def path_pipe(core: Core, dst: Tensor, src: Tensor) -> Pipe | None:
     route = space_of(src, "src"), space_of(dst, "dst")
     path = core.architecture.paths.get(route)
     if path is not None:
-        return path.pipe if runs_on(core, path.core) else None
+        return path.pipe if path.core is core.kind or runs_on(core, path.core) else None
     detail = f"{core.architecture.name} has no path from {route[0].name} to {route[1].name}"
     if step := core.architecture.removed_paths.get(route):
         detail += f"; instead, {step}"
@@ -110,7 +110,7 @@ def issue_transfer(
 ) -> None:
     """Issue a move under the core's atomic mode and the tensors' L2 hints."""
     combine = None
-    if writes[0].memory.space is Space.GM:
+    if writes[0].memory.owner is None:
         mode = core.state(AtomicMode)
         combine = mode.combine
         if combine is not None and mode.dtype is not dst.dtype:

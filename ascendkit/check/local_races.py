@@ -58,21 +58,20 @@ class LocalRaces:
         """For each thread, the lanes of its reads and those of its writes."""
 
     def access(self, thread: Thread, instruction: Instruction) -> None:
-        clock = thread.clock
-        lanes_of = self._lanes[thread.number]
+        read_lanes, write_lanes = self._lanes[thread.number]
         accesses = []
-        for write, regions in enumerate((instruction.reads, instruction.writes)):
-            lanes = lanes_of[write]
+        for lanes, regions in ((read_lanes, instruction.reads), (write_lanes, instruction.writes)):
             for region in regions:
                 if region.memory.owner is None or region.start == region.end:
                     continue
                 lane = lanes.get(region.buffer)
                 if lane is None:
-                    lane = self._arena(region.buffer).lane(thread, bool(write))
+                    lane = self._arena(region.buffer).lane(thread, lanes is write_lanes)
                     lanes[region.buffer] = lane
                     self.access(thread, instruction)  # Arenas may have merged, so start again.
                     return
                 accesses.append((lane, region))
+        clock = thread.clock
         unordered = []
         for lane, region in accesses:
             for rival, index in lane.rivals:

@@ -24,11 +24,17 @@ def covered_pairs(kind: CoreKind, auto_sync: bool, insert_sync: bool) -> list[tu
 class _Touched:
     """What one pipe has used, and written, since it last signalled another."""
 
-    __slots__ = ("source", "used", "written")
+    __slots__ = ("read_buffers", "source", "used", "written", "written_buffers")
 
     def __init__(self, source: Pipe) -> None:
         self.source = source
+        self.clear()
+
+    def clear(self) -> None:
         self.used = self.written = 0
+        # Already in the masks, which are thousands of bits long and so slow to add to.
+        self.read_buffers: set[Buffer] = set()
+        self.written_buffers: set[Buffer] = set()
 
 
 class _Masks(dict[Buffer, int]):
@@ -63,18 +69,29 @@ class AutoSync:
 
     def sources_for(self, instruction: Instruction) -> list[Pipe]:
         masks = self._masks
-        written = 0
-        for region in instruction.writes:
-            written |= masks[region.buffer]
-        used = written
-        for region in instruction.reads:
-            used |= masks[region.buffer]
         sources = []
         for touched in self._incoming[instruction.pipe]:
-            if touched.used and (touched.used & written or touched.written & used):
+            if touched.used and self._depends(instruction, touched):
                 sources.append(touched.source)
-                touched.used = touched.written = 0
+                touched.clear()
         for touched in self._outgoing[instruction.pipe]:
-            touched.used |= used
-            touched.written |= written
+            for region in instruction.writes:
+                if (buffer := region.buffer) not in touched.written_buffers:
+                    touched.written_buffers.add(buffer)
+                    touched.used |= masks[buffer]
+                    touched.written |= masks[buffer]
+            for region in instruction.reads:
+                if (buffer := region.buffer) not in touched.read_buffers:
+                    touched.read_buffers.add(buffer)
+                    touched.used |= masks[buffer]
         return sources
+
+    def _depends(self, instruction: Instruction, touched: _Touched) -> bool:
+        for region in instruction.writes:
+            if touched.used & self._masks[region.buffer]:
+                return True
+        if touched.written:
+            for region in instruction.reads:
+                if touched.written & self._masks[region.buffer]:
+                    return True
+        return False

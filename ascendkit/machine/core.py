@@ -20,6 +20,7 @@ from ascendkit.machine.instruction import (
     Instruction,
     Kind,
     Operation,
+    SyncInstruction,
 )
 from ascendkit.machine.memory import POISON, Memory
 
@@ -48,6 +49,7 @@ class Core:
         self.kind = identity.kind
         self.architecture = launch.part.architecture
         self.pipes = frozenset(PIPES_OF[identity.kind])
+        self.grids = {space: spec.alignment for space, spec in self.architecture.memories.items()}
         self.site = launch.spec.site
         """The user's line that is running."""
         self.api: Any = None
@@ -104,25 +106,41 @@ class Core:
         if self._auto_sync is not None:
             for source in self._auto_sync.sources_for(instruction):
                 self.order(source, instruction.pipe, "auto-sync")
-        self._dispatch(instruction)
+        instruction.core = self.id
+        instruction.site = self.site
+        instruction.serial = self.issued
+        self.issued += 1
+        if instruction.pipe in self.backlog:
+            self._hold(instruction)
+        else:
+            for read in self.launch.readers:
+                read(instruction)
 
     def set_flag(
         self, pipe: Pipe, flag: Hashable, channel: Channel | None = None, op: Operation = SET_FLAG
     ) -> None:
         """Raise `flag` when `pipe` has finished its earlier work: here, or through `channel`."""
-        instruction = Instruction(op, pipe, work=channel)
-        instruction.flag = flag
-        self._dispatch(instruction)
+        instruction = self._signal(op, pipe, flag, channel)
+        if pipe in self.backlog:
+            self._hold(instruction)
+        else:
+            self._retire_set(instruction)
+            if self.backlog:
+                self.drain()
 
     def wait_flag(self, pipe: Pipe, flag: Hashable, op: Operation = WAIT_FLAG) -> None:
         """Block `pipe` until `flag` is raised. Blocking S stops all further issue."""
-        instruction = Instruction(op, pipe)
-        instruction.flag = flag
-        self._dispatch(instruction)
+        instruction = self._signal(op, pipe, flag, None)
+        if pipe in self.backlog or not self._retire_wait(instruction):
+            self._hold(instruction)
 
     def barrier(self, pipe: Pipe) -> None:
         """Let `pipe` start nothing more until its earlier work is done."""
-        self._dispatch(Instruction(PIPE_BARRIER, pipe))
+        instruction = self._signal(PIPE_BARRIER, pipe, None, None)
+        if pipe in self.backlog:
+            self._hold(instruction)
+        else:
+            self._retire(instruction)
 
     def order(self, source: Pipe, target: Pipe, owner: str) -> None:
         """Make `target` wait for `source`, without using one of the kernel's event ids."""
@@ -161,17 +179,24 @@ class Core:
                 if not queue:
                     del self.backlog[pipe]
 
-    def _dispatch(self, instruction: Instruction) -> None:
+    def _signal(
+        self, op: Operation, pipe: Pipe, flag: Hashable, channel: Channel | None
+    ) -> Instruction:
+        """The next instruction in program order, if it moves no data."""
+        instruction: Instruction = SyncInstruction()
+        instruction.op = op
+        instruction.pipe = pipe
+        instruction.flag = flag
+        instruction.work = channel
         instruction.core = self.id
         instruction.site = self.site
         instruction.serial = self.issued
         self.issued += 1
-        pipe = instruction.pipe
-        backlog = self.backlog
-        if pipe not in backlog and self._retire(instruction):
-            if backlog and instruction.op.kind is _SET:
-                self.drain()
-            return
+        return instruction
+
+    def _hold(self, instruction: Instruction) -> None:
+        """Queue an instruction on its blocked pipe, and stall while that queue is too long."""
+        pipe, backlog = instruction.pipe, self.backlog
         backlog.setdefault(pipe, deque()).append(instruction)
         room = 0 if pipe is _S else QUEUE_DEPTHS.get(pipe, _DEEP_QUEUE)
         if len(backlog[pipe]) > room:
@@ -180,15 +205,27 @@ class Core:
     def _retire(self, instruction: Instruction) -> bool:
         kind = instruction.op.kind
         if kind is _WAIT:
-            releases = self.releases[instruction.flag]
-            if not releases:
-                return False
-            instruction.sources = releases.popleft()
-        for read in self.launch.readers:
-            read(instruction)
+            return self._retire_wait(instruction)
         if kind is _SET:
-            if instruction.work is None:
-                self.releases[instruction.flag].append((instruction,))
-            else:
-                self.launch.send(instruction.work, instruction)
+            self._retire_set(instruction)
+        else:
+            for read in self.launch.readers:
+                read(instruction)
+        return True
+
+    def _retire_set(self, instruction: Instruction) -> None:
+        for read in self.launch.flag_readers:
+            read(instruction)
+        if instruction.work is None:
+            self.releases[instruction.flag].append((instruction,))
+        else:
+            self.launch.send(instruction.work, instruction)
+
+    def _retire_wait(self, instruction: Instruction) -> bool:
+        releases = self.releases[instruction.flag]
+        if not releases:
+            return False
+        instruction.sources = releases.popleft()
+        for read in self.launch.flag_readers:
+            read(instruction)
         return True

@@ -64,6 +64,9 @@ class Launch:
         self.part = spec.part
         self.findings = FindingLog()
         self.readers: list[Callable[[Instruction], None]] = []
+        self.flag_readers: list[Callable[[Instruction], None]] = []
+        """The readers to which a set or a wait matters."""
+        self._values: list[Values] = []
         self.cores = [Core(self, identity) for identity in spec.core_ids()]
         self.channels: dict[Hashable, Channel] = {}
         self.shared: dict[Hashable, object] = {}
@@ -78,9 +81,10 @@ class Launch:
         """Run `body` on every core. An exception from it ends the launch and propagates."""
         self.readers = [reader.read for reader in readers]
         self._values = [reader for reader in readers if isinstance(reader, Values)]
+        self.flag_readers = [reader.read for reader in readers if reader not in self._values]
         self._scheduler = getcurrent()
         # Overflow and NaN are ordinary results on the device.
-        with np.errstate(all="ignore"), _rare_collections():
+        with np.errstate(all="ignore"):
             tasks = [self._task(body, core) for core in self.cores]
             try:
                 while self._ready:
@@ -92,6 +96,8 @@ class Launch:
                     if task:
                         task.throw()
                 self.update_memories()
+                # Readers refer to the launch, and outside that cycle they are freed at once.
+                self.readers = self.flag_readers = []
 
     def update_memories(self) -> None:
         """Make every memory hold what the instructions that have retired wrote."""
@@ -133,8 +139,9 @@ class Launch:
 
 
 @contextmanager
-def _rare_collections() -> Iterator[None]:
-    """A launch makes little cyclic garbage, and looking for it would take a tenth of its time."""
+def rare_collections() -> Iterator[None]:
+    """Surrounds a launch's whole life. It makes little cyclic garbage until it ends, and looking
+    for it would take a tenth of its time. Its state also stays young, and so is freed sooner."""
     usual = gc.get_threshold()
     if not 0 < usual[0] < _OBJECTS_BETWEEN_COLLECTIONS:  # Off, or another thread's launch did this.
         yield

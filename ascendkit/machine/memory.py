@@ -1,5 +1,6 @@
 """Byte-addressed memories, the buffers in them, and the regions that instructions touch."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -30,6 +31,7 @@ class Memory:
         self.address = address
         """Where it starts in the device's address space."""
         self.regions: dict[tuple[Any, ...], Region] = {}
+        """A loop repeats a few on-core regions, so they are shared, with what is known of them."""
 
 
 class Buffer:
@@ -49,17 +51,14 @@ class Buffer:
     def overlaps(self, other: "Buffer") -> bool:
         return self.memory is other.memory and self.start < other.end and other.start < self.end
 
-    def region(self, start: int, dtype: np.dtype[Any], length: int, dims: Dims = ()) -> "Region":
-        """A loop repeats a few on-core regions, so they are shared, with what is known of them."""
-        if self.memory.owner is None:
-            return Region(self, start, dtype, length, dims)
+    def share(self, start: int, dtype: np.dtype[Any], length: int, dims: Dims) -> "Region":
+        """A new region, kept in its memory's `regions` under these arguments."""
         regions = self.memory.regions
-        key = (self, start, dtype, length, dims)
-        region = regions.get(key)
-        if region is None:
-            if len(regions) >= _MOST_SHARED:
-                regions.clear()
-            region = regions[key] = Region(self, start, dtype, length, dims)
+        if len(regions) >= _MOST_SHARED:
+            regions.clear()
+        region = regions[self, start, dtype, length, dims] = Region(
+            self, start, dtype, length, dims
+        )
         return region
 
 
@@ -117,7 +116,7 @@ class Region:
         """The region's elements in `data`: its memory's bytes, or a shadow of the same size."""
         if not self.dims:
             return np.ndarray((self.length,), self.dtype, data, self.start)
-        shape, strides = zip(*self.dims, (self.length, self.dtype.itemsize), strict=True)
+        shape, strides = _axes(self.dims, self.length, self.dtype.itemsize)
         return np.ndarray(shape, self.dtype, data, self.start, strides)
 
     def close(self, data: Array, values: Array) -> None:
@@ -130,15 +129,15 @@ class ScatteredRegion(Region):
     Only the `live` elements are touched. The others read as poison and are never written.
     """
 
-    __slots__ = ("_live", "_starts")
+    __slots__ = ("_live", "_starts", "_touched")
 
     def __init__(
         self, buffer: Buffer, starts: Array, dtype: np.dtype[Any], live: Array | None = None
     ) -> None:
-        inside = (starts >= buffer.start) & (starts + dtype.itemsize <= buffer.end)
+        inside = (starts >= buffer.start) & (starts <= buffer.end - dtype.itemsize)
         self._starts = starts
         self._live = inside if live is None else inside & live
-        touched = starts[self._live]
+        self._touched = touched = starts[self._live]
         super().__init__(buffer, int(touched.min()) if touched.size else buffer.start, dtype, 1)
         self.end = int(touched.max()) + dtype.itemsize if touched.size else self.start
 
@@ -148,27 +147,34 @@ class ScatteredRegion(Region):
 
     @property
     def nbytes(self) -> int:
-        return int(np.count_nonzero(self._live)) * self.dtype.itemsize
+        return self._touched.size * self.dtype.itemsize
 
     def runs(self) -> tuple[Array, int]:
-        return self._starts[self._live], self.dtype.itemsize
+        return self._touched, self.dtype.itemsize
 
     def element_starts(self) -> Array:
         return self._starts
 
     def open(self, data: Array, fill: int = POISON) -> Array:
+        if self._touched.size == self._starts.size:
+            return self._at_every_byte(data)[self._starts]
         raw = np.full(self._starts.size * self.dtype.itemsize, fill, np.uint8)
         values = raw.view(self.dtype).reshape(self._starts.shape)
         if self.end > self.start:
-            values[self._live] = self._at_every_byte(data)[self._starts[self._live]]
+            values[self._live] = self._at_every_byte(data)[self._touched]
         return values
 
     def close(self, data: Array, values: Array) -> None:
         if self.end > self.start:
-            self._at_every_byte(data)[self._starts[self._live]] = values[self._live]
+            self._at_every_byte(data)[self._touched] = values[self._live]
 
     def _at_every_byte(self, data: Array) -> Array:
         return np.ndarray((data.size - self.dtype.itemsize + 1,), self.dtype, data, 0, (1,))
+
+
+@lru_cache(maxsize=4096)
+def _axes(dims: Dims, length: int, itemsize: int) -> tuple[tuple[int, ...], ...]:
+    return tuple(zip(*dims, (length, itemsize), strict=True))
 
 
 def _grid(start: int, dims: Dims) -> Array:

@@ -15,8 +15,9 @@ _KERNEL_FOLDERS = (_PACKAGE + "blocks" + os.sep, _PACKAGE + "examples" + os.sep)
 _MOST_CACHED = 1 << 16
 _ASSIGNMENT = re.compile(r"\s*([\w.]+)\s*(?::[^=]+)?=\s*[\w.]*(?:Tensor|TQue|TBuf)\w*\(")
 
-# Keyed by id because hashing a code object is slow; the entry keeps the object alive.
-_sites: dict[tuple[int, int], tuple[Site | None, CodeType]] = {}
+SITES: dict[int, tuple[Site | None, CodeType]] = {}
+"""By the address of the calling bytecode, which lies inside its code object, since hashing that is
+slow. The entry keeps the object alive."""
 
 
 @lru_cache(maxsize=1024)
@@ -27,13 +28,13 @@ def is_internal(file: str) -> bool:
 def site_of(frame: FrameType) -> Site | None:
     """The line that `frame` is running, or None if the frame is the model's own."""
     code = frame.f_code
-    key = (id(code), frame.f_lasti)
-    entry = _sites.get(key)
+    key = id(code) + frame.f_lasti
+    entry = SITES.get(key)
     if entry is None:
-        if len(_sites) >= _MOST_CACHED:
-            _sites.clear()
+        if len(SITES) >= _MOST_CACHED:
+            SITES.clear()
         file = code.co_filename
-        entry = _sites[key] = (None if is_internal(file) else Site(file, frame.f_lineno), code)
+        entry = SITES[key] = (None if is_internal(file) else Site(file, frame.f_lineno), code)
     return entry[0]
 
 

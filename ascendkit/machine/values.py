@@ -4,19 +4,18 @@ from collections.abc import Callable
 
 import numpy as np
 
-from ascendkit.hardware.units import CoreKind
 from ascendkit.machine.instruction import Instruction, Kind
 from ascendkit.machine.memory import Region
 
 _BURST = 200
-_AIC, _SCALAR = CoreKind.AIC, Kind.SCALAR
+_SCALAR = Kind.SCALAR
 
 
 class Values:
     """Applies each instruction to the bytes of its memories.
 
-    A Cube core's are applied in bursts, since each product would otherwise push the interpreter
-    out of the host's cache. Whoever reads a memory directly calls `Core.settle` first.
+    They are applied in bursts, since each tile of data would otherwise push the interpreter out
+    of the host's cache. Whoever reads a memory directly calls `Core.settle` first.
     """
 
     def __init__(self) -> None:
@@ -24,16 +23,10 @@ class Values:
 
     def read(self, instruction: Instruction) -> None:
         op = instruction.op
-        if instruction.core.kind is _AIC and op.kind is not _SCALAR:
-            if op.compute is not None:
-                self._waiting.append((instruction, op.compute))
-                if len(self._waiting) == _BURST:
-                    self.catch_up()
-            return
-        if self._waiting:
-            self.catch_up()
         if op.compute is not None:
-            _apply(instruction, op.compute)
+            self._waiting.append((instruction, op.compute))
+            if op.kind is _SCALAR or len(self._waiting) == _BURST:
+                self.catch_up()
 
     def catch_up(self) -> None:
         waiting, self._waiting = self._waiting, []

@@ -12,9 +12,12 @@ from ascendkit.hardware.units import PIPES_OF, CoreKind, Pipe
 from ascendkit.timing.fabric import Fabric
 from ascendkit.timing.lockstep import sharers
 from ascendkit.timing.prices import Action, Price
+from ascendkit.timing.shapes import GmCopy
 from ascendkit.timing.stream import Program, Stream
 
 Resume = Callable[[], object]
+_Cost = tuple[Action, int, float, float, float, GmCopy | None]
+"""The fields of a `Price`."""
 
 _UNSET = -1.0
 _DEEP_QUEUE = 1024
@@ -29,7 +32,7 @@ class Lane:
     resume: Resume
 
     def __init__(self, pipe: Pipe, profile: bool) -> None:
-        self.queue: deque[tuple[Price, int, float]] = deque()
+        self.queue: deque[tuple[_Cost, int, float]] = deque()
         """Instructions, each with its operand and the time of its issue."""
         # The instruction that the pipe is working on has left the queue.
         self.places = deque([0.0] * (QUEUE_DEPTHS.get(pipe, _DEEP_QUEUE) + 1))
@@ -52,7 +55,8 @@ class Replay:
         """Once a join has been waited for, only the last of its sets."""
         self.starts: list[float] = []
         self.lanes: list[dict[Pipe, Lane]] = []
-        self._prices = prices
+        # Python indexes and unpacks a plain tuple much faster than a named one.
+        self._prices: list[_Cost] = [(p[0], int(p[1]), p[2], p[3], p[4], p[5]) for p in prices]
         self._arrivals = array("d", [_UNSET]) * stream.sets
         self._first_blocks: dict[int, float] = {}
         """For a unit flag, when the first 512 bytes were handed over."""
@@ -138,8 +142,15 @@ class Replay:
                 start = free
             if action is _WAIT:
                 arrival = arrivals[operand] if operand >= 0 else _UNSET
-                if arrival == _UNSET:
+                if operand < 0:
                     arrival = yield from self._await(operand, lane)
+                elif arrival == _UNSET:
+                    # What `_await` does for a single set, which is most of all waiting.
+                    waiting.setdefault(operand, []).append(lane.resume)
+                    if lane.stalled:
+                        self._unstall(lane)
+                    yield
+                    arrival = arrivals[operand]
                 free = arrival if arrival > start else start
                 places.append(free)
                 if spans is not None:
@@ -152,7 +163,8 @@ class Replay:
                 free = start + occupancy
                 if copy is not None:
                     fabric.submit(port, copy, operand, start, occupancy)
-                    self._unstall(lane)
+                    if lane.stalled:
+                        self._unstall(lane)
                     yield
                     free, latency = port.end, port.latency
                 if not_before > free:

@@ -158,14 +158,14 @@ class Stream:
         stores = space is _GM
         regions = writes if stores or source is not _GM else reads
         region = regions[0]
-        layout: Hashable = (region.end - region.start, region.dims, region.dtype)
+        start, end = region.start, region.end
+        layout: Hashable = (end - start, region.dims, region.dtype)
         if len(regions) > 1 or type(region) is not Region:
-            layout = tuple((r.start - region.start, r.end - r.start, r.nbytes) for r in regions)
+            layout = tuple((r.start - start, r.end - r.start, r.nbytes) for r in regions)
         key: Hashable = (instruction.op, source, space, layout)
         if not stores and source is not _GM:
             return self._known.get(key) or self._add(key, shapes.local_copy(instruction)), 0
         in_gm = [region]
-        start, end = region.start, region.end
         if len(regions) > 1:
             in_gm = [other for other in regions if other.memory is region.memory]
             start, end = min(r.start for r in in_gm), max(r.end for r in in_gm)

@@ -36,6 +36,7 @@ Conversions = Mapping[Architecture, Collection[tuple[DataType, DataType]]]
 Compute = Callable[..., object]
 
 _ROLES = (("dst",), ("dst", "src"), ("dst", "src0", "src1"))
+_V = Pipe.V
 
 
 def lane_flow(dst: Array, *rest: Any) -> None:
@@ -189,13 +190,13 @@ class Elementwise:
             if src.dtype is not dtype or 0 < abs(src.offset - dst.offset) < size:
                 return False
         core.state(MaskRegister).reset()
-        regions = [
-            region(core, tensor, role, count)
-            for tensor, role in zip(tensors, self.roles, strict=True)
-        ]
-        writes = (regions[0],)
-        reads = tuple(regions[1:]) + writes if self.accumulates else tuple(regions[1:])
-        core.issue(Instruction(op, Pipe.V, writes, reads, args, _dense_work(size, dtype)))
+        writes = (region(core, dst, "dst", count),)
+        reads: tuple[Region, ...] = ()
+        for place in range(1, len(self.roles)):
+            reads += (region(core, tensors[place], self.roles[place], count),)
+        if self.accumulates:
+            reads += writes
+        core.issue(Instruction(op, _V, writes, reads, args, _dense_work(size, dtype)))
         return True
 
     def span(
@@ -260,7 +261,7 @@ class Elementwise:
         if control is not None:
             reads.append(control)
             work = work._replace(strides=(*plan.strides, UNSTRIDED))
-        core.issue(Instruction(op, Pipe.V, (written,), tuple(reads), args, work))
+        core.issue(Instruction(op, _V, (written,), tuple(reads), args, work))
 
     def _reads_own_output(
         self, core: Core, span: Span, plan: Layout, tensors: Sequence[Tensor], place: int, role: str

@@ -67,6 +67,7 @@ APART = Rule(
 
 TENSOR_RULES = (IN_UB, *OPERAND_RULES)
 SPAN_RULES = (COUNT, REPEATS, MASK)
+_AIV, _UB = CoreKind.AIV, Space.UB
 
 
 def publish(api: Api, function: Callable[..., None], doc: str) -> Callable[..., None]:
@@ -78,10 +79,10 @@ def publish(api: Api, function: Callable[..., None], doc: str) -> Callable[..., 
 
 def on_vector_core(core: Core, roles: Sequence[str], tensors: Sequence[Any]) -> bool:
     """Whether this core is to run a vector instruction, and its operands are where they must be."""
-    if core.kind is not CoreKind.AIV:
-        return runs_on(core, CoreKind.AIV)
+    if core.kind is not _AIV:
+        return runs_on(core, _AIV)
     for position, tensor in enumerate(tensors):
-        if not isinstance(tensor, Tensor) or tensor.buffer.memory.space is not Space.UB:
+        if not isinstance(tensor, Tensor) or tensor.buffer.memory.space is not _UB:
             role = roles[position]
             return IN_UB.broken(core, f"{role} is in {space_of(tensor, role).name}")
     return True

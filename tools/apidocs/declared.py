@@ -49,7 +49,11 @@ def support(page: Page, apis: Declared) -> Iterator[str]:
     for architecture in ARCHITECTURES:
         lacks = architecture.cube.lacks
         features = (Feature[name] for name in page.features)
-        rows = [(sentence(f.value).removesuffix("."), sentence(lacks[f])) for f in features if f in lacks]
+        rows = [
+            (sentence(f.value).removesuffix("."), sentence(lacks[f]))
+            for f in features
+            if f in lacks
+        ]
         absent: dict[str, list[str]] = defaultdict(list)
         for name, api in apis.items():
             if architecture not in api.architectures:

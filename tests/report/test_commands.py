@@ -1,7 +1,9 @@
 """`ascendkit run --profile` and `ascendkit compare`."""
 
+import contextlib
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -28,6 +30,17 @@ os.chdir(os.sep)
 with ascendkit.Device():
     fill[1](1)
 fill[40](int(sys.argv[1]))
+"""
+MANY_LAUNCHES = """
+from ascendkit import asc
+
+@asc.jit
+def greet(number: int):
+    asc.printf("kernel %d\\n", number)
+
+for number in range(100_000):
+    print("host", number, end=" ")
+    greet[1](number)
 """
 COMMAND = [sys.executable, "-m", "ascendkit", "run"]
 
@@ -76,12 +89,13 @@ def test_bad_usage_exits_with_2(folder, capsys, arguments, complaint):
     assert (folder / "fill.py").read_text() == SCRIPT
 
 
-def test_a_terminal_shows_progress_and_ctrl_c_keeps_the_reports(folder):
+def interrupted_on_a_terminal(arguments, awaited):
+    """What a run shows if it gets Ctrl-C once `awaited` is on the terminal."""
     pty = pytest.importorskip("pty")
     terminal, its_end = pty.openpty()
-    command = [*COMMAND, "--profile", "out", "fill.py", "900000"]
     process = subprocess.Popen(
-        command,
+        [*COMMAND, *arguments],
+        stdout=its_end,
         stderr=its_end,
         env=os.environ | {"TERM": "xterm", "COLUMNS": "100"},
         # A test run in the background would otherwise hand down its deafness to Ctrl-C.
@@ -90,20 +104,36 @@ def test_a_terminal_shows_progress_and_ctrl_c_keeps_the_reports(folder):
     os.close(its_end)
     shown = b""
     try:
-        while b"instructions" not in shown:
+        while not re.search(awaited, shown):
             shown += os.read(terminal, 4096)
         process.send_signal(signal.SIGINT)
-        while b"interrupted" not in shown:
-            shown += os.read(terminal, 4096)
+        with contextlib.suppress(OSError):  # How Linux says that the other end has closed.
+            while more := os.read(terminal, 4096):
+                shown += more
         assert process.wait() == 130
     finally:
         process.kill()
         os.close(terminal)
-    assert b"0/40 cores" in shown
+    assert b"interrupted" in shown
     assert b"Traceback" not in shown
-    assert shown.rindex(b"\x1b[?25h") > shown.rindex(b"\x1b[?25l"), "the cursor stays hidden"
+    assert not re.search(rb"\x1b8(?!\x1b\[K)", shown), "a status was not erased"
+    return shown
+
+
+def test_a_terminal_shows_progress_and_ctrl_c_keeps_the_reports(folder):
+    arguments = ["--profile", "out", "fill.py", "900000"]
+    assert b"0/40 cores" in interrupted_on_a_terminal(arguments, b"instructions")
     launches = json.loads((folder / "out" / "report.json").read_text())["launches"]
     assert [launch["completed"] for launch in launches] == [True, False]
+
+
+def test_many_short_launches_show_progress_and_leave_what_is_printed_alone(folder):
+    (folder / "many.py").write_text(MANY_LAUNCHES)
+    shown = interrupted_on_a_terminal(["many.py"], rb"(?s)launch \d+, .*host.*host")
+    printed = re.sub(rb"\x1b7.*?\x1b8|\x1b\[K", b"", shown).splitlines()
+    whole = [line for line in printed if line.startswith(b"host") and b"kernel" in line]
+    assert len(whole) > 2
+    assert whole[:-1] == [b"host %d kernel %d" % (n, n) for n in range(len(whole) - 1)]
 
 
 def test_compare_gives_the_ratio_and_what_changed():

@@ -5,8 +5,9 @@
 
 import sys as _sys
 import typing as _typing
+from importlib import import_module as _import_module
 
-from ascendkit.asc import adv, lib, runtime
+from ascendkit.asc import runtime
 from ascendkit.asc.automatic import LocalMemAllocator, LocalTensorAuto
 from ascendkit.asc.caches import (
     data_cache_clean_and_invalid,
@@ -231,5 +232,12 @@ def __dir__() -> list[str]:
     return __all__
 
 
-if not _typing.TYPE_CHECKING:  # A type checker should still catch misspelt names.
-    __getattr__ = _stand_ins()
+if _typing.TYPE_CHECKING:  # A type checker should still catch misspelt names.
+    from ascendkit.asc import adv, lib
+else:
+
+    def __getattr__(name):
+        # These two are a quarter of the language, and most kernels can start without them.
+        if name in ("adv", "lib"):
+            return _import_module(f"{__name__}.{name}")
+        return _stand_ins()(name)

@@ -2,6 +2,8 @@
 
 import ast
 import inspect
+import linecache
+from collections.abc import Sequence
 from types import CellType, CodeType, FunctionType, SimpleNamespace
 
 from ascendkit.asc import loops
@@ -13,15 +15,22 @@ _SUPPORT = SimpleNamespace(range=loops.range, while_trips=loops.while_trips)
 def parse_function(function: FunctionType) -> ast.FunctionDef | None:
     """The function's syntax tree with its true line numbers, if its source can be found."""
     try:
-        lines, first = inspect.getsourcelines(function.__code__)
+        lines = _source_lines(function.__code__)
         indented = lines[0][:1].isspace()
-        tree = ast.parse("if 1:\n" * indented + "".join(lines))
+        above = "if 1:\n" * indented + "\n" * (function.__code__.co_firstlineno - 1 - indented)
+        tree = ast.parse(above + "".join(lines))
     except (OSError, SyntaxError):
         return None
-    ast.increment_lineno(tree, first - 1 - indented)
     node = tree.body[0].body[0] if isinstance(tree.body[0], ast.If) else tree.body[0]
     found = isinstance(node, ast.FunctionDef) and node.name == function.__code__.co_name
     return node if found and isinstance(node, ast.FunctionDef) else None
+
+
+def _source_lines(code: CodeType) -> Sequence[str]:
+    linecache.checkcache(code.co_filename)
+    lines = linecache.getlines(code.co_filename)[code.co_firstlineno - 1 :]
+    # `inspect` knows more places to look, but first resolves the path of every loaded module.
+    return inspect.getblock(lines) if lines else inspect.getsourcelines(code)[0]
 
 
 def rewrite(function: FunctionType) -> FunctionType:

@@ -3,7 +3,7 @@
 import ast
 from collections.abc import Iterator
 
-from ascendkit.asc.declarations import APIS
+from ascendkit.asc.catalog import APIS
 
 
 def extensions_in(function: ast.AST) -> Iterator[str]:

@@ -15,6 +15,7 @@ import textwrap
 from collections.abc import Mapping
 from enum import Enum
 from functools import cache
+from importlib import import_module
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -211,9 +212,10 @@ def _is_own_module(value: Any) -> bool:
 def _language_paths() -> dict[int, str]:
     """The name below `asc` of each of the language's modules, classes and functions, by id."""
     paths = {id(asc): ""}
-    for prefix in ("", "adv.", "runtime.", "runtime.config.", "lib.", "lib.host.", "lib.runtime."):
-        module = sys.modules.get(f"{asc.__name__}.{prefix}".rstrip("."))
-        for name, member in vars(module).items() if module else ():
+    prefixes = ("", "adv.", "runtime.", "runtime.config.", "lib.", "lib.host.", "lib.runtime.")
+    modules = [import_module(f"{asc.__name__}.{prefix}".rstrip(".")) for prefix in prefixes]
+    for prefix, module in zip(prefixes, modules, strict=True):
+        for name, member in vars(module).items():
             home = member.__name__ if isinstance(member, ModuleType) else type(member).__module__
             if callable(member):
                 home = getattr(member, "__module__", home)

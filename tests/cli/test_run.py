@@ -77,3 +77,19 @@ def test_devices_lists_every_part(capsys):
     assert main(["devices"]) == 0
     listed = capsys.readouterr().out
     assert all(part in listed for part in ("910B1", "910B4", "950PR"))
+
+
+def test_modules_that_load_on_first_use_are_the_models_own(tmp_path):
+    script = write_script(
+        tmp_path,
+        """
+        import asc.lib.host as host
+        from asc.adv import Matmul
+        import ascendkit.asc.lib.host
+        print(host is ascendkit.asc.lib.host, Matmul is ascendkit.asc.adv.Matmul)
+        import asc.missing
+        """,
+    )
+    done = ascendkit("run", script, cwd=tmp_path)
+    assert done.stdout == "True True\n"
+    assert "No module named 'asc.missing'" in done.stderr

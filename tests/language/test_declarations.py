@@ -3,8 +3,7 @@
 import importlib
 from pathlib import Path
 
-from ascendkit import asc  # noqa: F401  Importing the language fills APIS.
-from ascendkit.asc.declarations import APIS
+from ascendkit.asc.catalog import APIS
 from tests.support import BROKEN
 
 TESTS = Path(__file__).parents[1]

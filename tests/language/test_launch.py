@@ -194,3 +194,14 @@ def test_two_threads_in_the_middle_of_one_kernel():
     with ThreadPoolExecutor(2) as pool:
         results = list(pool.map(work, ["910B1", "950PR"], [8, 16]))
     assert results == [("910B1", [], [*range(0, 16, 2)]), ("950PR", [], [*range(0, 32, 2)])]
+
+
+def test_a_tensor_without_memory_is_named_where_it_is_used():
+    def body():
+        asc.GlobalTensor().get_value(0)
+
+    with pytest.raises(ValueError, match="this GlobalTensor has no memory yet") as raised:
+        run(body)
+    assert "body" in [entry.name for entry in raised.traceback]
+    with pytest.raises(AttributeError, match="get_valve"):
+        run(lambda: asc.GlobalTensor().get_valve(0))

@@ -159,4 +159,5 @@ def test_a_plain_run_loads_no_heavy_library(folder):
     loaded = subprocess.check_output([sys.executable, "-c", check, "1"], text=True).split()
     assert "ascendkit.device" in loaded
     heavy = {"rich", "jinja2", "networkx", "ml_dtypes", "ascendkit.report.recording"}
+    heavy |= {"ascendkit.asc.adv", "ascendkit.asc.lib"}
     assert heavy & set(loaded) == set()

@@ -6,7 +6,7 @@ from numpy.testing import assert_array_equal
 
 from ascendkit import Device, asc
 from ascendkit.asc import automatic, debugging, shapes
-from ascendkit.asc.declarations import APIS
+from ascendkit.asc.catalog import APIS
 from ascendkit.asc.runtime.config import KernelType
 from ascendkit.asc.unmodelled import GAPS
 from tests.support import breaks, codes, gm, line_of, run, ub, zeros

@@ -7,7 +7,7 @@ from itertools import groupby
 from typing import Any
 
 from ascendkit import asc
-from ascendkit.asc.declarations import APIS
+from ascendkit.asc.catalog import APIS
 from tools.apidocs import signatures
 from tools.apidocs.markdown import code, fence, marked, table
 from tools.apidocs.prose import ContentError, Page

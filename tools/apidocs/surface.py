@@ -10,7 +10,8 @@ from types import ModuleType
 from typing import Any
 
 from ascendkit import asc
-from ascendkit.asc.declarations import APIS, Api
+from ascendkit.asc.catalog import APIS
+from ascendkit.asc.declarations import Api
 from tools.apidocs.prose import ContentError, Page
 
 MODULES = {

@@ -1,6 +1,6 @@
 """Measures the TRSM and GETRF samples at sizes that are too large for the tests.
 
-    python -m benchmarks.solvers modelled [--write]   # time and traffic to n = 4096, half an hour
+    python -m benchmarks.solvers modelled [--write]   # time and traffic to n = 4096, 20 minutes
     python -m benchmarks.solvers host                 # GETRF at n = 1024, with checks on
 
 Each exits with 1 if a target is missed.
@@ -23,7 +23,7 @@ from examples.getrf.getrf import getrf
 _PAGE = Path(__file__).parents[2] / "docs" / "operator_practice" / "solver_scheduling.md"
 _RUNNERS = {"TRSM": run_trsm, "GETRF": run_getrf}
 _SIZES, _PARTS = (256, 512, 1024, 2048, 4096), ("910B3", "950PR")
-_LEAST_GAIN, _MOST_SECONDS = 1.25, 60
+_LEAST_GAIN, _MOST_SECONDS, _MOST_RESIDUAL = 1.25, 60, 30
 
 
 def cells(operator: str, n: int, runs: Runs) -> list[dict[str, str]]:
@@ -104,11 +104,17 @@ def host() -> list[str]:
         lu, piv, _ = getrf(a)
     seconds, report = time.process_time() - start, device.launches[0]
     print(f"n = 1024, checks on: {report.instructions:,} instructions, {seconds:.1f} s of CPU")
-    their_lu, their_piv, _ = lapack.sgetrf(a)
-    np.testing.assert_array_equal(piv, their_piv)
-    np.testing.assert_allclose(lu, their_lu, atol=1e-2)
+    # At this size, rounding decides between some pivots, so they are not compared with LAPACK's.
+    lower, upper = np.tril(lu, -1) + np.eye(len(a)), np.triu(lu)
+    error = np.linalg.norm(lower @ upper - lapack.slaswp(a, piv), 1)
+    residual = error / (len(a) * np.linalg.norm(a, 1) * lapack.slamch("E"))
+    print(f"scaled residual {residual:.3f}, largest multiplier {abs(lower).max():.3f}")
     misses = [finding.message for finding in report.findings]
-    return misses + [f"it takes over {_MOST_SECONDS} s"] * (seconds > _MOST_SECONDS)
+    if not (residual < _MOST_RESIDUAL and abs(lower).max() <= 1):
+        misses.append("the factors are wrong")
+    if seconds > _MOST_SECONDS:
+        misses.append(f"it takes over {_MOST_SECONDS} s")
+    return misses
 
 
 def _order(text: str) -> int:

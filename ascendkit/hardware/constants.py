@@ -30,5 +30,5 @@ def fitted(value: float) -> Constant:
 
 
 def assumed(value: float, reason: str) -> Constant:
-    """A figure that nobody states and that no published timing depends on."""
+    """A figure that nobody states and that the fitted timings do not determine."""
     return _marked(value, "assumed", reason)

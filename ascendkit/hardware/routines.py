@@ -19,6 +19,6 @@ class Routine(Enum):
     MESSAGE_SETUP = auto()
     """Opening the message queues between a Cube core and its Vector cores, on each of them."""
     MESSAGE_SEND = auto()
-    """Writing one message to GM and flushing it, on a Vector core."""
+    """Writing one message to GM and flushing it, on a Vector core. It also waits for L2."""
     MESSAGE_SERVE = auto()
-    """Fetching and decoding one message, on the Cube core."""
+    """Fetching and decoding one message, on the Cube core. It also waits for L2."""

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ascendkit.hardware import throughput
 from ascendkit.hardware.cube import FRACTAL_ROWS
+from ascendkit.hardware.routines import Routine
 from ascendkit.hardware.speeds import Speeds
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.machine.instruction import CubeWork, Kind
@@ -39,6 +40,7 @@ class Price(NamedTuple):
     copy: GmCopy | None = None
 
 
+_MESSAGES = (Routine.MESSAGE_SEND, Routine.MESSAGE_SERVE)
 _SIGNALS = {Kind.SET: Action.SET, Kind.WAIT: Action.WAIT, Kind.BARRIER: Action.BARRIER}
 _UNIT_SIGNALS = {Kind.SET: Action.UNIT_SET, Kind.WAIT: Action.UNIT_WAIT}
 
@@ -51,7 +53,7 @@ def price(shape: Shape, speeds: Speeds) -> tuple[Step, Price]:
             return step, _signal(step, work, speeds)
         case ScalarWork():
             cycles = speeds.routines[work.routine] if work.routine else speeds.element_access
-            cycles_in_gm = work.visits_gm * speeds.l2_latency
+            cycles_in_gm = (work.visits_gm or work.routine in _MESSAGES) * speeds.l2_latency
             return step, Price(Action.WORK, Pipe.S, 0.0, cycles + cycles_in_gm)
         case LocalCopy():
             return step, _local_copy(step, work, speeds)

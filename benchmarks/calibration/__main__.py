@@ -12,6 +12,7 @@ from benchmarks.calibration import plot, tables
 from benchmarks.calibration.cases import all_cases
 from benchmarks.calibration.published import published_rows
 from benchmarks.calibration.results import evaluate
+from benchmarks.pages import replace_sections
 
 
 def main() -> None:
@@ -38,7 +39,7 @@ def main() -> None:
     }
     print(*sections.values(), sep="\n\n")
     if not options.fitted_only:
-        tables.update_page({**sections, "constants": tables.constants()})
+        replace_sections(tables.PAGE, {**sections, "constants": tables.constants()})
         plot.draw(results)
 
 

@@ -4,7 +4,7 @@
 
 It starts from the present values and takes Gauss-Newton steps on the logarithms. A row's
 headline figure has full weight. Its other figures, such as pipe times, have less, and a gross
-miss counts for little, since the profiler's counters include stalls that the model's do not.
+miss in them counts for little, since the device's counters include stalls that ours do not.
 """
 
 import argparse
@@ -90,8 +90,12 @@ def _with(speeds: Speeds, values: dict[str, float]) -> Speeds:
     return replace(speeds, routines=routines, **changes)
 
 
-def fit(speeds: Speeds, samples: list[Sample], steps: int) -> dict[str, float]:
-    start = {name: c for name, c in constants_of(speeds).items() if c.origin == "fitted"}
+def fit(speeds: Speeds, samples: list[Sample], steps: int, only: str = "") -> dict[str, float]:
+    start = {
+        name: constant
+        for name, constant in constants_of(speeds).items()
+        if constant.origin == "fitted" and re.search(only, name)
+    }
     names, logs = list(start), np.log(list(start.values()))
 
     def at(shift: Vector) -> Speeds:
@@ -113,8 +117,9 @@ def fit(speeds: Speeds, samples: list[Sample], steps: int) -> dict[str, float]:
     least, damping = np.inf, 1.0
     for _ in range(steps + 1):
         errors = np.concatenate([sample.errors(at(shift)) for sample in samples])
-        excess = 1 + (errors / _GROSS_MISS) ** 2
-        loss = _GROSS_MISS**2 * (weights**2 @ np.log(excess)) + _INERTIA**2 * (shift @ shift)
+        excess = np.where(weights < 1, 1 + (errors / _GROSS_MISS) ** 2, 1)
+        squares = np.where(weights < 1, _GROSS_MISS**2 * np.log(excess), errors**2)
+        loss = weights**2 @ squares + _INERTIA**2 * (shift @ shift)
         print(f"loss {loss:.5f}", flush=True)
         if loss < least:
             least, best = loss, shift
@@ -141,12 +146,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description="Fit one architecture's constants.")
     parser.add_argument("part", type=find_part, help="any part of the architecture")
     parser.add_argument("--steps", type=int, default=5)
+    parser.add_argument("--only", default="", metavar="REGEX", help="fit just these constants")
     parser.add_argument("--cache", type=Path, help="a folder in which to keep recorded streams")
     parser.add_argument("--write", action="store_true", help="update hardware/speeds.py")
     options = parser.parse_args()
     speeds = speeds_of(options.part)
     samples = [_sample(case, options.cache) for case in cases_to_fit(options.part)]
-    values = fit(speeds, samples, options.steps)
+    values = fit(speeds, samples, options.steps, options.only)
     for name, value in values.items():
         print(f"{name:24}{constants_of(speeds)[name]:10.4g} -> {value:.4g}")
     if options.write:

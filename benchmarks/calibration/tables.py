@@ -1,6 +1,5 @@
 """The results as Markdown, and their places in the page on the model's accuracy."""
 
-import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import median
@@ -92,13 +91,3 @@ def constants() -> str:
         for name, constant in constants_of(SPEEDS_2201).items()
     ]
     return _table(("Constant", "2201", "3510"), "<<<", rows)
-
-
-def update_page(sections: dict[str, str]) -> None:
-    page = PAGE.read_text("utf-8")
-    for name, text in sections.items():
-        marked = re.search(rf"(?s)<!-- generated: {name} -->\n(.*?)<!-- /generated -->", page)
-        if marked is None:
-            raise ValueError(f"{PAGE} has no place for the {name}")
-        page = f"{page[: marked.start(1)]}\n{text}\n\n{page[marked.end(1) :]}"
-    PAGE.write_text(page, "utf-8")

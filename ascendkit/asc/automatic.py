@@ -75,7 +75,7 @@ class LocalTensorAuto(LocalTensor):
         buffer = hoisted.get(chain)
         if buffer is None or buffer.end - buffer.start < size:
             buffer = hoisted[chain] = _new_buffer(core, TPosition.VECCALC, size)
-        self.bind(buffer, dtype).size = size
+        self._bind(buffer, dtype).size = size
 
 
 @_ALLOCATOR
@@ -93,7 +93,7 @@ class LocalMemAllocator:
         if local_space(pos) is not self._space:
             OWN_MEMORY.broken(core, f"{pos.name} is not in {self._space.name}")
         size = index(tile_size) * data_type.itemsize
-        tensor = LocalTensor().bind(_new_buffer(core, pos, size), data_type)
+        tensor = LocalTensor()._bind(_new_buffer(core, pos, size), data_type)
         tensor.size = size
         return tensor
 

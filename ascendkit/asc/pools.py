@@ -98,7 +98,7 @@ class TBuf:
     def _tensor(self, core: Core, dtype: DataType, size: Any) -> LocalTensor:
         if self._buffer is None:
             HAS_MEMORY.stop(core, f"{self._name} has no memory")
-        tensor = LocalTensor().bind(self._buffer, dtype, self._lease)
+        tensor = LocalTensor()._bind(self._buffer, dtype, self._lease)
         if size is not None:
             tensor.set_size(size)
         return tensor

@@ -225,8 +225,8 @@ class TQueBind:
         slot.lease = Lease()
         slot.allocated_at = core.site
         if tensor is None:
-            return _new(LocalTensor).bind(slot.buffer, dtype, slot.lease)
-        tensor.bind(slot.buffer, tensor.dtype, slot.lease)
+            return _new(LocalTensor)._bind(slot.buffer, dtype, slot.lease)
+        tensor._bind(slot.buffer, tensor.dtype, slot.lease)
         return None
 
     @_ENQUE
@@ -288,7 +288,7 @@ class TQueBind:
             SAME_ROUTE.broken(core, f"it waits for {event.name}, but enque set {slot.event.name}")
         slot.lease.state = ""
         slot.filled.receive(core)
-        return _new(LocalTensor).bind(slot.buffer, dtype, slot.lease) if tensor is None else None
+        return _new(LocalTensor)._bind(slot.buffer, dtype, slot.lease) if tensor is None else None
 
     @_FREE
     def free_tensor(self, tensor: LocalTensor) -> None:

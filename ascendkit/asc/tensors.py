@@ -190,10 +190,10 @@ class LocalTensor(_Sliceable):
         buffer = allocations.buffers.get((space, start, size))
         if buffer is None:
             buffer = place(core, space, start, size, name_at(core.site, "tensor", pos.name))
-        self.bind(buffer, dtype)
+        self._bind(buffer, dtype)
         allocations.positions[buffer] = pos
 
-    def bind(self, buffer: Buffer, dtype: DataType, lease: Lease | None = None) -> Self:
+    def _bind(self, buffer: Buffer, dtype: DataType, lease: Lease | None = None) -> Self:
         """Point the tensor at a whole buffer. Not part of the language."""
         self.buffer = buffer
         self.dtype = dtype
@@ -224,7 +224,7 @@ class LocalTensor(_Sliceable):
     def set_addr_with_offset(self, src: "LocalTensor", offset: Any) -> None:
         """Point the tensor at element `offset` of `src`, keeping its own type."""
         view = src[offset:]
-        self.bind(view.buffer, self.dtype, view.lease)
+        self._bind(view.buffer, self.dtype, view.lease)
         self.offset, self.size = view.offset, view.size
 
     def get_phy_addr(self, offset: Any = 0) -> Scalar:

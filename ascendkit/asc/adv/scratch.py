@@ -44,7 +44,7 @@ def scratch(core: Core, given: Any, least: int, dtype: DataType) -> LocalTensor:
             core, f"{least} bytes are needed and {spec.size - start} are free"
         )
     spare = Buffer(memory, start, spec.size, f"the temporaries of {core.api.name}")
-    return LocalTensor().bind(core.state(_Spare).setdefault(start, spare), dtype)
+    return LocalTensor()._bind(core.state(_Spare).setdefault(start, spare), dtype)
 
 
 def step(core: Core, instruction: Callable[..., object], *operands: Any) -> None:

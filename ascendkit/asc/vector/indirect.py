@@ -44,6 +44,6 @@ def tensor_at(core: Core, address: int, dtype: DataType, role: str) -> LocalTens
     ]
     if not holders:
         IN_BOUNDS.stop(core, f"{role} holds the address {address}, which is in no buffer of UB")
-    tensor = LocalTensor().bind(holders[-1], dtype)
+    tensor = LocalTensor()._bind(holders[-1], dtype)
     tensor.offset = address
     return tensor

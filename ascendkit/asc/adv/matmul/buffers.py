@@ -26,7 +26,7 @@ class Slot:
 
     def tensor(self, dtype: DataType) -> LocalTensor:
         if dtype not in self._tensors:
-            self._tensors[dtype] = LocalTensor().bind(self.buffer, dtype)
+            self._tensors[dtype] = LocalTensor()._bind(self.buffer, dtype)
         return self._tensors[dtype]
 
     def claim(self, unit_flag: bool = False) -> None:

@@ -129,7 +129,7 @@ def test_a_terminal_shows_progress_and_ctrl_c_keeps_the_reports(folder):
 
 def test_many_short_launches_show_progress_and_leave_what_is_printed_alone(folder):
     (folder / "many.py").write_text(MANY_LAUNCHES)
-    shown = interrupted_on_a_terminal(["many.py"], rb"(?s)launch \d+, .*host.*host")
+    shown = interrupted_on_a_terminal(["many.py"], rb"(?s)launch [\d,]+, .*host.*host")
     printed = re.sub(rb"\x1b7.*?\x1b8|\x1b\[K", b"", shown).splitlines()
     whole = [line for line in printed if line.startswith(b"host") and b"kernel" in line]
     assert len(whole) > 2

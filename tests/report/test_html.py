@@ -97,7 +97,7 @@ def test_every_panel_of_every_launch(show):
     assert page.locator("#buffers .memory div:not(.reserved)").count() == 6
     page.get_by_role("button", name="strided").click()
     assert page.locator("#banks .crowded").all_inner_texts() == ["8"]
-    assert "bank_conflicts" in page.get_attribute("#advice a.doc", "href")
+    assert page.locator("#advice a.doc[href*=bank_conflicts]").count() == 1
     page.get_by_role("button", name="empty").click()
     page.wait_for_selector(".timeline.ready")
     assert "no on-core memory" in page.inner_text("#buffers")

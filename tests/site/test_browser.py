@@ -51,7 +51,9 @@ def test_the_selector_hides_other_products_and_is_remembered(site, page):
 
 def test_search_finds_a_page(site, page):
     page.goto(site)
-    page.wait_for_function("document.querySelector('.md-search-result__meta').textContent.includes('Type')")
+    page.wait_for_function(
+        "document.querySelector('.md-search-result__meta').textContent.includes('Type')"
+    )
     page.locator(".md-search__input").press_sequentially("bank conflicts")
     page.locator(".md-search-result__link[href*='operator_practice/bank_conflicts']").first.click()
     page.wait_for_url("**/operator_practice/bank_conflicts/**")

@@ -17,6 +17,8 @@ SCHEDULES = ("overlap", "serial")
 # Cross-core modes, and flags. The panel has flags 0 to 7.
 ALL_VECTOR_CORES, WITHIN_AI_CORE = 0, 2
 BARRIER, SOLVED, UPDATED = 8, 9, 10
+# The GEMM blocks have the Cube core's event ids 0 to 2.
+FREE_EVENT = 3
 
 TILE_PITCH = SOLVER_BLOCK + 8
 TILE = SOLVER_BLOCK * TILE_PITCH
@@ -73,7 +75,7 @@ def getrf_kernel(
         asc.set_atomic_add(asc.float32)
         for end in range(SOLVER_BLOCK, diagonal, SOLVER_BLOCK):
             beyond = smaller(end + SOLVER_BLOCK, diagonal)
-            asc.cross_core_wait_flag(SOLVED, WITHIN_AI_CORE, asc.PipeID.PIPE_MTE2)
+            wait_for_vectors()
             turn = update(turn, a, top, m, n, end, end, beyond, cube)
             asc.cross_core_set_flag(UPDATED, WITHIN_AI_CORE, asc.PipeID.PIPE_FIX)
             turn = update(turn, a, top, m, n, end, beyond, n, cube)
@@ -155,6 +157,17 @@ def barrier() -> None:
 @asc.jit
 def wait_for_cube() -> None:
     asc.cross_core_wait_flag(UPDATED, WITHIN_AI_CORE, asc.PipeID.PIPE_MTE2)
+
+
+@asc.jit
+def wait_for_vectors() -> None:
+    asc.cross_core_wait_flag(SOLVED, WITHIN_AI_CORE, asc.PipeID.PIPE_MTE2)
+    # On 3510 that holds only MTE2. A core that gets no tile would signal every step from FIX at
+    # once, and overflow the flag's counter.
+    asc.set_flag(asc.HardEvent.MTE2_M, FREE_EVENT)
+    asc.wait_flag(asc.HardEvent.MTE2_M, FREE_EVENT)
+    asc.set_flag(asc.HardEvent.M_FIX, FREE_EVENT)
+    asc.wait_flag(asc.HardEvent.M_FIX, FREE_EVENT)
 
 
 @asc.jit

@@ -84,6 +84,11 @@ def test_what_we_call_mistranslated_is(body, pyasc, tmp_path):
     assert cpp_results(kernel, pyasc, tmp_path) != model_results(kernel)
 
 
+@pytest.mark.parametrize("body", snippets.ACCEPTED_CALLS)
+def test_the_safe_forms_of_calls_translate(body, pyasc, tmp_path):
+    assert "AscendC::Select" in to_cpp(snippets.load(body, tmp_path), pyasc)
+
+
 @pytest.mark.parametrize("body", [body for _, body in snippets.REJECTED])
 def test_what_we_call_rejected_is(body, pyasc, tmp_path):
     with pytest.raises(NotExportableError, match=r"pyasc (refused|crashed)"):

@@ -11,8 +11,13 @@ import textwrap
 from ascendkit.asc.portability import traps
 
 PRELUDE = """\
+import math
+
+import numpy as np
+
 from ascendkit import asc
 
+SCALAR_MODE = asc.SelMode.VSEL_TENSOR_SCALAR_MODE
 LIMIT = 4
 SIZES = (3, 5, 8)
 
@@ -134,6 +139,48 @@ REJECTED = [
     (traps.UNDECORATED, "r = plain(n)"),
     (traps.FORGOTTEN_HELPER, "r = outer(n) + scaled(n, 2)"),
     (traps.NOT_RUN_TIME, "r = typed(n, asc.int32)"),
+]
+
+TENSORS = """\
+t = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, 0, 256)
+bits = t[128:].reinterpret_cast(asc.uint8)
+g = asc.GlobalTensor()
+g.set_global_buffer(out + (n - 7))
+asc.duplicate(t, 1.0, 256)
+r = n
+"""
+ACCEPTED_CALLS = [
+    TENSORS + "asc.select(t, bits, t, 0.0, SCALAR_MODE, 64)\n"
+    "asc.select(t, bits, t, n, SCALAR_MODE, [1, 0], 1, asc.BinaryRepeatParams())\n"
+    "asc.select(t, bits, t, 1, asc.BinaryRepeatParams())\n"
+    "asc.copy(t[64:], t, [n, 0], 1, asc.CopyRepeatParams(1, 1, 8, 8))\n"
+    "asc.reduce_max(t, t, t[64:], n, wide)\n"
+    "asc.duplicate(t, -math.inf, n)\n"
+    "r = -t.reinterpret_cast(asc.int32).get_value(0) * out.dtype.sizeof()"
+]
+REJECTED += [
+    (trap, TENSORS + call)
+    for trap, call in [
+        (traps.INTEGER_SCALAR, "asc.select(t, bits, t, 0, SCALAR_MODE, 64)"),
+        (traps.INTEGER_SCALAR, "asc.set_deq_scale(2)"),
+        (traps.RUN_TIME_MASK, "asc.copy(t[64:], t, n, 1, asc.CopyRepeatParams(1, 1, 8, 8))"),
+        (traps.RUN_TIME_ARGUMENT, "asc.reduce_max(t, t, t[64:], 64, n > 0)"),
+        (traps.RUN_TIME_ARGUMENT, "asc.TQue(asc.TPosition.VECIN, n)"),
+        (traps.RUN_TIME_ARGUMENT, "asc.abs(t, t, 8, 1, asc.UnaryRepeatParams(), n > 0)"),
+        (traps.RUN_TIME_ARGUMENT, "for i in asc.static_range(n):\n    pass"),
+        (
+            traps.RUN_TIME_ARGUMENT,
+            "asc.select(t, bits, t, 0.0, SCALAR_MODE, [n, 0], 1, asc.BinaryRepeatParams())",
+        ),
+        (traps.TUPLE_MASK, "asc.add(t, t, t, (1, 0), 1, asc.BinaryRepeatParams())"),
+        (traps.NUMPY_SCALAR, "asc.muls(t, t, np.float32(2), 8)"),
+        (traps.MISSING_TYPE, "asc.set_atomic_add()\nasc.set_atomic_none()"),
+        (traps.OPEN_SLICE, "asc.exp(t[:], t, 8)"),
+        (traps.OWN_ATTRIBUTE, "r = n * out.dtype.itemsize"),
+        (traps.UNDECORATED, "asc.muls(t, t, math.sqrt(LIMIT), 8)"),
+        (traps.NEGATED_FLOAT, "asc.adds(t, t, -t[8:].get_value(0), 8)"),
+        (traps.NEGATED_FLOAT, "asc.adds(t, t, -g.get_value(0), 8)"),
+    ]
 ]
 
 MISTRANSLATED = [

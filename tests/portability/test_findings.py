@@ -27,7 +27,7 @@ def only_finding(body, *args, **options):
     return finding
 
 
-@pytest.mark.parametrize("body", snippets.PORTABLE)
+@pytest.mark.parametrize("body", snippets.PORTABLE + snippets.ACCEPTED_CALLS)
 def test_portable_code_has_no_finding(body, tmp_path):
     assert findings_of(body, tmp_path) == []
 

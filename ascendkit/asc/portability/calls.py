@@ -2,18 +2,31 @@
 
 import ast
 from enum import Enum
-from types import FunctionType
+from types import FunctionType, ModuleType
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from ascendkit.asc.dtypes import DataType
 from ascendkit.asc.kernel_code import KernelCode
 from ascendkit.asc.portability import traps
 from ascendkit.asc.portability.expressions import ExpressionWalk, fold
-from ascendkit.asc.portability.values import Constant, Items, RunTime, Value, is_number, passed
+from ascendkit.asc.portability.signatures import refused_arguments
+from ascendkit.asc.portability.values import (
+    Constant,
+    Elements,
+    Items,
+    RunTime,
+    Value,
+    is_number,
+    passed,
+)
+from ascendkit.asc.tensors import GlobalAddress
 from ascendkit.machine.findings import FindingLog
 from ascendkit.machine.sites import is_internal
 
 _INDEX_QUERIES = frozenset({"get_block_idx", "get_block_num", "get_sub_block_idx"})
+_TENSOR_SOURCES = frozenset({"alloc_tensor", "deque", "get", "get_with_offset", "reinterpret_cast"})
 _MMAD_FIELDS = (
     *("m", "n", "k", "is_bias", "fm_offset", "en_ssparse", "en_winograd_a", "en_winograd_b"),
     *("unit_flag", "cmatrix_source", "cmatrix_init_val"),
@@ -61,7 +74,7 @@ class CallWalk(ExpressionWalk):
         if isinstance(owner, RunTime):
             return _of_type(args) if method == "cast" else RunTime(owner.integral)
         if not isinstance(callee, Constant):
-            return RunTime() if method == "get_value" else Value()
+            return _call_method(owner, method, [*args, *keywords.values()])
         if isinstance(callee.value, KernelCode):
             return self._call_helper(node, callee.value, args, keywords)
         if isinstance(owner, Constant) and isinstance(owner.value, DataType):
@@ -80,14 +93,21 @@ class CallWalk(ExpressionWalk):
             is_ours = isinstance(callee, FunctionType) and is_internal(callee.__code__.co_filename)
             if not is_ours and not isinstance(callee, type) and _is_free(node, callee):
                 self.report(node, traps.UNDECORATED, name=name)
-        elif name == "ceildiv" and len(args) == 2:
+            # NumPy's scalar types are followed, because no API takes their values.
+            is_scalar_type = isinstance(callee, type) and issubclass(callee, np.generic)
+            return fold(callee, *args) if is_scalar_type else Value()
+        for trap, parameter in refused_arguments(callee, args, keywords):
+            self.report(node, trap, name=name, parameter=parameter)
+        if name in ("GlobalTensor", "LocalTensor"):
+            return Elements(_of_type([*args, *keywords.values()][:1]).integral)
+        if name == "ceildiv" and len(args) == 2:
             result = self.arithmetic(node, ast.FloorDiv(), *args)
             return result if isinstance(result, RunTime) else fold(callee, *args)
-        elif name == "number":
+        if name == "number":
             return _of_type([*args, *keywords.values()][1:])
-        elif name in _INDEX_QUERIES:
+        if name in _INDEX_QUERIES:
             return RunTime(True)
-        elif name == "MmadParams":
+        if name == "MmadParams":
             self._check_mmad(node, {**dict(zip(_MMAD_FIELDS, args, strict=False)), **keywords})
         return Value()
 
@@ -140,7 +160,25 @@ class CallWalk(ExpressionWalk):
 
 def _is_free(node: ast.Call, callee: Any) -> bool:
     """Whether the callee is a plain function. pyasc lets the methods of a constant through."""
-    return isinstance(node.func, ast.Name) or not hasattr(callee, "__self__")
+    owner = getattr(callee, "__self__", None)
+    return isinstance(node.func, ast.Name) or owner is None or isinstance(owner, ModuleType)
+
+
+def _call_method(owner: Value, method: str, args: list[Value]) -> Value:
+    """A method of an object that exists only at run time. Tensors keep track of their type."""
+    if method == "get_value":
+        return RunTime(owner.integral if isinstance(owner, Elements) else None)
+    for argument in args:
+        match argument:
+            case Constant(DataType() as dtype) if method in _TENSOR_SOURCES:
+                return Elements(dtype.integral)
+    if method == "set_global_buffer" and isinstance(owner, Elements):
+        match args:
+            case [Constant(GlobalAddress() as address), *_]:
+                owner.integral = address.dtype.integral
+            case _:
+                owner.integral = None
+    return Value()
 
 
 def _of_type(args: list[Value]) -> RunTime:

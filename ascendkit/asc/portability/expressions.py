@@ -7,11 +7,13 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
+from ascendkit.asc.dtypes import DataType
 from ascendkit.asc.kernel_code import KernelCode
 from ascendkit.asc.portability import traps
 from ascendkit.asc.portability.traps import Trap
 from ascendkit.asc.portability.values import (
     Constant,
+    Elements,
     Items,
     Record,
     RunTime,
@@ -22,6 +24,7 @@ from ascendkit.asc.portability.values import (
     passed,
 )
 from ascendkit.asc.structs import Field
+from ascendkit.asc.tensors import GlobalAddress
 from ascendkit.machine.findings import Finding, FindingLog, Site
 
 _KNOWN_BUILTINS = frozenset(
@@ -97,9 +100,11 @@ class ExpressionWalk:
             case ast.Name(name):
                 return self._name(node, name)
             case ast.Attribute(owner, name):
-                return self.attribute(self.evaluate(owner), name)
+                holder = self.evaluate(owner)
+                self._check_attribute(node, holder, name)
+                return self.attribute(holder, name)
             case ast.Tuple(items) | ast.List(items):
-                return Items([self.evaluate(item) for item in items])
+                return Items([self.evaluate(item) for item in items], isinstance(node, ast.Tuple))
             case ast.BinOp(left, op, right):
                 return self.arithmetic(node, op, self.evaluate(left), self.evaluate(right))
             case ast.UnaryOp(op, operand):
@@ -145,6 +150,12 @@ class ExpressionWalk:
             self.report(node, traps.BUILTIN, name=name, fix=fix)
         return Value()
 
+    def _check_attribute(self, node: ast.AST, owner: Value, name: str) -> None:
+        match owner:
+            case Elements() | Constant(DataType()) if name in traps.OWN_ATTRIBUTE_FIXES:
+                other = traps.OWN_ATTRIBUTE_FIXES[name]
+                self.report(node, traps.OWN_ATTRIBUTE, name=name, other=other)
+
     def attribute(self, owner: Value, name: str) -> Value:
         if isinstance(owner, Record) and (field := owner.kind.struct_fields.get(name)):
             if isinstance(field, Field):
@@ -159,6 +170,8 @@ class ExpressionWalk:
         return fold(operator.attrgetter(name), owner)
 
     def arithmetic(self, node: ast.AST, op: ast.AST, left: Value, right: Value) -> Value:
+        if isinstance(left, Constant) and isinstance(left.value, GlobalAddress):
+            return Constant(left.value) if isinstance(op, ast.Add) else Value()
         for deciding, other in ((left, right), (right, left)):
             if isinstance(deciding, RunTime):
                 if isinstance(op, ast.Pow):
@@ -211,8 +224,12 @@ class ExpressionWalk:
         result = either(*map(passed, sides))
         return result if isinstance(result, RunTime) else Value()
 
-    def _item(self, node: ast.AST, owner: Value, key: Value) -> Value:
+    def _item(self, node: ast.Subscript, owner: Value, key: Value) -> Value:
         match owner, key:
+            case Elements(integral), _:
+                if isinstance(node.slice, ast.Slice) and node.slice.lower is None:
+                    self.report(node, traps.OPEN_SLICE)
+                return Elements(integral)
             case (Items() | Constant(tuple() | list()), RunTime()):
                 self.report(node, traps.RUN_TIME_INDEX)
             case Items(items), Constant(int(position)) if -len(items) <= position < len(items):

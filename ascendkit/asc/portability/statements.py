@@ -146,6 +146,10 @@ class FunctionWalk(CallWalk):
         bounds = [self.evaluate(bound) for bound in source.args]
         match self.evaluate(source.func):
             case Constant(function) if function is loops.static_range:
+                if any(isinstance(bound, RunTime) for bound in bounds):
+                    self.report(
+                        node, traps.RUN_TIME_ARGUMENT, name="static_range", parameter="a bound"
+                    )
                 self._unroll(node, bounds)
             case Constant(function) if function is range or function is loops.range:
                 match bounds:

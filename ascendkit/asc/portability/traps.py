@@ -127,6 +127,20 @@ CONSTANT_METHOD = _rejected(
     ".{name}() on a constant", "use asc.ceildiv(a, b), or asc.number(a, dtype)"
 )
 CHOSEN_OBJECT = _rejected("a conditional expression that gives no number", "use an `if` statement")
+RUN_TIME_ARGUMENT = _rejected(
+    "a run-time value in {parameter} of {name}", "pass a literal or an asc.ConstExpr parameter"
+)
+RUN_TIME_MASK = _rejected(
+    "a run-time count as the mask of copy",
+    "pass a constant, or the lanes as bits: [low_bits, high_bits]",
+)
+INTEGER_SCALAR = _rejected("an integer constant in {parameter} of {name}", "write 0.0 for 0")
+NUMPY_SCALAR = _rejected("a NumPy scalar in {parameter} of {name}", "pass a Python number")
+TUPLE_MASK = _rejected("a tuple as a mask", "write a list: [low_bits, high_bits]")
+MISSING_TYPE = _rejected("{name} without a data type", "pass one: asc.{name}(asc.float32)")
+OPEN_SLICE = _rejected("a slice without a start", "use the tensor itself")
+OWN_ATTRIBUTE = _rejected("the attribute {name}, which is the model's own", "use {other}")
+OWN_ATTRIBUTE_FIXES = {"itemsize": "sizeof()", "size": "get_size()"}
 OTHER_LOOP = _rejected("a loop over anything but a range", _UNROLL)
 LOOP_ELSE = _rejected("`else` after a loop", "keep a run-time flag and test it after the loop")
 MANY_TARGETS = _rejected("a = b = c", "write two assignments")

@@ -8,7 +8,7 @@ from ascendkit.asc.structs import Struct
 
 
 class Value:
-    """A value of which nothing is known, such as a tensor. No finding rests on one."""
+    """A value of which nothing is known. No finding rests on one."""
 
 
 @dataclass(eq=False)
@@ -31,6 +31,15 @@ class Items(Value):
     """A tuple or list that the kernel spells out."""
 
     items: list[Value]
+    is_tuple: bool = False
+
+
+@dataclass(eq=False)
+class Elements(Value):
+    """A tensor."""
+
+    integral: bool | None = None
+    """As for `RunTime`, of its elements."""
 
 
 @dataclass(eq=False)
@@ -57,7 +66,7 @@ def passed(value: Value) -> Value:
             return RunTime(integral)
         case Items(items):
             return Items([passed(item) for item in items])
-    return value if isinstance(value, Constant | Record) else Value()
+    return value if isinstance(value, Constant | Record | Elements) else Value()
 
 
 def either(first: Value, second: Value) -> Value:

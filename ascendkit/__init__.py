@@ -20,9 +20,13 @@ _HOMES = {
     "compare": "ascendkit.report.comparison",
     "current_device": "ascendkit.device",
 }
+_SUBPACKAGES = ("asc", "blocks", "sparse", "tiling")
 
 
 def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
-        raise AttributeError(f"module 'ascendkit' has no attribute {name!r}")
+        advice = "; the language is `from ascendkit import asc`" if name == "jit" else ""
+        raise AttributeError(f"module 'ascendkit' has no attribute {name!r}{advice}")
     return getattr(import_module(_HOMES[name]), name)

@@ -74,6 +74,9 @@ class Device:
         # Resolved and tried now: the script may change folder, or run for a long time.
         self._folder = None if isinstance(profile, bool) or not profile else check_folder(profile)
 
+    def __repr__(self) -> str:
+        return f"<Device {self.part.name}, check={self.check!r}, {len(self.launches)} launched>"
+
     def __enter__(self) -> Self:
         _ENTERED.set((*_ENTERED.get(), self))
         return self

@@ -20,6 +20,13 @@ LEAVES_RESERVE = Rule(
     code="capacity",
     severity="warning",
 )
+OUTSIDE_THE_PIPE = Rule(
+    "A tensor at an address of your own must not overlap what the `TPipe` gives out, from address "
+    "0 upwards",
+    consequence="The two overwrite each other",
+    fix="take the tensor from a TBuf, or do without the TPipe",
+    severity="warning",
+)
 CAPACITY_RULES = (FITS, LEAVES_RESERVE)
 _GM = Space.GM
 
@@ -32,13 +39,24 @@ class Allocations:
         self.next_free = dict.fromkeys(Space, 0)
         self.positions: dict[Buffer, TPosition] = {}
         self.user_tags: dict[Buffer, int] = {}
+        self.pooled: dict[Space, int] = {}
+        """Where the bytes that the TPipe has given out end."""
+        self.lowest_fixed: dict[Space, Buffer] = {}
+        """The first of the buffers whose address the kernel chose."""
+
+    def check_apart(self, core: Core, space: Space) -> None:
+        fixed, end = self.lowest_fixed.get(space), self.pooled.get(space, 0)
+        if fixed is not None and fixed.start < end:
+            where = f"{fixed.name} starts at {space.name} address {fixed.start}"
+            OUTSIDE_THE_PIPE.broken(core, f"{where}, and the TPipe's buffers end at {end}")
 
 
 def local_space(position: TPosition) -> Space:
+    if type(position) is not TPosition:
+        raise TypeError(f"pos must be an asc.TPosition, not {position!r}")
     space = SPACE_OF.get(position, _GM)
     if space is _GM:
-        name = getattr(position, "name", repr(position))
-        raise ValueError(f"{name} is not a position in on-core memory")
+        raise ValueError(f"{position.name} is not a position in on-core memory")
     return space
 
 
@@ -52,7 +70,8 @@ def place(core: Core, space: Space, start: int, size: int, name: str) -> Buffer:
         raise ValueError(f"{name} has a negative address ({start}) or size ({size} bytes)")
     spec = core.architecture.memories[space]
     end = start + size
-    if end > spec.usable:
+    # A buffer that starts beyond the end follows one that has been reported.
+    if end > spec.usable and not spec.size < start == core.state(Allocations).next_free[space]:
         rule, available = (FITS, spec.size) if end > spec.size else (LEAVES_RESERVE, spec.usable)
         rule.broken(
             core,

@@ -65,15 +65,12 @@ def data_copy(
     dst: Tensor,
     src: Tensor,
     count: Any = None,
-    *more: Any,
+    *,
     repeat_params: DataCopyParams | None = None,
     intri_params: Any = None,
-    **others: Any,
 ) -> None:
     """Copy `count` elements, or the runs that a parameter struct describes, from `src` to `dst`."""
     core = DATA_COPY.enter()
-    if more or others:
-        core.stop("unsupported", "data_copy with slices or DataCopyEnhancedParams is not modelled")
     how: Any = count if count is not None else repeat_params or intri_params
     if how is None:
         raise TypeError("data_copy needs a count or a parameter struct")
@@ -94,6 +91,8 @@ def data_copy(
         SAME_TYPE.broken(core, f"src is {src.dtype} and dst is {dst.dtype}")
     elif type(how) is DataCopyParams:
         _copy_runs(core, pipe, dst, src, how)
+    elif type(how).__name__ == "DataCopyExtParams":
+        raise TypeError("DataCopyExtParams is for data_copy_pad; data_copy takes DataCopyParams")
     else:
         _copy_elements(core, pipe, dst, src, index(how))
 

@@ -32,6 +32,14 @@ FREE_ID = Rule(
     fix=f"use ids below {SYNC_ALL_FLAG_IDS[0]}",
     severity="warning",
 )
+MIXED_TYPE = Rule(
+    "A kernel that signals between cores must have a `kernel_type` whose name starts with `MIX`",
+    consequence="The device does not start the unit that carries the signals",
+    fix="pass kernel_type=asc.runtime.config.KernelType.MIX_AIV_1_0 to asc.jit, or MIX_AIC_1_0 "
+    "for Cube cores",
+    code="portability",
+    severity="warning",
+)
 PARTICIPANTS = Rule(
     "`block_idx` must name one of the launch's Vector cores, `event_id` must not be negative, and "
     "`used_cores` must not exceed the number of Vector cores",
@@ -43,10 +51,10 @@ WORKSPACES = Rule(
 )
 
 _PAGE = "sync/cross_core_flags"
-_SET = Api("cross_core_set_flag", _PAGE, constraints=(FLAG_ID, MODE, SET_PIPE, FREE_ID))
+_SET = Api("cross_core_set_flag", _PAGE, constraints=(FLAG_ID, MODE, SET_PIPE, FREE_ID, MIXED_TYPE))
 _WAIT = Api("cross_core_wait_flag", _PAGE, constraints=(FLAG_ID, MODE))
 _THROUGH_GM = (PARTICIPANTS, WORKSPACES, IN_BOUNDS)
-_SYNC_ALL = Api("sync_all", "sync/sync_all", constraints=(FREE_ID, *_THROUGH_GM))
+_SYNC_ALL = Api("sync_all", "sync/sync_all", constraints=(FREE_ID, MIXED_TYPE, *_THROUGH_GM))
 _IB_SET = Api("ib_set", "sync/ib_set", constraints=_THROUGH_GM)
 _IB_WAIT = Api("ib_wait", "sync/ib_set", constraints=_THROUGH_GM)
 
@@ -75,11 +83,17 @@ class _Channels(dict[tuple[int, int], Channel]):
     sync_all = False
 
 
+def _check_kernel_type(core: Core) -> None:
+    if not core.launch.spec.signals_between_cores:
+        MIXED_TYPE.broken(core, f"this kernel is {core.kind.name}_ONLY")
+
+
 def _channel(core: Core, mode: int, flag_id: int) -> Channel:
     known = core.state(_Channels)
     if (mode, flag_id) not in known:
         if known.sync_all and flag_id in SYNC_ALL_FLAG_IDS:
             FREE_ID.broken(core, f"flag_id is {flag_id}")
+        _check_kernel_type(core)
         senders, receivers = _parties(core, mode, flag_id)
         channel = Channel(
             [sender.slot for sender in senders],
@@ -162,6 +176,7 @@ def sync_all(
     else:
         known = core.state(_Channels)
         known.sync_all = True
+        _check_kernel_type(core)
         if taken := [flag_id for _, flag_id in known if flag_id in SYNC_ALL_FLAG_IDS]:
             FREE_ID.broken(core, f"the kernel also sets flag {taken[0]}")
     flag = CrossCoreFlag(len(slots), "sync_all")

@@ -77,6 +77,13 @@ def _define(name: str, storage: Any, bitwidth: int | None = None) -> DataType:
     return dtype
 
 
+def data_type(given: Any) -> DataType:
+    """`given`, which must be one of the language's types rather than NumPy's or Python's."""
+    if type(given) is not DataType:
+        raise TypeError(f"dtype must be a data type such as asc.float32, not {given!r}")
+    return given
+
+
 def from_numpy(dtype: np.dtype[Any]) -> DataType | None:
     """The language's type for a NumPy type, if it has one."""
     found = _BY_NUMPY.get(dtype if dtype.isnative else dtype.newbyteorder("="))

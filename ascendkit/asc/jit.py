@@ -1,6 +1,5 @@
 """`@asc.jit`: kernels, their helpers, and the launch syntax `kernel[cores, stream](...)`."""
 
-import contextlib
 import functools
 import inspect
 from collections.abc import Callable
@@ -21,13 +20,13 @@ from ascendkit.asc.kernel_types import (
     infer_kernel_type,
     part_for,
 )
-from ascendkit.asc.operands import naming_unbound_tensors
 from ascendkit.asc.portability import portability_findings
 from ascendkit.asc.rewrite import rewrite
 from ascendkit.asc.scalars import materialize
 from ascendkit.device import current_device
 from ascendkit.machine.core import RUNNING_CORE, Core
 from ascendkit.machine.launch import LaunchSpec, rare_collections
+from ascendkit.machine.tracebacks import hide_our_frames
 
 _PLAIN = frozenset({int, float, bool})
 
@@ -130,7 +129,17 @@ class JITFunction(KernelCode):
         except TypeError:
             raise TypeError(f"the number of cores must be an integer, not {blocks!r}") from None
 
+    def __repr__(self) -> str:
+        return f"<asc.jit function {self.fn.__name__}>"
+
     def _launch(self, blocks: int, /, *args: Any, **kwargs: Any) -> None:
+        try:
+            self._run(blocks, args, kwargs)
+        except (Exception, KeyboardInterrupt) as error:
+            hide_our_frames(error)
+            raise
+
+    def _run(self, blocks: int, args: tuple[Any, ...], kwargs: dict[str, Any]) -> None:
         name = self.fn.__name__
         if RUNNING_CORE.get() is not None:
             raise RuntimeError(f"a kernel cannot launch another: call {name}(...) as a helper")
@@ -161,6 +170,7 @@ class JITFunction(KernelCode):
             cubes_per_block=cubes,
             vectors_per_block=vectors,
             arguments=tuple(arguments.memory.buffers.values()),
+            signals_between_cores=kernel_type.name.startswith("MIX"),
             auto_sync=bool(options.auto_sync),
             insert_sync="LocalTensorAuto" in names if insert_sync is None else insert_sync,
         )
@@ -178,8 +188,16 @@ class JITFunction(KernelCode):
                     core.launch.findings.add(finding, topic=finding.message)
             call = inspect.BoundArguments(self.signature, arguments.for_core())
             core.state(MatmulMode).cube_only = options.matmul_cube_only
-            with contextlib.suppress(LeaveKernel), naming_unbound_tensors():
+            try:
                 self._body(*call.args, **call.kwargs)
+            except LeaveKernel:
+                pass
+            except Exception as error:
+                from ascendkit.asc.mistakes import explained  # Most runs never need it.
+
+                if (better := explained(error, core)) is error:
+                    raise
+                raise better from None
 
         try:
             with rare_collections():

@@ -1,8 +1,6 @@
 """Turns a tensor operand into the region that an instruction touches, checking it on the way."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any
 
 import numpy as np
@@ -84,20 +82,6 @@ class Tensor:
     lease: Lease | None
     bypass_l2: int
     """The CacheRwMode bits for which GM accesses skip L2."""
-
-
-@contextmanager
-def naming_unbound_tensors() -> Iterator[None]:
-    """Explains the use of a tensor without memory. A `__getattr__` would slow every access."""
-    try:
-        yield
-    except AttributeError as error:
-        if not (isinstance(error.obj, Tensor) and error.name in Tensor.__slots__):
-            raise
-        raise ValueError(
-            f"this {type(error.obj).__name__} has no memory yet: a global tensor needs "
-            "set_global_buffer, and a local one comes from a queue, a TBuf or an address"
-        ).with_traceback(error.__traceback__) from None
 
 
 def space_of(tensor: Tensor, role: str) -> Space:

@@ -6,10 +6,11 @@ from typing import Any
 
 from ascendkit.asc.copies import BLOCK_COUNT, DataCopyParams
 from ascendkit.asc.declarations import Api, InRange, Rule
-from ascendkit.asc.dtypes import DataType
+from ascendkit.asc.dtypes import DataType, data_type
 from ascendkit.asc.operands import OPERAND_RULES, WRITABLE, Tensor, region
 from ascendkit.asc.scalars import convert
 from ascendkit.asc.transfers import PATH_EXISTS, SAME_TYPE, issue_transfer, move, path_pipe
+from ascendkit.hardware.architectures import ARCH_2201, ARCH_3510
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import UNDEFINED, Kind, Operation
@@ -20,10 +21,16 @@ _Rows = tuple[int, int, int, int]
 
 _TRUNCATED = BLOCK_COUNT.consequence
 ROW_BYTES = InRange("block_len", 0, 2**21 - 1, consequence=_TRUNCATED)
-SRC_GAP = InRange("src_stride", 0, 2**32 - 1, consequence=_TRUNCATED)
+SRC_GAP = InRange("src_stride", 0, 2**32 - 1, consequence=_TRUNCATED, architectures=(ARCH_2201,))
+SIGNED_SRC_GAP = Rule(
+    "`src_stride` must be from `-block_len`, which loads one row again and again, to 2^40 - 1 for "
+    "a load, and from 0 to 65535 for a store",
+    consequence=_TRUNCATED,
+    architectures=(ARCH_3510,),
+)
 DST_GAP = InRange("dst_stride", 0, 2**32 - 1, consequence=_TRUNCATED)
 SHORT_FIELDS = Rule(
-    "With `DataCopyParams`, the length and both strides must be at most 65535",
+    "With `DataCopyParams`, the length and both strides must be from 0 to 65535",
     consequence=_TRUNCATED,
     fix="use DataCopyExtParams",
 )
@@ -33,6 +40,18 @@ WHOLE_ELEMENTS = Rule(
     fix="multiply the number of elements by dtype.sizeof()",
 )
 PADDING = Rule("Left and right padding must each cover from 0 to 32 bytes", consequence=_TRUNCATED)
+PADDING_FORM = Rule(
+    "A load takes `DataCopyExtParams` with a `DataCopyPadExtParams` of the tensors' type, or "
+    "`DataCopyParams` with a `DataCopyPadParams`; a store takes no `pad_params`",
+    consequence="The kernel does not compile",
+    fix="to load without padding, pass asc.DataCopyPadExtParams(dtype, False, 0, 0, 0)",
+    severity="warning",
+)
+WIDE_PADDING = Rule(
+    "`padding_value` must be 0 for a 64-bit type",
+    consequence="The padding is undefined",
+    fix="pad with 0, and write other values with set_value",
+)
 
 _PAGE = "copy/data_copy_pad"
 _DATA_COPY_PAD = Api(
@@ -41,7 +60,8 @@ _DATA_COPY_PAD = Api(
     pipes=(Pipe.MTE2, Pipe.MTE3),
     constraints=(
         *(PATH_EXISTS, SAME_TYPE, BLOCK_COUNT, ROW_BYTES, WHOLE_ELEMENTS, SRC_GAP, DST_GAP),
-        *(SHORT_FIELDS, PADDING, WRITABLE, *OPERAND_RULES),
+        *(SIGNED_SRC_GAP, SHORT_FIELDS, PADDING, PADDING_FORM, WIDE_PADDING, WRITABLE),
+        *OPERAND_RULES,
     ),
 )
 
@@ -132,31 +152,58 @@ def data_copy_pad(
         PATH_EXISTS.broken(core, "one side must be GM and the other UB or L1")
     elif dst.dtype is not src.dtype:
         SAME_TYPE.broken(core, f"src is {src.dtype} and dst is {dst.dtype}")
-    elif rows := _rows(core, data_copy_params, src.dtype):
+    elif rows := _rows(core, data_copy_params, src.dtype, pipe is _MTE2):
         if pipe is _MTE2:
+            _check_padding_form(core, data_copy_params, pad_params, src.dtype)
             _load(core, dst, src, rows, pad_params)
         else:
+            if pad_params is not _NO_PADDING:
+                PADDING_FORM.broken(core, "this store has pad_params")
             _store(core, dst, src, rows)
 
 
-def _rows(core: Core, params: DataCopyExtParams | DataCopyParams, dtype: DataType) -> _Rows | None:
+def _check_padding_form(core: Core, params: object, padding: object, dtype: DataType) -> None:
+    if type(padding) is DataCopyPadExtParams:
+        if padding.dtype is not dtype:
+            detail = f"the padding is {data_type(padding.dtype)} and the tensors are {dtype}"
+            PADDING_FORM.broken(core, detail)
+        elif type(params) is DataCopyParams:
+            PADDING_FORM.broken(core, "DataCopyParams comes with DataCopyPadExtParams")
+    elif padding is _NO_PADDING:
+        PADDING_FORM.broken(core, "this load has no pad_params")
+    elif type(padding) is DataCopyPadParams and type(params) is DataCopyExtParams:
+        PADDING_FORM.broken(core, "DataCopyExtParams comes with DataCopyPadParams")
+
+
+def _source_gap_fits(core: Core, gap: int, size: int, loads: bool) -> bool:
+    signed_fits = -size <= gap < 2**40 if loads else 0 <= gap <= 0xFFFF
+    return SRC_GAP.holds(core, gap) and (
+        signed_fits or SIGNED_SRC_GAP.broken(core, f"src_stride is {gap}")
+    )
+
+
+def _rows(
+    core: Core, params: DataCopyExtParams | DataCopyParams, dtype: DataType, loads: bool
+) -> _Rows | None:
     rows, size = index(params.block_count), index(params.block_len)
     src_gap, dst_gap = index(params.src_stride), index(params.dst_stride)
     valid = (
         0 <= rows <= BLOCK_COUNT.high
         and 0 <= size <= ROW_BYTES.high
-        and 0 <= src_gap <= SRC_GAP.high
+        and 0 <= src_gap <= (SRC_GAP.high if loads else 0xFFFF)
         and 0 <= dst_gap <= DST_GAP.high
     ) or (
         BLOCK_COUNT.holds(core, rows)
         & ROW_BYTES.holds(core, size)
-        & SRC_GAP.holds(core, src_gap)
+        & _source_gap_fits(core, src_gap, size, loads)
         & DST_GAP.holds(core, dst_gap)
     )
     if size % dtype.itemsize:
         valid = WHOLE_ELEMENTS.broken(core, f"{size} bytes are not whole {dtype} elements")
-    if type(params) is DataCopyParams and (largest := max(size, src_gap, dst_gap)) > 0xFFFF:
-        valid = SHORT_FIELDS.broken(core, f"one field is {largest}")
+    if type(params) is DataCopyParams:
+        for field in (size, src_gap, dst_gap):
+            if not 0 <= field <= 0xFFFF:
+                valid = SHORT_FIELDS.broken(core, f"one field is {field}")
     return (rows, size, src_gap, dst_gap) if valid and rows and size else None
 
 
@@ -181,6 +228,8 @@ def _load(
     elif 0 <= left * item <= BLOCK_BYTES and 0 <= right * item <= BLOCK_BYTES:
         padded = _whole_blocks(size + (left + right) * item)
         value = convert(padding.padding_value, src.dtype) if padding.is_pad else None
+        if value and item == 8:
+            WIDE_PADDING.broken(core, f"it is {value}")
         op, args = _PADDED, (left, value)
     else:
         PADDING.broken(core, f"the padding is {left * item} and {right * item} bytes")

@@ -3,9 +3,16 @@
 from operator import index
 from typing import Any
 
-from ascendkit.asc.allocation import CAPACITY_RULES, Allocations, allocate, local_space, place
+from ascendkit.asc.allocation import (
+    CAPACITY_RULES,
+    OUTSIDE_THE_PIPE,
+    Allocations,
+    allocate,
+    local_space,
+    place,
+)
 from ascendkit.asc.declarations import Api, Rule
-from ascendkit.asc.dtypes import DataType
+from ascendkit.asc.dtypes import DataType, data_type
 from ascendkit.asc.enums import HardEvent, TPosition
 from ascendkit.asc.events import ID_LEFT, OWN_ID, event_of
 from ascendkit.asc.operands import Lease
@@ -34,7 +41,8 @@ ONE_PIPE = Rule(
 BUFFER_COUNT = Rule(
     f"A `TPipe` holds at most {TPIPE_BUFFERS} buffers, and a `TBufPool` at most `buf_id_size`",
     consequence="The table of buffers overflows",
-    fix="take several tensors from one TBuf, or raise the pool's buf_id_size",
+    fix="pass the number of buffers before their length; take several tensors from one TBuf, or "
+    "raise the pool's buf_id_size",
     code="capacity",
 )
 WITHIN_POOL = Rule(
@@ -45,7 +53,7 @@ WITHIN_POOL = Rule(
 )
 
 _PAGE = "memory/tpipe"
-_POOL_RULES = (*CAPACITY_RULES, BUFFER_COUNT, HAS_MEMORY, WITHIN_POOL)
+_POOL_RULES = (*CAPACITY_RULES, BUFFER_COUNT, HAS_MEMORY, WITHIN_POOL, OUTSIDE_THE_PIPE)
 _TPIPE = Api("TPipe", _PAGE, constraints=(ONE_PIPE,))
 _GET_TPIPE_PTR = Api("get_tpipe_ptr", _PAGE, constraints=(ONE_PIPE,))
 _INIT_BUFFER = Api("TPipe.init_buffer", _PAGE, constraints=_POOL_RULES)
@@ -74,6 +82,9 @@ class TBuf:
         self._buffer: Buffer | None = None
         self._lease = Lease()
 
+    def __repr__(self) -> str:
+        return f"<{self._name}>"
+
     @_GET
     def get(self, dtype: DataType, len: Any = None, shape: Any = None) -> LocalTensor:
         """The buffer as a tensor, optionally of `len` elements."""
@@ -98,7 +109,7 @@ class TBuf:
     def _tensor(self, core: Core, dtype: DataType, size: Any) -> LocalTensor:
         if self._buffer is None:
             HAS_MEMORY.stop(core, f"{self._name} has no memory")
-        tensor = LocalTensor()._bind(self._buffer, dtype, self._lease)
+        tensor = LocalTensor()._bind(self._buffer, data_type(dtype), self._lease)
         if size is not None:
             tensor.set_size(size)
         return tensor
@@ -122,18 +133,22 @@ class _Pool:
     def init_buffer(
         self,
         que: TQueBind | TBuf | None = None,
-        num: Any = 0,
-        len: Any = 0,
+        num: Any = None,
+        len: Any = None,
         *,
         buf: TBuf | None = None,
     ) -> None:
         """Give a queue `num` buffers of `len` bytes, or a TBuf one buffer of `num` bytes."""
         core = _INIT_BUFFER.enter()
-        user = que or buf
+        user, before = que or buf, self._buffers
         if isinstance(user, TBuf):
-            user._buffer = self._place(core, user, index(num) or index(len), user._name)
+            if (num is None) == (len is None):
+                raise TypeError("a TBuf has one buffer: call init_buffer(buf, bytes)")
+            user._buffer = self._place(core, user, index(len if num is None else num), user._name)
             self._buffers += 1
         elif isinstance(user, TQueBind):
+            if num is None or len is None:
+                raise TypeError("a queue needs both numbers: init_buffer(que, buffers, bytes)")
             count = min(index(num), self._most_buffers + 1)
             names = [f"buffer {number} of {user._name}" for number in range(count)]
             user._open(core, [self._place(core, user, index(len), name) for name in names])
@@ -141,7 +156,7 @@ class _Pool:
         else:
             raise TypeError(f"init_buffer takes a TQue or a TBuf, not {type(user).__name__}")
         self._users[user] = None
-        if self._buffers > self._most_buffers:
+        if before <= self._most_buffers < self._buffers:
             BUFFER_COUNT.broken(core, f"{self._name} now has {self._buffers} buffers")
 
     @_INIT_BUF_POOL
@@ -279,11 +294,15 @@ class TPipe(_Pool):
         event_of(core, HardEvent.M_MTE1).taken |= _kept_for_matmul(core)
 
     def _take(self, core: Core, space: Space, size: int, name: str) -> Buffer:
-        return allocate(core, space, size, name)
+        buffer, allocations = allocate(core, space, size, name), core.state(Allocations)
+        allocations.pooled[space] = buffer.end
+        allocations.check_apart(core, space)
+        return buffer
 
     def _reset(self, core: Core) -> None:
         super()._reset(core)
         core.state(Allocations).next_free = dict.fromkeys(Space, 0)
+        core.state(Allocations).pooled.clear()
 
 
 def _kept_for_matmul(core: Core) -> int:

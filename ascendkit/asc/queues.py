@@ -59,7 +59,8 @@ ROUTE = Rule(
 IDLE_BUFFER = Rule(
     "The queue must have been through `init_buffer` and have a buffer that is not in use",
     consequence="The core spins for ever",
-    fix="call free_tensor on the previous tensor first, or give the queue more buffers",
+    fix="call free_tensor on the previous tensor first, or give the queue enough buffers with "
+    "init_buffer",
     code="queue-misuse",
 )
 IN_PLACE = Rule(
@@ -182,6 +183,10 @@ class TQueBind:
         self._slots: list[_Slot] = []
         self._cursor = 0
         self._queued: deque[_Slot] = deque()
+
+    def __repr__(self) -> str:
+        held = sum(slot.lease is not None for slot in self._slots)
+        return f"<{self._name}: {held} of {len(self._slots)} in use, {len(self._queued)} enqueued>"
 
     def _open(self, core: Core, buffers: Sequence[Buffer]) -> None:
         self._close(core)
@@ -327,7 +332,7 @@ class TQueBind:
 
     def _in_place(self, core: Core, given: Any) -> LocalTensor:
         if not isinstance(given, LocalTensor | DataType):
-            raise TypeError(f"{core.api.name} takes a data type or a local tensor, not {given!r}")
+            raise TypeError(f"{core.api.name} takes a data type such as asc.float32, not {given!r}")
         if self._depth or isinstance(given, DataType):
             IN_PLACE.stop(core, f"{self._name} has depth {self._depth}")
         return given

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, NoReturn, TypeVar
 
 import numpy as np
 
-from ascendkit.asc.dtypes import DataType, float32, from_numpy, int1, int32
+from ascendkit.asc.dtypes import DataType, data_type, float32, from_numpy, int1, int32
 from ascendkit.machine.core import RUNNING_CORE
 from ascendkit.machine.sites import user_site
 
@@ -19,6 +19,7 @@ T = TypeVar("T")
 Number = int | float
 _Binary = Callable[["Scalar", Any], "Scalar"]
 _new = object.__new__
+_NUMBERS = (int, float, np.generic)
 
 
 if TYPE_CHECKING:
@@ -42,6 +43,8 @@ def convert(value: Any, dtype: DataType) -> Number:
         if value.dtype is dtype:
             return value.value  # type: ignore[no-any-return]
         value = value.value
+    elif not isinstance(value, _NUMBERS):
+        raise TypeError(f"the value must be a number, not {type(value).__name__}")
     if not dtype.integral:
         return float(dtype.numpy.type(value))
     if dtype is int1:
@@ -161,7 +164,7 @@ class Scalar:
 
     def cast(self, dtype: DataType) -> "Scalar":
         """This value as another type, by C's rules."""
-        return type(self)(self.value, dtype)
+        return type(self)(self.value, data_type(dtype))
 
     def logical_and(self, other: Any) -> "Scalar":
         result: Scalar = self.cast(int1) & other
@@ -260,7 +263,7 @@ def materialize(value: Any) -> Any:
 
 def number(value: Any, dtype: DataType) -> Scalar:
     """Make a run-time scalar of the given type, for a variable that a loop or branch changes."""
-    return value.cast(dtype) if isinstance(value, Scalar) else Scalar(value, dtype)
+    return value.cast(dtype) if isinstance(value, Scalar) else Scalar(value, data_type(dtype))
 
 
 def ceildiv(dividend: Any, divisor: Any) -> Any:

@@ -3,15 +3,21 @@
 from operator import index
 from typing import Any, Self
 
-from ascendkit.asc.allocation import CAPACITY_RULES, Allocations, local_space, place
+from ascendkit.asc.allocation import (
+    CAPACITY_RULES,
+    OUTSIDE_THE_PIPE,
+    Allocations,
+    local_space,
+    place,
+)
 from ascendkit.asc.declarations import Api
-from ascendkit.asc.dtypes import DataType, uint64
+from ascendkit.asc.dtypes import DataType, data_type, uint64
 from ascendkit.asc.enums import CacheMode, CacheRwMode, TPosition
 from ascendkit.asc.operands import IN_BOUNDS, OWNED, WRITABLE, Lease, Tensor, region
 from ascendkit.asc.scalars import Scalar, Unknown, convert, index_scalar
 from ascendkit.asc.shapes import ShapeInfo
 from ascendkit.hardware.units import CoreKind, Pipe, Space
-from ascendkit.machine.core import Core
+from ascendkit.machine.core import RUNNING_CORE, Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation
 from ascendkit.machine.memory import Array, Buffer
 from ascendkit.machine.sites import name_at
@@ -22,10 +28,13 @@ _SET_VALUE = Api(
     "Tensor.set_value", _PAGE, pipes=(Pipe.S,), constraints=(IN_BOUNDS, OWNED, WRITABLE)
 )
 _GLOBAL_TENSOR = Api("GlobalTensor", "memory/global_tensor")
-_LOCAL_TENSOR = Api("LocalTensor", "memory/local_tensor", constraints=CAPACITY_RULES)
+_LOCAL_TENSOR = Api(
+    "LocalTensor", "memory/local_tensor", constraints=(*CAPACITY_RULES, OUTSIDE_THE_PIPE)
+)
 _DUMP = "use asc.dump_tensor"
 _AIV, _S, _UB = CoreKind.AIV, Pipe.S, Space.UB
 _new = object.__new__
+_ELEMENTS_SHOWN = 8
 
 
 def _load(source: Array, result: list[Any]) -> None:
@@ -85,8 +94,26 @@ class _Sliceable(Tensor):
         try:
             where = f"{self.dtype}, {self.buffer.name} + {self.offset - self.buffer.start} bytes"
         except AttributeError:
-            where = "no memory yet"
-        return f"{type(self).__name__}({where})"
+            return f"{type(self).__name__}(no memory yet)"
+        return f"{type(self).__name__}({where}{self._first_elements()})"
+
+    def _first_elements(self) -> str:
+        """For `print` and the debugger. Looking is no access, so it orders and reports nothing."""
+        core, buffer = RUNNING_CORE.get(), self.buffer
+        count = (buffer.end - self.offset) // self.dtype.itemsize
+        if core is None or core.launch.spec.timing_only or self.offset < buffer.start or count < 1:
+            return ""
+        core.launch.update_memories()
+        end = self.offset + min(count, _ELEMENTS_SHOWN) * self.dtype.itemsize
+        values = buffer.memory.data[self.offset : end].view(self.dtype.numpy)
+        return f": [{', '.join([*map(str, values), *['...'] * (count > _ELEMENTS_SHOWN)])}]"
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, int | float | Scalar):
+            raise TypeError(f"'==' not supported between a {type(self).__name__} and a number")
+        return self is other
+
+    __hash__ = object.__hash__
 
     def get_size(self) -> Scalar:
         """The declared length in elements."""
@@ -180,6 +207,7 @@ class LocalTensor(_Sliceable):
     ) -> None:
         if dtype is None:
             return
+        data_type(dtype)
         if pos is None:
             self.dtype = dtype
             return
@@ -190,6 +218,10 @@ class LocalTensor(_Sliceable):
         buffer = allocations.buffers.get((space, start, size))
         if buffer is None:
             buffer = place(core, space, start, size, name_at(core.site, "tensor", pos.name))
+        lowest = allocations.lowest_fixed.get(space)
+        if size and (lowest is None or start < lowest.start):
+            allocations.lowest_fixed[space] = buffer
+            allocations.check_apart(core, space)
         self._bind(buffer, dtype)
         allocations.positions[buffer] = pos
 
@@ -206,7 +238,7 @@ class LocalTensor(_Sliceable):
     def reinterpret_cast(self, dtype: DataType) -> Self:
         """The same bytes, seen as another type."""
         view = self[0:]
-        view.dtype = dtype
+        view.dtype = data_type(dtype)
         return view
 
     def get_length(self) -> Scalar:

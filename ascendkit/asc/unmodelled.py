@@ -1,8 +1,11 @@
 """The names of pyasc that the model lacks. Calling one gives an `unsupported` finding."""
 
 from collections.abc import Callable
+from enum import EnumType
+from importlib import import_module
 from typing import Any, NamedTuple, NoReturn
 
+from ascendkit.asc.spelling import closest
 from ascendkit.machine.core import RUNNING_CORE
 from ascendkit.machine.sites import user_site
 
@@ -70,6 +73,18 @@ GAPS = (
     ),
 )
 _GAP_OF = {name: gap for gap in GAPS for name in gap.names.split()}
+_KNOWN_ELSEWHERE = {
+    "subs": "use asc.adds with 0.0 - x",
+    "divs": "use asc.muls with 1.0 / x",
+    "neg": "use asc.muls with -1",
+    "log": "use asc.ln",
+    "sum": "use asc.reduce_sum",
+    "where": "use asc.compare and asc.select",
+    "program_id": "use asc.get_block_idx",
+    **dict.fromkeys(("fill", "full", "zeros"), "use asc.duplicate"),
+    **dict.fromkeys(("load", "store"), "use asc.data_copy"),
+}
+"""What people write who come from NumPy, Triton or a later Ascend C."""
 
 
 def _stand_in(name: str, gap: Gap) -> type:
@@ -86,12 +101,26 @@ def _stand_in(name: str, gap: Gap) -> type:
     return type(name.rpartition(".")[2], (), {"__new__": refuse, "__doc__": "Not modelled."})
 
 
+def _advice(name: str) -> str:
+    """What to write in place of a name that the language lacks."""
+    if name.lower() in _KNOWN_ELSEWHERE:
+        return f"; {_KNOWN_ELSEWHERE[name.lower()]}"
+    language = import_module("ascendkit.asc")
+    names = [*language.__all__, *(f"adv.{each}" for each in language.adv.__all__), *_GAP_OF]
+    for owner, value in vars(language).items():
+        if isinstance(value, EnumType) and name in value.__members__:
+            return f"; did you mean asc.{owner}.{name}?"
+    guess = closest(name, [*names, "runtime.config.KernelType", "runtime.config.set_platform"])
+    return f"; did you mean asc.{guess}?" if guess else ""
+
+
 def stand_ins(prefix: str = "") -> Callable[[str], type]:
     """The `__getattr__` of the module whose names start with `prefix` below `asc`."""
 
     def look_up(name: str) -> type:
         if gap := _GAP_OF.get(prefix + name):
             return _stand_in(prefix + name, gap)
-        raise AttributeError(f"the language has no asc.{prefix}{name}", name=name)
+        advice = "" if name.startswith("_") else _advice(name)
+        raise AttributeError(f"the language has no asc.{prefix}{name}{advice}", name=name)
 
     return look_up

@@ -101,6 +101,11 @@ def _race(core: Core, earlier: Access, later: Access) -> Finding:
             f"{hazard}: {_who(later)} {later.verb} {_bytes(earlier, later)}, which "
             f"{_who(earlier)} {earlier.verb}, and nothing orders the two."
         )
+        if "queue" in later.region.buffer.name.split() and earlier.thread is not later.thread:
+            message += (
+                " A queue orders only the two pipes of its position: across enque and deque, and "
+                "across free_tensor and alloc_tensor."
+            )
     return Finding("race", message, later.site, fix=fix, notes=(_note(earlier, later),))
 
 

@@ -1,6 +1,8 @@
 """The `ascendkit` command. Each subcommand's work is imported only when it runs."""
 
 import argparse
+import io
+import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
@@ -9,6 +11,7 @@ from ascendkit.cli.errors import UsageError
 
 USAGE_ERROR = 2
 INTERRUPTED = 130
+OUTPUT_CLOSED = 141
 
 
 def build_parser() -> argparse.ArgumentParser:
@@ -108,8 +111,16 @@ def main(argv: Sequence[str] | None = None) -> int:
         return 0
     if options.command is None:
         parser.error("a command is required")
+    # Names need not fit the locale's encoding. Under `run`, standard output is the script's.
+    if options.command != "run" and isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
     try:
         status: int = import_module(f"ascendkit.cli.{options.command}").execute(options)
+        sys.stdout.flush()
+    except BrokenPipeError:
+        # As under `| head`. Python would complain of what it cannot flush at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return OUTPUT_CLOSED
     except UsageError as error:
         print(f"ascendkit {options.command}: error: {error}", file=sys.stderr)
         return USAGE_ERROR

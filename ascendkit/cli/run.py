@@ -3,7 +3,7 @@
 import argparse
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ascendkit.cli.errors import UsageError
@@ -44,7 +44,8 @@ def execute(options: argparse.Namespace) -> int:
         status = script.run()
     finally:
         set_ambient_device(None)
-        sys.stdout.flush()
+        with suppress(BrokenPipeError):  # The report is still wanted.
+            sys.stdout.flush()
         if report_path is not None:
             _write_report(device.launches, report_path)
         if folder is not None:
@@ -56,6 +57,8 @@ def execute(options: argparse.Namespace) -> int:
         summary = brief(device.launches)
     else:
         summary = f"{device.summary()}\n\nprofile: {printable(short_path(str(page)))}"
+    if status and options.timing_only and not any(launch.errors for launch in device.launches):
+        summary += "\n--timing-only computes no results, so a check of them fails."
     if summary:
         print(summary, file=sys.stderr)
     failed = any(

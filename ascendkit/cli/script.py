@@ -14,7 +14,7 @@ from typing import NamedTuple
 import ascendkit.asc
 from ascendkit.cli.errors import UsageError
 from ascendkit.device import KernelError
-from ascendkit.machine.sites import is_internal
+from ascendkit.machine.tracebacks import hide_our_frames
 from ascendkit.report.findings import describe_findings
 
 
@@ -111,13 +111,5 @@ def _require_module(name: str) -> None:
 
 
 def _print_without_our_frames(error: Exception) -> None:
-    summary = traceback.TracebackException.from_exception(error)
-    link: traceback.TracebackException | None = summary
-    while link is not None and not os.environ.get("ASCENDKIT_FULL_TRACEBACK"):
-        link.stack[:] = [
-            frame
-            for frame in link.stack
-            if not is_internal(frame.filename) and frame.filename != "<frozen runpy>"
-        ]
-        link = link.__cause__ or link.__context__
-    sys.stderr.writelines(summary.format())
+    hide_our_frames(error)
+    traceback.print_exception(error)

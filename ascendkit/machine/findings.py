@@ -18,6 +18,12 @@ Code = Literal[
     "portability",
     "unsupported",
 ]
+_CAUSES: dict[Code, tuple[Code, ...]] = {
+    "race": ("queue-misuse",),
+    "uninitialized-read": ("constraint", "capacity", "out-of-bounds", "misaligned"),
+    "out-of-bounds": ("capacity",),
+}
+"""The errors that tend to cause each code, as a refused write leaves bytes unwritten."""
 
 
 class Site(NamedTuple):
@@ -76,9 +82,17 @@ class FindingLog:
         first = self._findings.setdefault((finding.code, topic, lines), finding)
         if first is not finding:
             first.count += 1
+        elif cause := self._likely_cause(finding):
+            advice = f"fix the {cause.code} error on line {cause.line} first, as it may cause this"
+            finding.fix = f"{advice}; otherwise {finding.fix}" if finding.fix else advice
         if core and core not in first.cores:
             first.cores.append(core)
         return first
+
+    def _likely_cause(self, finding: Finding) -> Finding | None:
+        codes = _CAUSES.get(finding.code, ())
+        errors = (other for other in self._findings.values() if other.severity == "error")
+        return next((e for e in errors if e.code in codes and e.file == finding.file), None)
 
     def collected(self) -> list[Finding]:
         """The findings in the order in which they first happened."""

@@ -38,8 +38,12 @@ class HostMemory:
                     f"pass a contiguous copy of {name!r}"
                 )
         staged = np.array(array, array.dtype.newbyteorder("="), order="C")
-        staged.flags.writeable = array.flags.writeable
-        if array.flags.writeable:
+        # In a broadcast array several elements are one, so it cannot take a result.
+        repeats = any(
+            n > 1 and not step for n, step in zip(array.shape, array.strides, strict=True)
+        )
+        staged.flags.writeable = array.flags.writeable and not repeats
+        if staged.flags.writeable:
             self._staged.append((array, staged, _bytes(staged).copy()))
         return staged
 

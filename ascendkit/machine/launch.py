@@ -34,6 +34,8 @@ class LaunchSpec:
     cubes_per_block: int
     vectors_per_block: int
     arguments: tuple[Buffer, ...] = ()
+    signals_between_cores: bool = True
+    """Whether the device would start the unit that carries flags between cores."""
     auto_sync: bool = True
     insert_sync: bool = False
     checked: bool = True

@@ -1,4 +1,7 @@
 import json
+import os
+import subprocess
+import sys
 
 import pytest
 
@@ -93,3 +96,26 @@ def test_modules_that_load_on_first_use_are_the_models_own(tmp_path):
     done = ascendkit("run", script, cwd=tmp_path)
     assert done.stdout == "True True\n"
     assert "No module named 'asc.missing'" in done.stderr
+
+
+def test_a_name_that_the_locale_cannot_encode(tmp_path):
+    script = write_script(tmp_path, "fill.fn.__name__ = '\\u586b'\nfill[1](out, 16)")
+    assert ascendkit("run", "--json", "a.json", script, cwd=tmp_path).returncode == 0
+    done = ascendkit("compare", "a.json", "a.json", cwd=tmp_path, PYTHONIOENCODING="ascii")
+    assert done.stdout.startswith("\\u586b")
+
+
+def test_a_failed_check_under_timing_only_is_explained(tmp_path):
+    script = write_script(tmp_path, "fill[1](out, 16)\nassert out.all()")
+    done = ascendkit("run", "--timing-only", script, cwd=tmp_path)
+    assert done.returncode == 1
+    assert "--timing-only computes no results" in done.stderr
+
+
+def test_a_closed_output_ends_the_command_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    with open(writer, "wb") as closed:
+        command = [sys.executable, "-m", "ascendkit", "devices"]
+        done = subprocess.run(command, stdout=closed, stderr=subprocess.PIPE)
+    assert (done.returncode, done.stderr) == (141, b"")

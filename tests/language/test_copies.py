@@ -53,7 +53,8 @@ def test_strided_copy_follows_the_block_formula(runs, blocks, src_gap, dst_gap):
 def test_padded_rows_round_trip_and_touch_nothing_else(rows, length, src_gap, dst_gap):
     def kernel(x, y):
         tile = ub(asc.int16, 0, 256)
-        asc.data_copy_pad(tile, gm(x), asc.DataCopyExtParams(rows, 2 * length, 2 * src_gap, 0))
+        shape = asc.DataCopyExtParams(rows, 2 * length, 2 * src_gap, 0)
+        asc.data_copy_pad(tile, gm(x), shape, asc.DataCopyPadExtParams(asc.int16))
         fence()
         asc.data_copy_pad(gm(y), tile, asc.DataCopyExtParams(rows, 2 * length, 0, 2 * dst_gap))
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from doclint.errors import UsageError
+from doclint.files import FileTree
 from doclint.globs import nfc
 from doclint.record import Finding
 from doclint.textfile import read_text, split_lines, write_text
@@ -53,6 +54,24 @@ def entries_for(findings: Iterable[Finding], root: Path) -> Entries:
     return {key: sorted(map(marks.of, group)) for key, group in grouped(findings).items()}
 
 
+def follow_moves(entries: Entries, findings: list[Finding], root: Path) -> Entries:
+    """Hand the entries of pages that are gone to the same findings, on equal lines, elsewhere."""
+    tree, marks = FileTree(root), _Marks(root)
+    homeless: dict[tuple[str, str, str], list[Key]] = defaultdict(list)
+    for key, known in entries.items():
+        for mark in () if tree.find(key[0]) else known:
+            homeless[*key[1:], mark].append(key)
+    moved = {key: list(known) for key, known in entries.items()}
+    for finding in findings if homeless else ():
+        if (key := key_of(finding)) in entries:
+            continue
+        mark = marks.of(finding)
+        if origins := homeless.get((*key[1:], mark)):
+            moved[origins.pop()].remove(mark)
+            moved.setdefault(key, []).append(mark)
+    return {key: known for key, known in moved.items() if known}
+
+
 def new_findings(findings: list[Finding], entries: Entries, root: Path) -> list[Finding]:
     """The findings that the baseline does not account for."""
     marks = _Marks(root)
@@ -90,8 +109,6 @@ def _is_entry(entry: Any) -> bool:
 def read(path: Path) -> Entries:
     try:
         data = json.loads(read_text(path)[0])
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
         raise UsageError(f"{path}: not valid JSON: {error}") from None
     version = data.get("version") if isinstance(data, dict) else None

@@ -89,7 +89,6 @@ class Cache:
         entries = {path: entry for path, entry in self._entries.items() if path in paths}
         data = marshal.dumps((self._key, self.rules, entries))
         with contextlib.suppress(OSError):
-            self._file.parent.mkdir(exist_ok=True)
             if not (self._file.is_symlink() or self._file.parent.is_symlink()):
                 write_bytes(self._file, zlib.crc32(data).to_bytes(4) + data)
                 with (self._file.parent / ".gitignore").open("x") as ignore:

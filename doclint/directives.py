@@ -11,7 +11,7 @@ PAGE_KINDS = ("api", "case", "choice", "host", "overview", "paradigm")
 MALFORMED = "?"
 """Starts the selector of a comment that is not understood, so that it is reported."""
 
-_DIRECTIVE = re.compile(r"<!--\s*doclint\s*:\s*([^<>]{0,500}?)-->")
+_DIRECTIVE = re.compile(r"<!--\s*doclint(?:\s*:|(?=-(?:dis|en)able))(.{0,500}?)-->", re.DOTALL)
 _NOT_SPACE = re.compile(r"[^\s>]")
 _END = sys.maxsize
 
@@ -21,6 +21,13 @@ def _directives(page: Page) -> Iterator[tuple[re.Match[str], str, list[str]]]:
         if not page.in_code(match.start()):
             words = match[1].partition(" -- ")[0].replace(",", " ").split() or [""]
             yield match, words[0], words[1:]
+
+
+def not_understood(selector: str) -> str:
+    words = selector.removeprefix(MALFORMED)
+    if words.startswith("-"):  # As other linters spell it.
+        return f"'doclint{words}' has no effect; write 'doclint: {words[1:]}'"
+    return f"'{words}' is not a doclint comment that has any effect here"
 
 
 def declared_kinds(page: Page) -> set[str]:

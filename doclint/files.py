@@ -20,6 +20,14 @@ def is_index(path: str) -> bool:
     return posixpath.basename(path) in INDEX_NAMES
 
 
+def shown(path: str | Path) -> str:
+    """A path as reports and messages give it: relative to the working folder."""
+    try:
+        return os.path.relpath(path).replace(os.sep, "/")
+    except ValueError:  # Windows has no relative path to another drive.
+        return Path(path).as_posix()
+
+
 def _join(folder: str, name: str) -> str:
     return name if folder == "." else f"{folder}/{name}"
 

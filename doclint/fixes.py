@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from doclint.errors import UsageError
+from doclint.files import shown
 from doclint.lint import Linter
 from doclint.record import Edit, Finding
-from doclint.textfile import decode, split_lines, write_bytes
+from doclint.textfile import decode, is_writable, split_lines, write_bytes
 
 # One fix can uncover another, as when a moved file turns out to lack the anchor's case.
 _MOST_PASSES = 8
@@ -41,11 +42,13 @@ def apply_edits(data: bytes, fixes: Iterable[tuple[Edit, ...]]) -> tuple[bytes, 
 
 
 class Fixer:
-    def __init__(self, linter: Linter) -> None:
+    def __init__(self, linter: Linter, *, to_save: bool) -> None:
+        self._to_save = to_save
         self._root = linter.config.root
         self._fixed = linter.loader.unsaved
         self._original: dict[str, bytes] = {}
         self.count = 0
+        self.read_only: set[str] = set()
 
     def settle(self, findings: list[Finding], check: Callable[[], list[Finding]]) -> list[Finding]:
         """Fix and check again until nothing changes; return the findings that are left."""
@@ -56,6 +59,9 @@ class Fixer:
                     fixes[finding.path].append(finding.edits)
             before = self.count
             for path, edits in fixes.items():
+                if self._to_save and not is_writable(self._root / path):
+                    self.read_only.add(path)
+                    continue
                 if path not in self._original:
                     self._original[path] = self._fixed[path] = (self._root / path).read_bytes()
                 self._fixed[path], applied = apply_edits(self._fixed[path], edits)
@@ -73,16 +79,16 @@ class Fixer:
             file = self._root / path
             current = file.read_bytes()
             if current not in (self._original[path], self._fixed[path]):
-                raise UsageError(f"{file}: changed while doclint ran, so it was left alone")
+                raise UsageError(f"{shown(file)}: changed while doclint ran, so it was left alone")
             write_bytes(file, self._fixed[path])
 
-    def diff(self, show: Callable[[str], str]) -> Iterator[str]:
+    def diff(self) -> Iterator[str]:
         """A unified diff that `git apply` and `patch -p1` accept."""
         for path in self._changed():
             sides = []
             for data in (self._original[path], self._fixed[path]):
                 text, encoding = decode(data)
                 sides.append(split_lines("\ufeff" + text if encoding.mark else text))
-            names = [f"{side}/{show(path)}" + "\t" * (" " in path) for side in "ab"]
+            names = [f"{side}/{shown(self._root / path)}" + "\t" * (" " in path) for side in "ab"]
             for line in difflib.unified_diff(sides[0], sides[1], names[0], names[1]):
                 yield line if line.endswith("\n") else line + "\n\\ No newline at end of file\n"

@@ -20,7 +20,7 @@ def _translate(piece: re.Match[str]) -> str:
 
 @cache
 def _compile(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    bodies = [nfc(pattern).removeprefix("./").rstrip("/") for pattern in patterns]
+    bodies = [nfc(pattern).removeprefix("./").strip("/") for pattern in patterns]
     either = "|".join(
         ".*" if body in ("", ".") else _PIECE.sub(_translate, body) for body in bodies
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from doclint.config.load import Project
-from doclint.directives import MALFORMED
+from doclint.directives import MALFORMED, not_understood
 from doclint.files import FileTree, is_page, is_within
 from doclint.globs import matches
 from doclint.loader import Loader
@@ -67,6 +67,9 @@ class Linter:
 
     def looks_for(self, path: str, rule: str) -> bool:
         """Whether this run would have reported the rule here, if the settings allow it."""
+        in_site = any(is_within(path, top) for top in self.config.include)
+        if is_page(path) and not (in_site or self._named):
+            return not os.path.lexists(self.config.root / path)  # It is read only when named.
         return self.covers(path) and rule not in self._selection.skipped
 
     def findings(self, site: Site) -> list[Finding]:
@@ -110,7 +113,7 @@ class Linter:
                 line, column, selector, _, _ = suppression
                 names = rules_named(selector)
                 if selector.startswith(MALFORMED):
-                    message = f"'{selector[1:]}' is not a doclint comment that has any effect here"
+                    message = not_understood(selector)
                 elif not names:
                     message = unknown_rule(selector)
                 elif (path, suppression) in used or not self._selection.could_tell(names, path):

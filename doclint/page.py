@@ -16,6 +16,19 @@ _BLANK_SOURCE = re.compile(r"[\s>]*")
 _ESCAPE = re.compile(r"\\([!-/:-@\[-`{-~])")
 
 
+class Dialect(NamedTuple):
+    """How a site renders Markdown."""
+
+    is_mkdocs: bool = False
+    extensions: tuple[str, ...] = ("attr_list",)
+    """MkDocs' Markdown extensions, and each option that is set as `extension.option`."""
+    separator: str = "-"
+    """What stands between the words of a slug in MkDocs."""
+
+
+PLAIN = Dialect()
+
+
 class Span(NamedTuple):
     start: int
     end: int
@@ -35,6 +48,9 @@ class Heading(NamedTuple):
     end: int
     level: int
     text: str
+    on_github: str = ""
+    on_mkdocs: str = ""
+    """The text that these renderers make a slug of."""
     explicit_id: str = ""
     is_html: bool = False
 
@@ -102,6 +118,7 @@ class Page:
     text: str
     """The source with LF line ends and its includes expanded."""
     line_starts: list[int]
+    dialect: Dialect
     prose: str = ""
     """As long as `text`, with all but running text and inline code replaced by BLANK."""
     blocks: list[Block] = field(default_factory=list)

@@ -12,7 +12,7 @@ from doclint.markdown.parse import TooDeepError, parse_page
 from doclint.page import Include, Link, Page, Span
 from doclint.record import NavEntry, Record, Reference
 from doclint.rule import Fact, Rule
-from doclint.slugs import SLUG_RULES
+from doclint.slugs import anchors_of
 from doclint.terms import heading_names, terms
 from doclint.textfile import decode, with_lf
 from doclint.urls import destination
@@ -88,11 +88,11 @@ def _nav(page: Page, config: Config) -> Iterator[NavEntry]:
             yield NavEntry(page.path, *page.position(start), depth, title, target)
 
 
-def load_page(path: str, text: str, config: Config) -> Page:
+def _load_page(path: str, text: str, config: Config) -> Page:
     text, origins, includes = with_lf(text), None, list[Include]()
     if config.snippet_folders and "8<" in text:
         text, origins, includes = _expand(text, config)
-    page = parse_page(text)
+    page = parse_page(text, config.dialect)
     page.path, page.origins, page.includes = path, origins, includes
     page.document = config.document_of(path)
     page.kinds = _kinds(page, config)
@@ -108,17 +108,14 @@ def _page_work(rules: tuple[Rule, ...]) -> tuple[list[Rule], set[Fact]]:
 
 def read_page(path: str, data: bytes, config: Config, rules: tuple[Rule, ...]) -> Record:
     try:
-        page = load_page(path, decode(data)[0], config)
+        page = _load_page(path, decode(data)[0], config)
     except UnicodeDecodeError as error:
         line = error.object.count(b"\n", 0, error.start) + 1
         reason = f"it is not valid {error.encoding.upper()}; save it as UTF-8"
         return Record.of_unreadable(path, config.document_of(path), line, reason)
     except TooDeepError as error:
         return Record.of_unreadable(path, config.document_of(path), error.line, str(error))
-    explicit = sorted(page.anchors.union(h.explicit_id for h in page.headings if h.explicit_id))
-    anchors: dict[str, str] = {
-        slug: nfc("\n".join(SLUG_RULES[slug](page.headings))) for slug in config.slug
-    }
+    anchors = anchors_of(page, config.slug)
     checks, facts = _page_work(rules)
     return Record(
         path=path,
@@ -126,7 +123,7 @@ def read_page(path: str, data: bytes, config: Config, rules: tuple[Rule, ...]) -
         kinds=page.kinds,
         title=page.title.text,
         title_line=page.position(page.title.start)[0],
-        anchors={"": nfc("\n".join(explicit)), **anchors},
+        anchors={rule: nfc("\n".join(names)) for rule, names in anchors.items()},
         references=[_reference(page, link, config) for link in page.links],
         nav=list(_nav(page, config)) if nfc(path) in config.nav else [],
         suppressions=directives.suppressions(page),

@@ -88,7 +88,7 @@ class Record(NamedTuple):
     title: str
     title_line: int
     anchors: dict[str, str]
-    """Explicit anchors under '' and slugs under their rule's name, each joined by newlines."""
+    """As `anchors_of` gives them, each set joined by newlines."""
     references: list[Reference]
     nav: list[NavEntry]
     suppressions: list[Suppression]

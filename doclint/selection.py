@@ -1,11 +1,11 @@
 """Which rules run, and at what level on which path."""
 
-import os
 from collections.abc import Sequence
 from functools import cache
 
 from doclint.config.schema import Config, Level
 from doclint.errors import UsageError, did_you_mean
+from doclint.files import shown
 from doclint.globs import matches
 from doclint.rule import Rule
 from doclint.rules import all_rules
@@ -32,7 +32,14 @@ def rules_named(selector: str) -> frozenset[str]:
 
 
 def unknown_rule(selector: str) -> str:
-    return f"no rule or clause '{selector}'{did_you_mean(selector, all_rules())}"
+    part = selector.lower().strip("*")
+    holders = [name for name in all_rules() if part in name]
+    hint = did_you_mean(selector, all_rules())
+    if not hint and len(holders) == 1:
+        hint = f"; did you mean '{holders[0]}'?"
+    elif part and part != selector.lower() and rules_named(part):
+        hint = f"; a prefix needs no star: '{part}'"
+    return f"no rule or clause '{selector}'{hint or '; `doclint explain` lists them'}"
 
 
 def _expand(selectors: Sequence[str], where: str) -> set[str]:
@@ -53,7 +60,7 @@ class Selection:
     """The configured levels, narrowed by `--select` and `--ignore`."""
 
     def __init__(self, config: Config, select: Sequence[str] = (), ignore: Sequence[str] = ()):
-        file = os.path.relpath(config.root / config.source)
+        file = shown(config.source)
         strict = config.preset == "strict"
         configured = _expand(config.select, f"{file}: select")
         ignored = _expand(config.ignore, f"{file}: ignore")

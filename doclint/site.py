@@ -80,7 +80,10 @@ class Site:
         """The files that a link may mean if it is an address on the built site."""
         targets = []
         if link.url.startswith("/"):
-            targets = [f"{folder}/{link.target}" for folder in self.config.include]
+            path = f"/{link.target}/".removeprefix(f"/{self.config.site_path}/")
+            targets = [f"{folder}/{path}" for folder in self.config.include]
+        elif link.target.endswith(".html") and not self.config.mkdocs:
+            targets = [link.target]
         if self.config.mkdocs and not is_page(link.target):
             # MkDocs serves a.md as a/, and leaves raw HTML and links without a suffix as written.
             targets.append(link.target)
@@ -93,9 +96,9 @@ class Site:
             yield from (target, target.removesuffix(".html") + ".md")
 
     def anchors(self, path: str) -> dict[str, frozenset[str]] | None:
-        """A page's anchors by slug rule, or None if it is not a page that could be read."""
+        """A page's anchors by slug rule, or None if they are not known."""
         page = self.known.get(path)
-        if page is None or page.unreadable:
+        if page is None or not page.anchors:
             return None
         if path not in self._anchors:
             joined = page.anchors.items()

@@ -1,8 +1,10 @@
 """Reading text as editors save it, and writing it back without losing a byte."""
 
 import codecs
+import contextlib
 import os
 import re
+import sys
 from pathlib import Path
 from typing import NamedTuple
 
@@ -51,20 +53,34 @@ def split_lines(text: str) -> list[str]:
     return _LINE.findall(text)
 
 
-def write_bytes(path: Path, data: bytes) -> None:
-    """Replace a file in one step, through any symlink, keeping its permissions."""
+def is_writable(path: Path) -> bool:
+    """Whether an existing file may be changed, and replaced in its folder."""
     target = Path(os.path.realpath(path))
-    if target.exists() and not target.is_file():
-        target.write_bytes(data)  # A pipe or a device must not be replaced by a file.
+    return os.access(target, os.W_OK) and os.access(target.parent, os.W_OK)
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    """Replace a file in one step, through any symlink, keeping its permissions and owner."""
+    if path.exists() and not path.is_file():
+        path.write_bytes(data)  # A pipe or a device must not be replaced by a file.
         return
+    target = Path(os.path.realpath(path))
     scratch = target.with_name(f".doclint-{os.getpid()}.tmp")
     try:
+        target.parent.mkdir(parents=True, exist_ok=True)
         scratch.write_bytes(data)
         if target.exists():
-            scratch.chmod(target.stat().st_mode)
+            status = target.stat()
+            scratch.chmod(status.st_mode)
+            if sys.platform != "win32":
+                with contextlib.suppress(OSError):  # It takes root, as in a container.
+                    os.chown(scratch, status.st_uid, status.st_gid)
         scratch.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
-        scratch.unlink(missing_ok=True)
+        with contextlib.suppress(OSError):
+            scratch.unlink()
 
 
 def write_text(path: Path, text: str, encoding: Encoding = UTF8) -> None:

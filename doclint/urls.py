@@ -10,15 +10,29 @@ from doclint.globs import nfc
 
 # A scheme, another host, or a template that only the site's build can fill in.
 _NOT_A_PATH = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:|//|.*\{[{%]")
+# From blob/BRANCH/, two steps up lead to the other pages of a repository on its host.
+_ON_THE_HOST = re.compile(
+    r"\.\./\.\./(?:-|actions|archive|blob|branches|commits?|compare|discussions|fork|graphs"
+    r"|issues|labels|merge_requests|milestones?|network|projects|pulls?|pulse|raw|releases"
+    r"|security|stargazers|tags|tree|wikis?)(?:/|$)"
+)
 _UNSAFE = frozenset(" %#?()<>\"'|&\\\n\t`[]:")
+
+
+def is_ignored(url: str, config: Config) -> bool:
+    return any(fnmatchcase(url, pattern) for pattern in config.ignore_links)
+
+
+def repository_prefix(url: str, config: Config) -> str:
+    """The start of the URL that stands for the project's root, if it has one."""
+    return next(filter(url.startswith, config.repository_urls), "")
 
 
 def destination(url: str, source: str, config: Config) -> tuple[str, str]:
     """The path and fragment that a URL names, or no path if it is not doclint's to check."""
-    if config.ignore_links and any(fnmatchcase(url, pattern) for pattern in config.ignore_links):
+    if is_ignored(url, config):
         return "", ""
-    if url.startswith(config.repository_urls):
-        prefix = next(prefix for prefix in config.repository_urls if url.startswith(prefix))
+    if prefix := repository_prefix(url, config):
         url = "/" + url[len(prefix) :].lstrip("/")
     elif _NOT_A_PATH.match(url):
         return "", ""
@@ -31,6 +45,8 @@ def destination(url: str, source: str, config: Config) -> tuple[str, str]:
         target = posixpath.normpath(f"{posixpath.dirname(source) or '.'}/{path}")
     else:
         target = source
+    if target.startswith("..") and _ON_THE_HOST.match(target):
+        return "", ""
     return target, "" if "plain=1" in query else nfc(unquote(fragment).partition(":~:")[0])
 
 

@@ -35,6 +35,8 @@ SETTINGS = """# Settings
 doclint reads `doclint.toml`, or `[tool.doclint]` in `pyproject.toml`, from the nearest folder above
 the checked paths. That folder is the project's root, and every path is relative to it. An unknown
 key, a wrong type or a path that does not exist stops the run with the file and the key.
+`--config` may name a file that is kept elsewhere, such as `ci/doclint.toml`; the root is then that
+of the project being checked.
 
 A list that you set replaces the default, and a single value stands for a list of one. In a path
 pattern `*` stops at a slash and `**` does not, and a folder stands for all that is in it. Rules are

@@ -46,7 +46,7 @@ def _demand(site: Site, name: str, pages: dict[str, str]) -> Demand:
         return name in text and _name_of_link(text, site) == name
 
     answer = next(iter(pages.items())) if len(pages) == 1 else None
-    return Demand(name, "api", explains, is_name, answer)
+    return Demand(name, name, "api", explains, is_name, answer)
 
 
 def _on_page(site: Site, page: Record) -> Iterator[Problem]:

@@ -53,7 +53,7 @@ def api_definitions(page: Page, config: Config) -> dict[str, str]:
         return {}
     names = _names_in(page.title.text, config)
     found = {name: "" for name in names if "api" in page.kinds or is_distinctive(name)}
-    slugs = SLUG_RULES[config.slug[0]](page.headings)
+    slugs = SLUG_RULES[config.slug[0]](page)
     for heading, slug in zip(page.headings, slugs, strict=True) if "# `" in page.text else ():
         if heading.level in (2, 3) and _CODE_HEADING.fullmatch(page.source(Span(*heading[:2]))):
             for name in _names_in(heading.text, config):

@@ -51,8 +51,11 @@ def mention_at(page: Page, span: Span) -> MentionRow:
     block = page.block_at(span.start)
     start, end = code = span_at(page.code_spans, span.start) or span
     written, before = page.text[start:end], page.text[max(start - 1, 0) : start]
+    # A block of HTML may or may not hold Markdown, but an <a> works in both.
+    in_html = bool(block and block.kind == "html")
     unsafe = (
         page.is_included(start)
+        or (in_html and page.dialect.is_mkdocs)  # It would publish the path to the source.
         or "\n" in written
         or before in ("!", "\\", "[", "]", "@", "#", "&")
         or _ends_emphasis(page.text[max(start - 4, 0) : start][::-1])
@@ -60,15 +63,15 @@ def mention_at(page: Page, span: Span) -> MentionRow:
         or (code is span and BLANK in page.prose[start:end])
         or page.prose.count("$", page.passage(start).start, start) % 2 == 1
     )
-    # A block of HTML may or may not hold Markdown, but an <a> works in both.
-    in_html = bool(block and block.kind == "html")
     return *page.position(start), page.passage(start).start, "" if unsafe else written, in_html
 
 
 class Demand(NamedTuple):
     """A name whose first mention must link to a document."""
 
+    subject: str
     name: str
+    """What this page calls the subject."""
     document: str
     explains: Callable[[Reference, str], bool]
     """Whether a link, with its target, is the one asked for."""
@@ -94,7 +97,8 @@ def judge(site: Site, page: Record, demand: Demand, mention: Mention | None) -> 
             return None  # That is a broken link, and reported as one.
         if (other := site.document_of(target)) not in ("", demand.document):
             wrong = f"{DOCUMENT_TITLES[other]}, not {title}{hint}"
-            return page.problem_at(link, f"'{name}' is linked to the wrong document: {wrong}", name)
+            message = f"'{name}' is linked to the wrong document: {wrong}"
+            return page.problem_at(link, message, demand.subject)
     if mention is None:
         return None
     if right:
@@ -103,4 +107,4 @@ def judge(site: Site, page: Record, demand: Demand, mention: Mention | None) -> 
         used = "used in code and " if mention.passage == IN_CODE else ""
         message = f"'{name}' is {used}never linked to {title}{hint}"
     edits = mention.linked(url) if url else ()
-    return Problem(page.path, mention.line, mention.column, message, name, edits)
+    return Problem(page.path, mention.line, mention.column, message, demand.subject, edits)

@@ -33,21 +33,24 @@ def _subject_by_name(config: Config) -> dict[str, str]:
     return {name: s.names[0] for s in (*config.topics, *config.concepts) for name in s.names}
 
 
-def subject_mentions(page: Page, config: Config) -> dict[str, MentionRow | None]:
-    """The first mention of each concept and topic, or None if only links and headings have it."""
-    found: dict[str, MentionRow | None] = {}
+def subject_mentions(page: Page, config: Config) -> dict[str, tuple[str, MentionRow | None]]:
+    """Each concept and topic: its name here, and its first mention outside links and headings."""
+    found: dict[str, tuple[str, MentionRow | None]] = {}
     if not page.document or is_glossary(page.path, config):
         return found
     subjects = _subject_by_name(config)
     for name, span in terms(tuple(subjects)).find(page.prose):
-        if found.setdefault(subjects[name], None) or span_at(page.code_spans, span.start):
+        _, earlier = found.setdefault(subjects[name], (name, None))
+        if earlier or span_at(page.code_spans, span.start):
             continue
         if is_running_text(page, span.start) and not in_product_name(page, span, config):
-            found[subjects[name]] = mention_at(page, span)
+            found[subjects[name]] = name, mention_at(page, span)
     return found
 
 
-def _demand(site: Site, subject: Subject, document: str, mention: Mention | None) -> Demand:
+def _demand(
+    site: Site, subject: Subject, name: str, document: str, mention: Mention | None
+) -> Demand:
     names = terms(subject.names)
     home = site.tree.find(subject.page) if subject.page else None
 
@@ -61,7 +64,8 @@ def _demand(site: Site, subject: Subject, document: str, mention: Mention | None
         beside = not home and mention is not None and link.passage == mention.passage
         return beside or names.any_in(link.text) or names.any_in(site.pages[target].title)
 
-    return Demand(subject.names[0], document, explains, names.is_all, (home, "") if home else None)
+    answer = (home, "") if home else None
+    return Demand(subject.names[0], name, document, explains, names.is_all, answer)
 
 
 def unlinked_subjects(site: Site, source: str, target: str) -> Iterator[Problem]:
@@ -70,7 +74,8 @@ def unlinked_subjects(site: Site, source: str, target: str) -> Iterator[Problem]
     for page, rows in site.facts(subject_mentions) if site.has(target) else ():
         for subject in subjects if page.document == source else ():
             if subject.names[0] in rows and page.path != subject.page:
-                row = rows[subject.names[0]]
+                name, row = rows[subject.names[0]]
                 mention = Mention(*row) if row else None
-                if found := judge(site, page, _demand(site, subject, target, mention), mention):
+                demand = _demand(site, subject, name, target, mention)
+                if found := judge(site, page, demand, mention):
                     yield found

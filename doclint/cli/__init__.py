@@ -8,6 +8,7 @@ from importlib import import_module
 
 from doclint.cli.arguments import build_parser
 from doclint.errors import UsageError
+from doclint.files import shown
 from doclint.output.escape import one_line
 
 __all__ = ["main"]
@@ -15,6 +16,12 @@ __all__ = ["main"]
 _USAGE_ERROR = 2
 _INTERRUPTED = 130
 _PIPE_CLOSED = 141
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, OSError) and error.filename:
+        return f"{shown(error.filename)}: {error.strerror}"
+    return str(error)
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -29,7 +36,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         return _PIPE_CLOSED
     except (UsageError, OSError) as error:
-        print(f"doclint: error: {one_line(str(error))}", file=sys.stderr)
+        print(f"doclint: error: {one_line(_cause(error))}", file=sys.stderr)
         return _USAGE_ERROR
     except KeyboardInterrupt:
         print("doclint: interrupted", file=sys.stderr)

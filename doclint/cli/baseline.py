@@ -13,6 +13,7 @@ def execute(options: Namespace) -> int:
     old = baseline.read(file) if options.prune or file.is_file() else {}
     found = linter.findings(linter.index())
     linter.loader.save()
+    old = baseline.follow_moves(old, found, root)
     if options.prune:
         new = set(baseline.new_findings(found, old, root))
         found = [finding for finding in found if finding not in new]

@@ -29,15 +29,18 @@ def execute(options: Namespace) -> int:
     linter.loader.save()
     notes = []
     if options.fix or options.diff:
-        fixer = Fixer(linter)
+        fixer = Fixer(linter, to_save=options.fix)
         found = fixer.settle(found, check)
         if options.diff:
-            emit("".join(fixer.diff(Report([], root).shown)), options.output)
+            emit("".join(fixer.diff()), options.output)
             print(f"Would fix {counted(fixer.count, 'finding')}.", file=sys.stderr)
             return int(fixer.count > 0)
         fixer.save()
         notes.append(f"Fixed {counted(fixer.count, 'finding')}.")
+        if fixer.read_only:
+            notes.append(f"Left {counted(len(fixer.read_only), 'read-only page')} alone.")
 
+    known = baseline.follow_moves(known, found, root)
     new = baseline.new_findings(found, known, root)
     if hidden := len(found) - len(new):
         notes.append(f"The baseline hides {counted(hidden, 'finding')}.")

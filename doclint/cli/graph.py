@@ -21,6 +21,6 @@ def execute(options: Namespace) -> int:
     form = options.format or (suffix if suffix in _RENDERERS else "html")
     file = options.output or (Path("doclint-graph.html") if form == "html" else None)
     emit(_RENDERERS[form](survey), file)
-    if file:
+    if file and str(file) != "-":
         print(f"Wrote {file}: {counted(len(site.pages), 'page')}.", file=sys.stderr)
     return 0

@@ -6,8 +6,9 @@ from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
 
-from doclint.config.load import load_project, marked_root
+from doclint.config.load import is_project, load_project, marked_root
 from doclint.errors import UsageError
+from doclint.files import shown
 from doclint.lint import Linter
 from doclint.selection import Selection
 
@@ -30,13 +31,16 @@ def _start(paths: list[Path]) -> Path:
 def open_linter(options: Namespace, *, whole_site: bool = False) -> Linter:
     # A run builds many objects and almost no cycles, so collecting often only costs time.
     gc.set_threshold(200_000, 50, 50)
-    project = load_project(_start(options.paths), options.config)
+    paths = options.paths
+    if options.config and not paths and is_project(options.config.parent):
+        paths = [options.config.parent]
+    project = load_project(_start(paths), options.config)
     if options.preset:
         project = project._replace(config=replace(project.config, preset=options.preset))
     selection = Selection(project.config, options.select, options.ignore)
-    paths = [] if whole_site else options.paths
-    return Linter(project, selection, paths, use_cache=not options.no_cache)
+    reported = [] if whole_site else options.paths
+    return Linter(project, selection, reported, use_cache=not options.no_cache)
 
 
 def baseline_file(options: Namespace, linter: Linter) -> Path:
-    return Path(options.baseline or os.path.relpath(linter.config.root / linter.config.baseline))
+    return Path(options.baseline or shown(linter.config.root / linter.config.baseline))

@@ -9,9 +9,11 @@ from doclint.config import ascend
 from doclint.config.reader import Reader, read_toml
 from doclint.config.schema import Config, Documents
 from doclint.errors import UsageError
+from doclint.files import shown
 from doclint.record import NavEntry
 
 CONFIG_NAME = "doclint.toml"
+_SETTINGS_NAMES = (CONFIG_NAME, "pyproject.toml")
 _MKDOCS_NAMES = ("mkdocs.yml", "mkdocs.yaml")
 
 
@@ -20,8 +22,9 @@ class Project(NamedTuple):
     mkdocs_nav: list[NavEntry]
 
 
-def _mkdocs_in(folder: Path) -> str:
-    return next((name for name in _MKDOCS_NAMES if (folder / name).is_file()), "")
+def _mkdocs_in(folder: Path, below: str = "") -> str:
+    names = (below + name for name in _MKDOCS_NAMES)
+    return next((name for name in names if os.path.isfile(folder / name)), "")
 
 
 def _upwards(start: Path) -> list[Path]:
@@ -33,7 +36,7 @@ def _upwards(start: Path) -> list[Path]:
 
 def _find_settings(start: Path) -> tuple[Path, dict[str, Any]] | None:
     for folder in _upwards(start):
-        for file in (folder / CONFIG_NAME, folder / "pyproject.toml"):
+        for file in (folder / name for name in _SETTINGS_NAMES):
             if file.is_file() and (table := read_toml(file)) is not None:
                 return file, table
     return None
@@ -41,7 +44,15 @@ def _find_settings(start: Path) -> tuple[Path, dict[str, Any]] | None:
 
 def marked_root(start: Path) -> Path | None:
     """The nearest folder that is the top of a repository or of an MkDocs site."""
-    return next((f for f in _upwards(start) if _mkdocs_in(f) or (f / ".git").exists()), None)
+    root = next((f for f in _upwards(start) if _mkdocs_in(f) or (f / ".git").exists()), None)
+    if root and root.name == "docs" and _upwards(root)[1:] == [root.parent]:
+        # docs/mkdocs.yml is found from the top of its repository too, and both ways must agree.
+        return root if _mkdocs_in(root.parent) else root.parent
+    return root
+
+
+def is_project(folder: Path) -> bool:
+    return bool(_mkdocs_in(folder)) or any((folder / name).exists() for name in (".git", "docs"))
 
 
 def _unconfigured(start: Path) -> Config:
@@ -49,7 +60,7 @@ def _unconfigured(start: Path) -> Config:
         return Config(root=root)
     folders, here = _upwards(start), Path.cwd()
     docs = next((folder for folder in folders if folder.name == "docs"), None)
-    if docs or here not in folders:
+    if docs or here not in folders or is_project(start):
         return Config(root=docs.parent if docs else start)
     # The working folder may be a home folder, so only the part that was named is the site.
     return Config(root=here, include=start.relative_to(here).parts[:1])
@@ -57,32 +68,32 @@ def _unconfigured(start: Path) -> Config:
 
 def load_project(start: Path, file: Path | None = None) -> Project:
     """The project that holds the folder `start`, with settings from `file` or found above it."""
-    found = _find_settings(start) if file is None else None
-    if file is not None:
-        if (table := read_toml(file)) is None:
-            raise UsageError(f"{file}: no [tool.doclint] table")
-        found = Path(os.path.abspath(file)), table
-    given: dict[str, Any] = {}
-    if found:
-        file, given = found
-        config = Reader(os.path.relpath(file), file.parent).read(given)
-        config = replace(config, root=file.parent, source=file.name)
+    if file is None:
+        found = _find_settings(start)
+    elif (table := read_toml(file)) is None:
+        raise UsageError(f"{file}: no [tool.doclint] table")
     else:
-        config = _unconfigured(start)
-    return detect(config, given)
+        found = Path(os.path.abspath(file)), table
+    if not found:
+        return detect(_unconfigured(start), {})
+    file, given = found
+    # Settings that are kept aside, such as ci/doclint.toml, say nothing about where the site is.
+    marks_root = file.name in _SETTINGS_NAMES or is_project(file.parent)
+    is_root = marks_root and file.parent in _upwards(start)
+    base = Config(root=file.parent) if is_root else _unconfigured(start)
+    config = Reader(shown(file), base.root).read(given)
+    include = config.include or base.include
+    return detect(replace(config, root=base.root, include=include, source=file), given)
 
 
 def detect(config: Config, given: dict[str, Any]) -> Project:
     """Fill in what the settings `given` leave open, from mkdocs.yml and the names of folders."""
     nav: list[NavEntry] = []
-    if name := _mkdocs_in(config.root):
+    if name := config.mkdocs or _mkdocs_in(config.root) or _mkdocs_in(config.root, "docs/"):
         from doclint.config.mkdocs import MkDocs
 
         mkdocs = MkDocs(config.root, name)
-        pages = replace(
-            config.pages, unlisted=config.pages.unlisted + mkdocs.patterns("not_in_nav")
-        )
-        config, nav = replace(config, pages=pages, **mkdocs.defaults(config)), mkdocs.nav()
+        config, nav = replace(config, **mkdocs.defaults(config)), mkdocs.nav()
     if not config.include:
         config = replace(config, include=("docs" if (config.root / "docs").is_dir() else ".",))
     if "documents" not in given:

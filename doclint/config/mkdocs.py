@@ -2,7 +2,9 @@
 
 import os
 import posixpath
+import re
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,10 +13,17 @@ from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
 from doclint.config.schema import Config, Slug
 from doclint.errors import UsageError
+from doclint.files import shown
+from doclint.page import Dialect
 from doclint.record import NavEntry
 from doclint.textfile import read_text
 
 _DEEPEST_NAV = 100
+_SITE_PATH = re.compile(r"//[^/]*/(.*)")
+# These put pages in the nav during the build.
+_NAV_PLUGINS = frozenset(
+    {"awesome-nav", "awesome-pages", "i18n", "include_dir_to_nav", "literate-nav", "monorepo"}
+)
 
 
 def _mapping(node: Node | None) -> dict[str, Node]:
@@ -23,11 +32,22 @@ def _mapping(node: Node | None) -> dict[str, Node]:
 
 
 def _text(node: Node | None) -> str:
+    if isinstance(node, SequenceNode) and node.tag == "!ENV" and len(node.value) > 1:
+        node = node.value[-1]  # The default, so that findings don't depend on the environment.
     return str(node.value) if isinstance(node, ScalarNode) else ""
 
 
 def _items(node: Node | None) -> list[Node]:
     return list(node.value) if isinstance(node, SequenceNode) else [node] if node else []
+
+
+def _named_options(node: Node | None) -> dict[str, dict[str, Node]]:
+    """A list or a table of plugins or extensions, as the options of each."""
+    return {
+        name.removeprefix("markdown.extensions.").removeprefix("material/"): _mapping(options)
+        for item in _items(node)
+        for name, options in (_mapping(item) or {_text(item): item}).items()
+    }
 
 
 class MkDocs:
@@ -36,19 +56,23 @@ class MkDocs:
         self._keys: dict[str, tuple[str, Node]] = {}
         self._name = name
         self._folder = posixpath.dirname(name)
+        self._extensions: dict[str, dict[str, Node]] = {}
+        self._plugins: dict[str, dict[str, Node]] = {}
         seen = set()
         while name and name not in seen:
             seen.add(name)
             keys = self._compose(name)
             self._keys = {key: (name, node) for key, node in keys.items()} | self._keys
+            self._extensions = _named_options(keys.get("markdown_extensions")) | self._extensions
+            self._plugins = _named_options(keys.get("plugins")) | self._plugins
             parent = _text(keys.get("INHERIT"))
             name = parent and posixpath.normpath(posixpath.join(posixpath.dirname(name), parent))
         self.docs_dir = self._path(_text(self._get("docs_dir")) or "docs")
 
     def _compose(self, name: str) -> dict[str, Node]:
-        path = self._root / name
+        path = shown(self._root / name)
         try:
-            return _mapping(yaml.compose(read_text(path)[0], yaml.SafeLoader))
+            return _mapping(yaml.compose(read_text(self._root / name)[0], yaml.SafeLoader))
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             raise UsageError(f"{path}:{line}: not valid YAML: {error.problem}") from None
@@ -61,22 +85,15 @@ class MkDocs:
     def _path(self, path: str) -> str:
         return posixpath.normpath(posixpath.join(self._folder, path))
 
-    def _extensions(self) -> dict[str, dict[str, Node]]:
-        found = {}
-        for item in _items(self._get("markdown_extensions")):
-            for name, options in (_mapping(item) or {_text(item): item}).items():
-                found[name.removeprefix("markdown.extensions.")] = _mapping(options)
-        return found
-
     def _slug(self) -> Slug:
-        node = self._extensions().get("toc", {}).get("slugify")
+        node = self._extensions.get("toc", {}).get("slugify")
         if node and "pymdownx.slugs" in node.tag:
             case = _text(_mapping(_mapping(node).get("kwds")).get("case"))
             lower = case.startswith(("lower", "fold")) or node.tag.endswith("uslugify")
             return "pymdownx-lower" if lower else "pymdownx"
         return "mkdocs-unicode" if node and "slugify_unicode" in node.tag else "mkdocs"
 
-    def patterns(self, *keys: str) -> tuple[str, ...]:
+    def _patterns(self, *keys: str) -> tuple[str, ...]:
         """The gitignore-style lists under these keys, as doclint's patterns."""
         lines = [line.strip() for key in keys for line in _text(self._get(key)).splitlines()]
         return tuple(
@@ -85,9 +102,29 @@ class MkDocs:
             if line and line[0] not in "#!"
         )
 
+    def _dialect(self) -> Dialect:
+        names = set(self._extensions)
+        names |= {f"{name}.{key}" for name, options in self._extensions.items() for key in options}
+        if names & {"extra", "pymdownx.extra"}:
+            names |= {"attr_list", "footnotes"}
+        separator = _text(self._extensions.get("toc", {}).get("separator")) or "-"
+        return Dialect(True, tuple(sorted(names)), separator)
+
+    def _unlisted(self) -> tuple[str, ...]:
+        """The pages that need no entry in the nav."""
+        folders = ["."] if _NAV_PLUGINS & self._plugins.keys() else []
+        if "blog" in self._plugins:
+            folders.append(_text(self._plugins["blog"].get("blog_dir")) or "blog")
+        by_plugins = (posixpath.normpath(f"{self.docs_dir}/{folder}") for folder in folders)
+        return *self._patterns("not_in_nav"), *by_plugins
+
     def defaults(self, config: Config) -> dict[str, Any]:
         """The settings that follow from this file."""
-        snippets = self._extensions().get("pymdownx.snippets")
+        if not config.include and not (self._root / self.docs_dir).is_dir():
+            file = shown(self._root / self._name)
+            raise UsageError(f"{file}: docs_dir: '{self.docs_dir}' is not a folder")
+        site_path = _SITE_PATH.search(_text(self._get("site_url")))
+        snippets = self._extensions.get("pymdownx.snippets")
         bases = [_text(base) for base in _items((snippets or {}).get("base_path"))] or ["."]
         bases = [b.replace("$docs_dir", self.docs_dir).replace("$config_dir", ".") for b in bases]
         folders = [Path(os.path.normpath(self._root / self._path(base))) for base in bases]
@@ -96,11 +133,14 @@ class MkDocs:
         return {
             "mkdocs": self._name,
             "mkdocs_docs": self.docs_dir,
+            "site_path": site_path[1].strip("/") if site_path else "",
+            "dialect": self._dialect(),
+            "pages": replace(config.pages, unlisted=config.pages.unlisted + self._unlisted()),
             "include": config.include or (self.docs_dir,),
             "slug": config.slug or (self._slug(),),
             "exclude": (
                 *config.exclude,
-                *self.patterns("exclude_docs", "draft_docs"),
+                *self._patterns("exclude_docs", "draft_docs"),
                 self._path(_text(self._get("site_dir")) or "site"),
             ),
             "snippet_folders": () if snippets is None else tuple(folders),
@@ -115,12 +155,12 @@ class MkDocs:
 
     def _entries(self, file: str, node: Node, depth: int) -> Iterator[NavEntry]:
         if depth > _DEEPEST_NAV:
-            raise UsageError(f"{self._root / file}: nav: more than {_DEEPEST_NAV} levels")
+            raise UsageError(f"{shown(self._root / file)}: nav: more than {_DEEPEST_NAV} levels")
         for item in _items(node):
             for title, value in (_mapping(item) or {_text(item): item}).items():
                 url = _text(value).partition("#")[0]
                 # Other entries are URLs, or folders and patterns that a plugin expands.
-                is_page = url.endswith(".md") and ":" not in url and "*" not in url
+                is_page = url.endswith(".md") and not re.search("^/|[:*]", url)
                 target = posixpath.normpath(f"{self.docs_dir}/{url}") if is_page else ""
                 mark = item.start_mark
                 yield NavEntry(file, mark.line + 1, mark.column + 1, depth, title, target)

@@ -9,6 +9,7 @@ from typing import Any, Literal, NoReturn, get_args, get_origin
 
 from doclint.config.schema import Config
 from doclint.errors import UsageError, did_you_mean
+from doclint.files import shown
 from doclint.globs import nfc
 from doclint.textfile import read_text
 
@@ -17,15 +18,13 @@ def read_toml(path: Path) -> dict[str, Any] | None:
     """The doclint table of a file, or None for a pyproject.toml that has none."""
     try:
         table: Any = tomllib.loads(read_text(path)[0])
-    except OSError as error:
-        raise UsageError(f"{path}: {error.strerror}") from None
     except (ValueError, RecursionError) as error:
-        raise UsageError(f"{path}: not valid TOML: {error}") from None
+        raise UsageError(f"{shown(path)}: not valid TOML: {error}") from None
     if path.name == "pyproject.toml":
         tool = table.get("tool")
         table = tool.get("doclint") if isinstance(tool, dict) else None
     if table is not None and not isinstance(table, dict):
-        raise UsageError(f"{path}: tool.doclint: expected a table")
+        raise UsageError(f"{shown(path)}: tool.doclint: expected a table")
     return table
 
 
@@ -53,6 +52,9 @@ class Reader:
             for number, subject in enumerate(getattr(config, name), 1):
                 if len(set(subject.names)) < least:
                     self.refuse(f"{name}[{number}].names", f"needs at least {least}")
+        for number, override in enumerate(config.overrides, 1):
+            if not override.paths:
+                self.refuse(f"overrides[{number}].paths", "needs at least 1")
         prerequisites = {
             self._path(page, "prerequisites"): self._paths(earlier, f"prerequisites.{page}")
             for page, earlier in config.prerequisites.items()
@@ -71,7 +73,7 @@ class Reader:
     def _path(self, path: str, key: str) -> str:
         path = posixpath.normpath(path.replace("\\", "/"))
         if os.path.isabs(path):
-            self.refuse(key, f"'{path}' must be relative to this file")
+            self.refuse(key, f"'{path}' must be relative to the project's root")
         if not any(os.path.exists(self._root / name) for name in (path, nfc(path))):
             self.refuse(key, f"'{path}' does not exist")
         return nfc(path)

@@ -8,6 +8,7 @@ from typing import Any, Literal
 
 from doclint import globs
 from doclint.config import vocabulary
+from doclint.page import PLAIN, Dialect
 
 Strings = tuple[str, ...]
 Level = Literal["error", "warning", "off"]
@@ -127,6 +128,9 @@ class Config:
         "The site's folders. By default MkDocs' `docs_dir`, else `docs`, else the root.",
         must_exist=True,
     )
+    mkdocs: str = setting(
+        "The site's `mkdocs.yml`. By default the one in the root or in `docs`.", "", must_exist=True
+    )
     exclude: Strings = setting("Patterns of pages that are not checked.")
     baseline: str = setting("The baseline, used if it exists.", "doclint-baseline.json")
     slug: tuple[Slug, ...] = setting("How headings become anchors. One that fits is enough.")
@@ -155,12 +159,13 @@ class Config:
 
     # Worked out by the loader. All paths above are relative to `root`.
     root: Path = Path()
-    source: str = ""
+    source: Path = Path()
     """The file these settings came from, if any."""
-    mkdocs: str = ""
-    """The path of mkdocs.yml, if the site has one."""
     mkdocs_docs: str = ""
-    """Its `docs_dir`."""
+    """MkDocs' `docs_dir`."""
+    site_path: str = ""
+    """The folder of MkDocs' `site_url`, which starts each absolute address on the site."""
+    dialect: Dialect = PLAIN
     snippet_folders: tuple[Path, ...] = ()
     """Where `--8<--` includes are looked up; empty if the site has none."""
 

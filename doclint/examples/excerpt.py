@@ -23,7 +23,14 @@ def _as_definition(signature: re.Match[str]) -> str:
     return f"def _{signature[1]}: ..." if _error(signature[0]) else signature[0]
 
 
+def is_session(code: str) -> bool:
+    """Whether it shows the interactive prompt."""
+    return code.lstrip().startswith(">>>")
+
+
 def syntax_error(code: str) -> SyntaxError | None:
-    """Why `code` is neither Python nor a list of bare signatures, if it is not."""
+    """Why `code` is neither Python, a session nor a list of bare signatures, if it is not."""
+    if is_session(code):
+        return None
     code = textwrap.dedent(code)
     return _error(code) and _error(_SIGNATURE.sub(_as_definition, code))

@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from doclint.examples.excerpt import is_session
 from doclint.markdown.fences import CodeFence, code_fences
 from doclint.snippets import includes
 
-PYTHON = frozenset({"python", "py", "python3", "py3"})
-Kind = Literal["python", "console", "excerpt"]
+PYTHON = frozenset({"python", "py", "python3", "py3", "pycon"})
+Kind = Literal["python", "session", "console", "excerpt"]
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +31,9 @@ def _kind(fence: CodeFence) -> Kind | None:
     has_includes = any(includes(fence.code))
     if fence.language in PYTHON:
         not_run = has_includes or fence.classes & {"excerpt", "file"}
-        return "excerpt" if not_run and "run" not in fence.classes else "python"
+        if not_run and "run" not in fence.classes:
+            return "excerpt"
+        return "session" if is_session(fence.code) else "python"
     if fence.language == "console" and "run" in fence.classes:
         return "console"
     return "excerpt" if has_includes else None
@@ -51,6 +54,7 @@ def find_examples(text: str) -> list[Example]:
         output = fence if kind == "console" else None
         if (
             fence.language in PYTHON
+            and kind != "session"
             and following
             and following.follows_fence
             and following.language == "text"

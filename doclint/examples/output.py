@@ -7,6 +7,7 @@ from pathlib import Path
 from doclint.markdown.fences import CodeFence
 from doclint.textfile import read_text, split_lines, write_text
 
+_MARKER = re.compile("`{3,}|~{3,}")
 _WILDCARD = re.compile(r"^[ ]*\.\.\.\n|\.\.\.", re.MULTILINE)
 
 
@@ -46,5 +47,12 @@ def rewrite_outputs(page: Path, outputs: list[tuple[CodeFence, str]]) -> None:
         indent = re.sub(r"[^>\t]", " ", re.split("[`~]", opener)[0])
         ending = opener[len(opener.rstrip("\r\n")) :]
         body = [(indent + line).rstrip() + ending for line in _tidy(printed).splitlines()]
-        lines[fence.line : fence.line + fence.code.count("\n")] = body
+        closer = fence.line + fence.code.count("\n")
+        marker = _MARKER.findall(opener)[0]
+        longer = marker
+        while any(line.lstrip(" \t>").startswith(longer) for line in body):
+            longer += marker[0]  # Otherwise this line of the output would end the fence.
+        for number in (fence.line - 1, closer) if closer < len(lines) else ():
+            lines[number] = lines[number].replace(marker, longer, 1)
+        lines[fence.line : closer] = body
     write_text(page, "".join(lines), encoding)

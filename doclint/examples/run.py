@@ -1,6 +1,7 @@
 """Running the examples of one page."""
 
 import contextlib
+import doctest
 import io
 import linecache
 import os
@@ -22,6 +23,22 @@ _COMMAND_SECONDS = 120
 
 class ExampleError(Exception):
     """An example did not do what its page says. The message is the whole report."""
+
+
+def _shell(command: str, folder: Path) -> subprocess.CompletedProcess[str]:
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
+    return subprocess.run(
+        command,
+        shell=True,
+        cwd=folder,
+        env={**os.environ, "PATH": path, "NO_COLOR": "1", "COLUMNS": "100"},
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        encoding="utf-8",
+        errors="replace",
+        timeout=_COMMAND_SECONDS,
+    )
 
 
 class Runner:
@@ -70,9 +87,10 @@ class Runner:
         self._last = None
         for file in example.files:
             self._write(file)
-        printed = (
-            self._console(example.fence) if example.kind == "console" else self._python(example)
-        )
+        if example.kind == "console":
+            printed = self._console(example.fence)
+        else:
+            printed = self._session(example) if example.kind == "session" else self._python(example)
         self._last = example
         return printed
 
@@ -162,6 +180,23 @@ class Runner:
             raise self._error(fence, f"did not raise {expected}")
         return printed.getvalue()
 
+    def _session(self, example: Example) -> str:
+        """Run what follows each `>>>` and compare its output, as doctest does."""
+        fence, report = example.fence, io.StringIO()
+        try:
+            test = doctest.DocTestParser().get_doctest(
+                fence.code, {}, "the session", self._name, fence.line
+            )
+        except ValueError as error:
+            raise self._error(fence, str(error)) from None
+        test.globs = self._module.__dict__
+        runner = doctest.DocTestRunner(verbose=False, optionflags=doctest.ELLIPSIS)
+        with self._as_script(io.StringIO()):
+            result = runner.run(test, out=report.write, clear_globs=False)
+        if result.failed:
+            raise self._error(fence, f"the session differs\n{report.getvalue()}")
+        return ""
+
     def _console(self, fence: CodeFence) -> str:
         """Run each `$ ` line in a shell and return the session as a terminal would show it."""
         commands: list[str] = []
@@ -174,21 +209,12 @@ class Runner:
             continued = (continued or line.startswith("$ ")) and line.endswith("\\")
         if not commands:
             raise self._error(fence, "no line starts with '$ '")
-        path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", "")])
         session, failed = "", False
         for command in commands:
-            result = subprocess.run(
-                command,
-                shell=True,
-                cwd=self._folder,
-                env={**os.environ, "PATH": path, "NO_COLOR": "1", "COLUMNS": "100"},
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.STDOUT,
-                encoding="utf-8",
-                errors="replace",
-                timeout=_COMMAND_SECONDS,
-            )
+            try:
+                result = _shell(command, self._folder)
+            except subprocess.TimeoutExpired:
+                raise self._error(fence, f"'{command}' took over {_COMMAND_SECONDS} s") from None
             session += f"$ {command}\n{result.stdout}"
             failed |= result.returncode != 0
             if failed and "fails" not in fence.classes:

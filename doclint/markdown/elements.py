@@ -57,7 +57,8 @@ class Elements:
     def finish(self) -> None:
         """Add the headings, whose text is known only once the prose is."""
         for span, level in self._headings:
-            self._page.headings.append(Heading(*span, level, self._page.plain(*span), is_html=True))
+            text = self._page.plain(*span)
+            self._page.headings.append(Heading(*span, level, text, text, is_html=True))
 
     def _attributes(self, name: str, tag: str, start: int, end: int) -> None:
         values = {match[1].lower(): match for match in _ATTRIBUTE.finditer(tag)}

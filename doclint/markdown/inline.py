@@ -16,14 +16,19 @@ from doclint.markdown.elements import Elements
 from doclint.page import BLANK, Link, Page, Span, unescape
 
 # Each alternative starts with a plain character, which lets the regex engine skip ahead.
-_SPECIAL = re.compile(r"\\[!-/:-@\[-`{-~]|``*|<|!\[|\[|\]|\$\$|\{:? *(?:\.[\w-]+ +)*#")
+_SPECIAL = re.compile(
+    r"""\\[!-/:-@\[-`{-~]|``*|<|!\[|\[|\]|\$\$?|\{:? *(?:\.[\w-]+ +)*(?:#|id=["']?)"""
+)
+# Inline mathematics matters only where it looks like a link, as $f[i](x)$ does.
+_MATHEMATICS = re.compile(r"\$(?![ $])(?=[^$\n]{0,300}\]\()[^$`\n]{1,300}(?<! )\$(?![\w{(])")
+_ARITHMATEX = {"\\(": "\\)", "\\[": "\\]"}
 _ANGLE = re.compile("<")
 _TAG = re.compile(f"{open_tag}|{close_tag}")
 _AUTOLINK = re.compile(r"<([A-Za-z][A-Za-z0-9+.-]{1,31}:[^<>\x00-\x20]*)>")
 _SIMPLE_DESTINATION = re.compile(r"\(([^\x00-\x20()<\\&]*)\)")
 _SPACE = re.compile(r"[ \t]*(?:\n[ \t>]*)?")
 _LABEL = re.compile(r"\[((?:[^\[\]\\]|\\.){0,999})\]")
-_ATTRIBUTE_ID = re.compile(r"([^\s{}]+)[^{}\n]*\}")
+_ATTRIBUTE_ID = re.compile(r"""([^\s{}"']+)[^{}\n]*\}""")
 _BACKTICKS = re.compile("`+")
 _LONGEST_LABEL = 999
 
@@ -41,6 +46,7 @@ class InlineScanner:
         self._page = page
         self._text = page.text
         self._definitions = definitions
+        self._has_arithmatex = "pymdownx.arithmatex" in page.dialect.extensions
         self._elements = Elements(page)
         self._visible: list[tuple[int, int]] = []
         self._markup: list[tuple[int, int, str]] = []
@@ -68,8 +74,12 @@ class InlineScanner:
                 after = self._close_bracket(at, end)
             elif first == "`":
                 after = self._code(at, after, end)
-            elif first == "$":
+            elif match[0] == "$$":
                 after = self._hide_through("$$", at, after, end)
+            elif first == "$" and (formula := _MATHEMATICS.match(self._text, at, end)):
+                after = self._hide(*formula.span())
+            elif self._has_arithmatex and match[0] in _ARITHMATEX:
+                after = self._hide_through(_ARITHMATEX[match[0]], at, after, end)
             elif first == "{" and (attribute := _ATTRIBUTE_ID.match(self._text, after, end)):
                 self._page.anchors.add(attribute[1])
             match = special(self._text, after, end)

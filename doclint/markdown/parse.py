@@ -1,22 +1,18 @@
 """From a page's text to a `Page`."""
 
 import re
-from functools import cache, lru_cache
 from itertools import accumulate, pairwise
 
-from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from doclint.markdown.blocks import MAX_LEVEL, parse_blocks
 from doclint.markdown.fences import split_info
+from doclint.markdown.headings import read_heading
 from doclint.markdown.inline import InlineScanner
-from doclint.page import Block, Fence, Heading, Page, Span, Table
+from doclint.markdown.mkdocs_blocks import MARKDOWN_INSIDE
+from doclint.page import PLAIN, Block, Dialect, Fence, Page, Span, Table
 
 _PIPE = re.compile(r"\|(?<!\\\|)")
-_EMPTY_ANCHOR = re.compile(r"<a [^<>`]*></a>")
-_MARKUP = re.compile(r"[\\`*_~<&\[]")
-_HEADING_ATTRIBUTES = re.compile(r" +\{:? *((?:[#.]|\w+=)[^{}]*)\}$")
-_MARKDOWN_INSIDE = re.compile(r"\s*<\w+[^<>]*\smarkdown\b")
 _ONLY_A_COMMENT = re.compile(r"<!-- [^<>]*-->")
 _FOOTNOTE = re.compile(r"\[\^([^\[\]\s]+)\]:")
 _DEFINITION_URL = re.compile(r"\]:\s*(?:<([^<>\n]*)>|(\S+))")
@@ -26,32 +22,6 @@ class TooDeepError(Exception):
     def __init__(self, line: int) -> None:
         super().__init__(f"it nests more than {MAX_LEVEL} quotes or {MAX_LEVEL // 2} lists")
         self.line = line
-
-
-@cache
-def _inline_parser() -> MarkdownIt:
-    return MarkdownIt("commonmark").enable("strikethrough")
-
-
-@lru_cache(maxsize=4096)
-def _heading_text(source: str) -> str:
-    if not _MARKUP.search(source):
-        return source.strip()
-    children = _inline_parser().parseInline(source)[0].children or []
-    texts = (
-        " " if child.type == "softbreak" else child.content
-        for child in children
-        if child.type in ("text", "code_inline", "softbreak")
-    )
-    return "".join(texts).strip()
-
-
-def _heading(source: str, span: Span, level: int) -> Heading:
-    explicit_id = ""
-    if attributes := _HEADING_ATTRIBUTES.search(source):
-        source = source[: attributes.start()]
-        explicit_id = next((a[1:] for a in attributes[1].split() if a.startswith("#")), "")
-    return Heading(*span, level, _heading_text(_EMPTY_ANCHOR.sub("", source)), explicit_id)
 
 
 def _cells(text: str, start: int, end: int) -> list[Span]:
@@ -82,12 +52,13 @@ def _content_span(page: Page, content: str, first: int, last: int) -> Span:
     return Span(start, end if more else start + len(first_line))
 
 
-def parse_page(text: str) -> Page:
+def parse_page(text: str, dialect: Dialect = PLAIN) -> Page:
     """Parse text whose lines end in LF. Raises TooDeepError past the nesting limit."""
     text = text.replace("\0", "\ufffd")
-    page = Page(text, [0, *accumulate(len(line) + 1 for line in text.split("\n"))])
-    tokens = parse_blocks(text)
-    scanner = InlineScanner(page, _definitions(page, tokens))
+    page = Page(text, [0, *accumulate(len(line) + 1 for line in text.split("\n"))], dialect)
+    tokens = parse_blocks(text, dialect)
+    definitions = _definitions(page, tokens)
+    scanner = InlineScanner(page, definitions)
     depth = 0
     for index, token in enumerate(tokens):
         kind, lines = token.type, token.map
@@ -109,7 +80,8 @@ def parse_page(text: str) -> Page:
             opener = tokens[index - 1]
             if opener.type == "heading_open":
                 span = Span(page.line_starts[lines[0]], page.line_starts[lines[1]] - 1)
-                page.headings.append(_heading(token.content, span, int(opener.tag[1])))
+                level = int(opener.tag[1])
+                page.headings.append(read_heading(token.content, span, level, definitions, dialect))
                 page.blocks.append(Block(*span, "heading", depth))
             else:
                 is_item = depth and tokens[index - 2].type == "list_item_open"
@@ -118,7 +90,8 @@ def parse_page(text: str) -> Page:
             span = _content_span(page, token.content, *lines)
             page.blocks.append(Block(*span, "html", depth))
             if not _ONLY_A_COMMENT.fullmatch(token.content):
-                scanner.scan(*span, markdown=bool(_MARKDOWN_INSIDE.match(token.content)))
+                inside = "markdown" in token.content and MARKDOWN_INSIDE.search(token.content)
+                scanner.scan(*span, markdown=bool(inside))
         elif kind == "table":
             _table(page, scanner, token.meta["rows"], depth)
         elif kind in ("fence", "code_block"):
@@ -126,6 +99,7 @@ def parse_page(text: str) -> Page:
             page.blocks.append(Block(*span, "code", depth))
             page.fences.append(Fence(*span, split_info(token.info)[0], token.content))
     scanner.finish()
+    page.anchors.update(heading.explicit_id for heading in page.headings if heading.explicit_id)
     for note in _FOOTNOTE.findall(text):
         page.anchors |= {f"fn:{note}", f"fnref:{note}"}
     page.passage_starts = sorted([*page.passage_starts, *(block.start for block in page.blocks)])

@@ -2,13 +2,13 @@
 
 import hashlib
 import json
-import os
 import sys
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from doclint import files
 from doclint.baseline import Key, key_of
 from doclint.output.escape import inert_json
 from doclint.record import Finding
@@ -25,7 +25,7 @@ class Report:
     def shown(self, path: str) -> str:
         """A path of the project, relative to the working folder."""
         if path not in self._shown:
-            self._shown[path] = os.path.relpath(os.path.join(self.root, path)).replace(os.sep, "/")
+            self._shown[path] = files.shown(self.root / path)
         return self._shown[path]
 
     def fingerprinted(self) -> Iterator[tuple[Finding, str]]:
@@ -49,5 +49,4 @@ def emit(text: str, file: Path | None) -> None:
         sys.stdout.write(text)
         sys.stdout.flush()
     else:
-        file.parent.mkdir(parents=True, exist_ok=True)
         write_bytes(file, text.encode(errors="backslashreplace"))

@@ -169,3 +169,66 @@ def test_outside_a_project_only_what_is_named_is_read(project):
     assert project.run("graph", "notes", "--format", "json").out.count('"path"') == 1
     assert project.run("check", "notes", "other").status == 0
     assert "not in one project" in project.run("check", "one", "two").err
+
+
+def test_the_baseline_follows_a_moved_page_but_not_a_copy(project):
+    project.write({"docs/a.md": "[x](gone.md)"}).run("baseline")
+    project.write({"docs/b.md": "[x](gone.md)"})
+    assert [finding["path"] for finding in project.findings()] == ["docs/b.md"]
+    (project.root / "docs/a.md").unlink()
+    assert project.run("check").err == "No findings in 1 page. The baseline hides 1 finding.\n"
+    project.run("baseline", "--prune")
+    assert '"path": "docs/b.md"' in project.read("doclint-baseline.json")
+    (project.root / "docs/b.md").unlink()
+    assert project.write({"docs/c.md": "Other [x](gone.md)"}).places() == [("broken-link", 1, 7)]
+
+
+def test_entries_of_pages_outside_the_site_outlive_runs_that_do_not_read_them(project):
+    project.write({"README.md": "[x](gone.md)", "docs/a.md": ""}).run("baseline", ".")
+    assert "no longer" not in project.run("check").err
+    project.run("baseline", "--prune")
+    assert project.findings("README.md") == []
+
+
+def test_read_only_pages_are_left_and_the_others_fixed(project, monkeypatch):
+    project.write(dict.fromkeys(["docs/a.md", "docs/b/c.md", "docs/d.md"], "# T\n[x](#T)"))
+    monkeypatch.setattr("os.access", lambda path, _: path.name not in ("a.md", "b"))
+    assert "Fixed 1 finding. Left 2 read-only pages alone." in project.run("check", "--fix").err
+    assert [finding["path"] for finding in project.findings()] == ["docs/a.md", "docs/b/c.md"]
+
+
+def test_a_file_that_cannot_be_written_is_named(project):
+    project.write({"docs/a.md": ""})
+    assert project.run("baseline", "--baseline", "new/known.json").status == 0
+    status, _, err = project.run("graph", "--output", "docs/a.md/graph.html")
+    assert status == 2
+    assert err.startswith("doclint: error: docs/a.md/graph.html: ")
+
+
+@pytest.mark.parametrize("paths", [(), ("docs",), ("docs/a.md",)])
+def test_settings_kept_aside_apply_to_the_project(project, paths):
+    settings = 'ignore = "broken-anchor"\nexclude = "/docs/b.md"'
+    project.write(dict.fromkeys(["docs/a.md", "docs/b.md"], "[x](gone.md) [y](#gone)"))
+    project.write({"ci/doclint.toml": settings})
+    assert project.places("--config", "ci/doclint.toml", *paths) == [("broken-link", 1, 1)]
+
+
+def test_a_named_folder_with_docs_in_it_is_a_project(project):
+    (project.root / ".git").rmdir()
+    project.write({"copy/docs/zh/guide/编程指南/a.md": "## UB 布局\n\n[x](#UB-布局) [y](/docs)"})
+    assert project.findings("copy", "--select", "broken-") == []
+
+
+def test_comments_in_another_linters_form_are_reported_and_reasons_may_hold_markup(project):
+    page = "<!-- doclint-disable -->\n\n[x](gone.md) <!-- doclint: disable-line -- see <b> -->"
+    assert project.write({"docs/a.md": page}).messages("all") == [
+        "'doclint-disable' has no effect; write 'doclint: disable'"
+    ]
+
+
+@pytest.mark.parametrize(
+    ("selector", "hint"),
+    [("L1", "'link-l1'?"), ("tag-*", "no star: 'tag-'"), ("zzz", "lists them")],
+)
+def test_an_unknown_rule_gets_a_hint(project, selector, hint):
+    assert project.run("check", "--select", selector).err.endswith(hint + "\n")

@@ -128,3 +128,16 @@ def test_wildcards(shown, printed, same):
 )
 def test_signatures_are_excerpts(code):
     assert syntax_error(code) is None
+
+
+def test_a_session_is_checked_as_doctest_checks_it(run_page):
+    page = "'''python\nx = 2\n'''\n\n'''pycon {.continue}\n>>> x + 1\n3\n'''\n\n"
+    result = run_page(page + "'''python\n>>> 1 + 1\n3\n'''\n")
+    result.assert_outcomes(passed=2, failed=1)
+    result.stdout.fnmatch_lines(['File "page.md", line 11*', "Got:", "    2"])
+
+
+def test_an_updated_output_cannot_end_its_own_fence(run_page, pytester):
+    run_page("'''python\nprint('`' * 3)\n'''\n\n'''text\nold\n'''\n", "--update-examples")
+    assert (pytester.path / "page.md").read_text().endswith("````text\n```\n````\n")
+    run_page(None).assert_outcomes(passed=1)

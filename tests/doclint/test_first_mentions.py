@@ -129,3 +129,9 @@ def test_a_linked_abbreviation_still_needs_its_full_name(site):
     assert site.write({GUIDE: "In [UB](glossary.md)."}).messages("glossary-first-use") == [
         "the first use of 'UB' lacks its full name (Unified Buffer)"
     ]
+
+
+def test_a_concept_is_named_as_the_page_names_it(site):
+    site.write({"docs/getting_started/a.md": "A kernel function.", "docs/api/b.md": "核函数"})
+    named = [message.split("'")[1] for message in site.messages("link-l0,link-l7")]
+    assert named == ["核函数", "kernel function"]

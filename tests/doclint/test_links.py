@@ -21,6 +21,14 @@ LINKS = ("--select", "broken-")
         '## Limits<a name="s1"></a>\n\n[x](#limits) [y](#s1)',
         "## A\n\n## A\n\n[x](#a-1)",
         "## Title {#own}\n\n[x](#own)",
+        "## Title {#own}\n\n[x](#title-own)",
+        '## ![x](a.md) Badge\n## End <a id="e"></a>\n\n[x](#-badge) [y](#end-) [z](#end)',
+        "## [Named][r] part\n\n[x](#named-part)\n\n[r]: a.md",
+        "# Use\n\n[x](#user-content-use) [y](../sample#readme) [z](a.html#use)",
+        "[x](../../../issues/new) [y](../../../-/merge_requests)",
+        "Let $f[i](x)$ be given.",
+        '+++\ntitle = "[x](gone.md)"\n+++\n',
+        '---\n\ntitle: "[x](gone.md)"\n---\n',
         "[x](#) [y](#top) [z](a.md?raw=1)",
         "[x](%E6%A6%82%20b.md) [y](<概 b.md>) [z](call().md) [w](.//call().md 'title')",
         "[x](../sample#run) [y](/sample/README.md#run) [z](../sample/)",
@@ -47,6 +55,10 @@ def test_what_works_is_not_reported(project, page):
         ('=== "Tab"\n\n    See [x](gone.md).', ("broken-link", 3, 9)),
         ("Term\n:   Meaning.\n\n    More [x](gone.md).", ("broken-link", 4, 10)),
         ("[^1]: A note [y](#fn:1).\n\n    More [x](gone.md).", ("broken-link", 3, 10)),
+        ("For $5, [x](gone.md) or $6", ("broken-link", 1, 9)),
+        ("[x](../../../gone.md)", ("broken-link", 1, 1)),
+        ("[x](gone.html)", ("broken-link", 1, 1)),
+        ("[x](#readme)", ("broken-anchor", 1, 1)),
         ("[x](A.md)", ("broken-link", 1, 1)),
         ("```\n# define\n```\n[x](#define)", ("broken-anchor", 4, 1)),
         ("[x](../sample#walk)", ("broken-anchor", 1, 1)),
@@ -136,3 +148,20 @@ def test_click_depth_counts_links_from_home(project):
         "the page is 4 links from home; the limit is 3",
         "no chain of links leads here from the home page",
     ]
+
+
+def test_an_address_without_its_scheme_gets_a_hint(project):
+    project.write({"docs/a.md": "[a](www.example.org) [b](me@example.org) ![c](logo@2x.png)"})
+    assert [message.partition(";")[2] for message in project.messages("broken-link")] == [
+        " did you mean 'https://www.example.org'?",
+        " did you mean 'mailto:me@example.org'?",
+        "",
+    ]
+
+
+def test_a_fixed_link_keeps_its_form(project):
+    page = "[a](https://example.org/r/src/{0}.py) [b](/src/{0}.py) [c](../src/{0}.py)"
+    settings = 'repository-urls = "https://example.org/r/"'
+    project.write({"doclint.toml": settings, "src/a.py": "", "docs/a.md": page.format("A")})
+    assert project.findings("--fix") == []
+    assert project.read("docs/a.md") == page.format("a")

@@ -1,10 +1,8 @@
-"""doclint's reading of Markdown against the full parser, and its slugs against MkDocs."""
+"""doclint's reading of Markdown against the full parser."""
 
 import random
-import re
 from urllib.parse import unquote
 
-import pytest
 from markdown_it import MarkdownIt
 
 from doclint.markdown.parse import parse_page
@@ -81,58 +79,3 @@ def test_random_inline_text_has_the_links_that_the_full_parser_finds():
     for _ in range(2000):
         text = "a " + "".join(rng.choices(INLINE, k=rng.randrange(12)))
         assert our_reading(text) == stock_reading(text), text
-
-
-HEADINGS = r"""GM / UB
-Same
-Same
-Same_1
-Same
-约束
-约束
-Café über
-`asc_add()` twice
-A: b & c
-*Stress* and **more**
-C++ <small>new</small>
-[Link](index.md) text
-1.2 x
-Own {#own-id}
-a\_b
-Tabs  and   spaces
-x &amp; y
-__init__
-Dash - here
-🚀 Go""".splitlines()
-
-
-@pytest.mark.parametrize(
-    "slugify",
-    [
-        "",
-        "!!python/name:markdown.extensions.toc.slugify_unicode",
-        "!!python/object/apply:pymdownx.slugs.slugify {kwds: {case: lower}}",
-        "!!python/object/apply:pymdownx.slugs.slugify {}",
-    ],
-    ids=["default", "unicode", "pymdownx-lower", "pymdownx"],
-)
-def test_the_anchors_are_those_that_mkdocs_builds(project, slugify):
-    pytest.importorskip("mkdocs")
-    from mkdocs.commands.build import build
-    from mkdocs.config import load_config
-
-    toc = f"  - toc:\n      slugify: {slugify}\n" if slugify else ""
-    theme = "theme: {name: null, custom_dir: theme}\nplugins: []\n"
-    project.write(
-        {
-            "mkdocs.yml": f"site_name: S\n{theme}markdown_extensions:\n  - attr_list\n{toc}",
-            "theme/main.html": "{{ page.content }}",
-            "docs/index.md": "".join(f"## {heading}\n\n" for heading in HEADINGS),
-        }
-    )
-    build(load_config("mkdocs.yml"))
-    built = re.findall(r'<h2 id="([^"]*)"', project.read("site/index.html"))
-    assert len(built) == len(HEADINGS)
-    links = [f"[x](index.md#{anchor})" for anchor in [*built, "same-1", "own"]]
-    project.write({"docs/links.md": "\n".join(links)})
-    assert [line for _, line, _ in project.places()] == [len(built) + 1, len(built) + 2]

@@ -1,6 +1,8 @@
 from collections.abc import Iterator
 
+from doclint.config.schema import Config
 from doclint.errors import nearest
+from doclint.files import is_index
 from doclint.record import Problem, Record, Reference
 from doclint.rule import Example, Rule
 from doclint.site import Site
@@ -21,8 +23,9 @@ class BrokenAnchor(Rule):
     remedy = "Use one of the page's anchors, or give the target an id."
     autofix = "corrects an anchor that differs only by case."
     blind_spot = (
-        "Anchors that a plugin adds during the build, which it reports unless they are under "
-        "`ignore-links`, and fragments of files that are not Markdown."
+        "Fragments of files that are not Markdown, and of MkDocs pages whose anchors come from the "
+        "build: those with `::: module`, a template's include or call, or tabs with `slugify`. "
+        "Other anchors that a plugin adds are reported unless they are under `ignore-links`."
     )
     example = Example(
         "docs/notes.md",
@@ -35,7 +38,7 @@ class BrokenAnchor(Rule):
         for page, link, target, anchors in site.fragments():
             if any(link.fragment in names for names in anchors.values()):
                 continue
-            if link.fragment.lower() == "top":  # Browsers know this one.
+            if _is_built_in(link.fragment, target, anchors, site.config):
                 continue
             lower = link.fragment.lower()
             # Where slug rules disagree on case, the first that is configured decides.
@@ -48,6 +51,18 @@ class BrokenAnchor(Rule):
             where = "this page" if target == page.path else f"'{link.url.partition('#')[0]}'"
             hint = f"; did you mean '#{hints[key]}'?" if hints[key] else ""
             yield page.problem_at(link, f"{where} has no anchor '#{link.fragment}'{hint}", link.url)
+
+
+def _is_built_in(
+    fragment: str, target: str, anchors: dict[str, frozenset[str]], config: Config
+) -> bool:
+    """Whether the browser, the theme or the repository's host provides it."""
+    if fragment.lower() == "top":
+        return True
+    if config.mkdocs:
+        return fragment.startswith(("__tabbed_", "__codelineno-", "__span-"))
+    own = fragment.removeprefix("user-content-")
+    return any(own in names for names in anchors.values()) or (own == "readme" and is_index(target))
 
 
 def _resembling(link: Reference, names: frozenset[str]) -> str | None:

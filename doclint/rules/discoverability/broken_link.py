@@ -1,11 +1,15 @@
+import re
 from collections.abc import Iterator
 
 from doclint.analysis.whereabouts import Guess, guess
+from doclint.config.schema import Config
 from doclint.files import is_within
 from doclint.record import Problem, Record, Reference
 from doclint.rule import Example, Rule
 from doclint.site import Site
-from doclint.urls import relative_url
+from doclint.urls import escaped, is_ignored, relative_url, repository_prefix
+
+_MAIL = re.compile(r"[\w.+-]+@[a-z][a-z-]+(?:\.[a-z]+)+")
 
 
 class BrokenLink(Rule):
@@ -13,7 +17,9 @@ class BrokenLink(Rule):
 
     Inline, reference and HTML links are checked, and so are URLs that start with one of
     `repository-urls`. Case must agree, also on a disk that ignores it. On an MkDocs site a
-    relative link must stay inside `docs_dir`, because nothing else is published.
+    relative link must stay inside `docs_dir`, because nothing else is published. An address on
+    the built site, such as `page.html` for `page.md`, is accepted, and so is a path to the
+    repository's other pages on its host, such as `../../issues`.
     """
 
     name = "broken-link"
@@ -21,7 +27,10 @@ class BrokenLink(Rule):
     severity = "error"
     remedy = "Correct the path, or list a target that only the build creates under `ignore-links`."
     autofix = "corrects case and backslashes, and follows a moved file whose name is unique."
-    blind_spot = "Links to other sites, which are never fetched, and links to the wrong page."
+    blind_spot = (
+        "Links to other sites, which are never fetched, links to the wrong page, and on an MkDocs "
+        "site a path in raw HTML that fits the sources but not the built site."
+    )
     example = Example(
         "docs/notes.md",
         failing="Read about [kernels](kernels.md).",
@@ -36,12 +45,13 @@ class BrokenLink(Rule):
                 if target is None and link.target:
                     key = path, link.target
                     guesses[key] = guesses[key] if key in guesses else guess(site, *key)
-                    yield _missing(site.checked[path], link, guesses[key])
+                    yield _missing(site.config, site.checked[path], link, guesses[key])
                 elif docs and target and link.url.startswith(".") and _leaves(docs, path, target):
                     message = f"'{link.url}' is outside {docs}/, so the built site does not have it"
                     yield site.checked[path].problem_at(link, message, link.url)
         for entry in site.mkdocs_nav:
-            if entry.target and not site.tree.find(entry.target):
+            written = entry.target.removeprefix(f"{docs}/")
+            if written and not (site.tree.find(entry.target) or is_ignored(written, site.config)):
                 close = guess(site, entry.path, entry.target)
                 hint = f"; did you mean '{close.path}'?" if close else ""
                 message = f"the nav lists '{entry.target}', which does not exist{hint}"
@@ -52,13 +62,26 @@ def _leaves(folder: str, source: str, target: str) -> bool:
     return is_within(source, folder) and not is_within(target, folder)
 
 
-def _missing(page: Record, link: Reference, close: Guess | None) -> Problem:
+def _spelling(config: Config, source: str, link: Reference, path: str) -> str:
+    """A URL for `path` in the form that the link has now."""
+    if prefix := repository_prefix(link.url, config):
+        return f"{prefix.rstrip('/')}/{escaped(path)}"
+    if link.url.startswith("/") and not config.mkdocs:
+        return f"/{escaped(path)}"
+    return relative_url(source, path)
+
+
+def _missing(config: Config, page: Record, link: Reference, close: Guess | None) -> Problem:
     address = link.url.partition("#")[0]
     message = f"'{address}' does not exist"
     if close is None:
-        return page.problem_at(link, message, address)
-    url = relative_url(page.path, close.path)
+        scheme = "mailto:" if _MAIL.fullmatch(address) else "https://" * address.startswith("www.")
+        hint = f"; did you mean '{scheme}{address}'?" if scheme else ""
+        return page.problem_at(link, message + hint, address)
+    url = _spelling(config, page.path, link, close.path)
     if not close.reason:
         return page.problem_at(link, f"{message}; did you mean '{url}'?", address)
     problem = page.problem_at(link, f"{message}; {close.reason}: '{url}'", address)
-    return problem._replace(edits=link.respelt(path=url))
+    # MkDocs leaves raw HTML as it is, so there a path between the sources would lead nowhere.
+    is_raw = config.mkdocs and "html" in link.kind and not repository_prefix(link.url, config)
+    return problem if is_raw else problem._replace(edits=link.respelt(path=url))

@@ -15,7 +15,10 @@ class NavMissing(Rule):
     name = "nav-missing"
     clause = "DOC-DISC-00"
     remedy = "Add an entry, or list the page under `pages.unlisted` or MkDocs' `not_in_nav`."
-    blind_spot = "Entries that a plugin adds during the build. A site without a nav is not checked."
+    blind_spot = (
+        "A site without a nav, or with a plugin that builds it, such as `literate-nav` or `i18n`, "
+        "is not checked. Neither is the folder of Material's blog."
+    )
     example = Example(
         "docs/contents.md",
         failing="- [Home](index.md)",

@@ -7,7 +7,7 @@ from doclint.record import Problem
 from doclint.rule import Example, Rule, problem
 
 _LEFT_AS_TEXT = re.compile(
-    r"\]\((https?://[^()\s\0]{1,500}|[^()\n\0]{1,300}\.md(?:#[^()\s\0]{0,200})?)\)"
+    r"\]\((https?://[^()\s\0]{1,500}|[^(){}\n\0]{1,300}\.md(?:#[^()\s\0]{0,200})?)\)"
 )
 
 

@@ -135,4 +135,7 @@ def _fix(stuck: _Stuck) -> str:
         )
     if stuck.rank == _SETTER_ENDED:
         return "make every core that takes part set the flag equally often, even one with no work"
-    return "break the cycle: let one side set its flag before it waits"
+    return (
+        "break the cycle: let one side set its flag before it waits; a wait at the top of a loop "
+        "needs one set before the loop"
+    )

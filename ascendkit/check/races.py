@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 from ascendkit.check.clocks import Thread
 from ascendkit.check.geometry import shared_span
-from ascendkit.hardware.architectures import DATA_CACHE_LINE, FLAG_PAIRS
+from ascendkit.hardware.architectures import DATA_CACHE_LINE, EVENT_IDS, FLAG_PAIRS
 from ascendkit.hardware.units import CoreKind, Pipe
 from ascendkit.machine.core import Core
 from ascendkit.machine.findings import Finding, Note, Site
@@ -101,7 +101,10 @@ def _race(core: Core, earlier: Access, later: Access) -> Finding:
             f"{hazard}: {_who(later)} {later.verb} {_bytes(earlier, later)}, which "
             f"{_who(earlier)} {earlier.verb}, and nothing orders the two."
         )
-        if "queue" in later.region.buffer.name.split() and earlier.thread is not later.thread:
+        ours, theirs = later.region.buffer, earlier.region.buffer
+        if ours.name != theirs.name and ours.memory.owner is not None:
+            message += f" The same bytes belong to {theirs.name}: is that overlap meant?"
+        elif "queue" in ours.name.split() and earlier.thread is not later.thread:
             message += (
                 " A queue orders only the two pipes of its position: across enque and deque, and "
                 "across free_tensor and alloc_tensor."
@@ -155,6 +158,13 @@ def _ordering(core: Core, earlier: Access, later: Access) -> str:
         if earlier.site == later.site:
             return f"put {barrier} between one run of {before} and the next"
         return f"put {barrier} between {after} and {before}"
+    for number in range(EVENT_IDS):
+        for signal, *_ in core.releases.get(PipeFlag(source, target, number), ()):
+            if earlier.done < signal.serial < later.done:
+                wait = f"asc.wait_flag(asc.HardEvent.{source.name}_{target.name}, {number})"
+                return (
+                    f"put {wait} before {before}, for the set on {_line(signal.site, later.site)}"
+                )
     flag = f"asc.HardEvent.{source.name}_{target.name}, {_unused_id(core, source, target)}"
     fix = f"put asc.set_flag({flag}) after {after}, and asc.wait_flag({flag}) before {before}"
     if earlier.site.file == later.site.file and earlier.site.line > later.site.line:

@@ -57,7 +57,8 @@ def execute(options: argparse.Namespace) -> int:
         summary = brief(device.launches)
     else:
         summary = f"{device.summary()}\n\nprofile: {printable(short_path(str(page)))}"
-    if status and options.timing_only and not any(launch.errors for launch in device.launches):
+    went_well = summary and all(each.completed and not each.errors for each in device.launches)
+    if status and options.timing_only and went_well:
         summary += "\n--timing-only computes no results, so a check of them fails."
     if summary:
         print(summary, file=sys.stderr)

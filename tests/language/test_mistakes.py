@@ -185,3 +185,19 @@ def test_3510_loads_overlapping_rows_with_a_negative_gap():
         assert y.tolist() == [row * step + i for row in range(3) for i in range(8)]
     assert codes(run(kernel, x, y, -32))[0] == "constraint"
     return run(kernel, x, y, -36, part="950PR")
+
+
+def test_a_race_names_the_forgotten_wait_and_the_overlapping_tensor():
+    def kernel(x):
+        loaded = asc.LocalTensor(asc.float32, AT.VECIN, 0, 64)
+        scratch = asc.LocalTensor(asc.float32, AT.VECCALC, 64, 64)
+        asc.data_copy(loaded, gm(x), 64)
+        asc.set_flag(asc.HardEvent.MTE2_V, 3)
+        asc.duplicate(scratch, 0.0, 64)
+        asc.wait_flag(asc.HardEvent.MTE2_V, 3)
+
+    (race,) = run(kernel, zeros(64)).findings
+    assert "The same bytes belong to tensor loaded" in race.message
+    assert race.fix.startswith(
+        f"put asc.wait_flag(asc.HardEvent.MTE2_V, 3) before line {race.line}"
+    )

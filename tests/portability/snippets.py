@@ -73,8 +73,6 @@ PORTABLE = [
     "r = (n & 5) | (n ^ 9)",
     "r = -n",
     "r = x * n",
-    "r = n * x",
-    "r = n + x",
     "r = x // 2",
     "r = x / 3",
     "r = 1 - x",
@@ -85,7 +83,6 @@ PORTABLE = [
     "r = (n * 40).cast(asc.int8).cast(asc.int32)",
     "r = (n.cast(asc.int64) * 2000000000 // 1000000).cast(asc.int32)",
     "r = 7 // -2 + n",
-    "r = 1 if n < x else 2",
     "r = 1 if x < n else 2",
     "r = 1 if (n > 2) and (x < 3) else 2",
     "r = 1 if (n > 9) or (not n) else 2",
@@ -191,5 +188,20 @@ MISTRANSLATED = [
     (traps.SHADOWED, "if n > 0:\n    wide = n + 1\nr = n + wide"),
 ]
 
-SURPRISING = [(traps.TRUNCATED, "r = n * 0.5"), (traps.TRUNCATED, "r = 1 if n < 7.5 else 2")]
+SURPRISING = [
+    (traps.TRUNCATED, "r = n * 0.5"),
+    (traps.TRUNCATED, "r = 1 if n < 7.5 else 2"),
+    *(
+        (traps.STAYS_INTEGER, f"r = {value}")
+        for value in (
+            "1.0 / n",
+            "1 / n",
+            "n / 2.0",
+            "n * 1.0 / 2",
+            "n * x",
+            "n + x",
+            "1 if n < x else 2",
+        )
+    ),
+]
 """The model and pyasc agree on these, and Python does not."""

@@ -179,6 +179,8 @@ class ExpressionWalk:
                 match other:
                     case Constant(float(number)) if deciding.integral and number % 1 > 0:
                         self.report(node, traps.TRUNCATED, value=number, whole=int(number))
+                    case _ if deciding.integral and _expects_a_fraction(op, left, right):
+                        self.report(node, traps.STAYS_INTEGER)
                 is_known = deciding is left or is_number(left)
                 return RunTime(deciding.integral if is_known else None)
         return fold(_OPERATORS.get(type(op)), left, right)
@@ -237,6 +239,18 @@ class ExpressionWalk:
             case Constant(tuple() | list() | dict()), Constant():
                 return fold(operator.getitem, owner, key)
         return Value()
+
+
+def _expects_a_fraction(op: ast.AST, left: Value, right: Value) -> bool:
+    """Whether whoever wrote this operation on a run-time integer meant it to be done in floats."""
+    match op, left, right:
+        case _, RunTime(True), RunTime(False):
+            return True
+        case (ast.Div(), Constant(float() | 1), _) | (ast.Div(), _, Constant(float())):
+            return True
+        case (ast.Mult(), Constant(float(one)), _) | (ast.Mult(), _, Constant(float(one))):
+            return one == 1
+    return False
 
 
 def report(log: FindingLog, site: Site, trap: Trap, **names: object) -> None:

@@ -58,6 +58,11 @@ TRUNCATED = _mistranslated(
     "the run-time integer decides the type, so {value} becomes {whole}; the model does the same",
     "cast first: x.cast(asc.float32)",
 )
+STAYS_INTEGER = _mistranslated(
+    "the run-time integer decides the type, so this is integer arithmetic and loses its fraction; "
+    "the model does the same",
+    "cast first: x.cast(asc.float32)",
+)
 WRONG_TYPE = _mistranslated(
     "a kernel that uses the Cube through the basic API is built for Vector cores only",
     "pass kernel_type=asc.runtime.config.KernelType.{name} to asc.jit",

@@ -35,9 +35,9 @@ class Server:
         }
 
     def set_up(self) -> None:
-        """Prepare one object for each client that is listened to."""
-        for session in self._sessions.values():
-            session.set_up()
+        """Prepare an object for each client: as in the vendor's library, also for a follower."""
+        for _ in queues_of(self._core):
+            spend(self._core, Routine.MATMUL_SETUP)
 
     def run(self) -> None:
         """Serve until every client has finished."""

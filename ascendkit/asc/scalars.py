@@ -20,6 +20,7 @@ Number = int | float
 _Binary = Callable[["Scalar", Any], "Scalar"]
 _new = object.__new__
 _NUMBERS = (int, float, np.generic)
+_MOST_SHARED = 4096
 
 
 if TYPE_CHECKING:
@@ -92,21 +93,17 @@ def _operator(
         return Scalar(apply(convert(left, dtype), convert(right, dtype)), dtype)
 
     # Index arithmetic is most of what a kernel's Python does, so int32 has a short route.
+    # It stops at 30 bits, beyond which Python compares integers more slowly.
     def forward(self: "Scalar", other: Any) -> "Scalar":
         if self.dtype is int32 and type(self) is Scalar:
             plain = other.value if type(other) is Scalar else other
-            if type(plain) is int and -0x80000000 <= plain <= 0x7FFFFFFF:
-                value = on_ints(self.value, plain)
-                if -0x80000000 <= value <= 0x7FFFFFFF:
-                    result = _new(Scalar)
-                    result.value = value
-                    result.dtype = int32
-                    return result
+            if type(plain) is int and -0x3FFFFFFF <= plain <= 0x3FFFFFFF:
+                return _INDICES[on_ints(self.value, plain)]
         return general(self, other, self.dtype)  # type: ignore[no-any-return]
 
     def reflected(self: "Scalar", other: Any) -> "Scalar":
         if type(other) is int and self.dtype is int32:
-            return forward(index_scalar(other), self)
+            return forward(_INDICES[other], self)
         return general(other, self, self.dtype)  # type: ignore[no-any-return]
 
     return forward, reflected
@@ -116,7 +113,7 @@ def _comparison(compare: Callable[[Any, Any], bool]) -> Callable[["Scalar", Any]
     def method(self: "Scalar", other: Any) -> Any:
         if self.dtype is int32 and type(self) is Scalar:
             plain = other.value if type(other) is Scalar else other
-            if type(plain) is int and -0x80000000 <= plain <= 0x7FFFFFFF:
+            if type(plain) is int and -0x3FFFFFFF <= plain <= 0x3FFFFFFF:
                 return _TRUE if compare(self.value, plain) else _FALSE
         if not isinstance(other, _OPERANDS):
             return NotImplemented
@@ -237,14 +234,23 @@ _OPERANDS = (Scalar, int, float, np.number, np.bool_)
 _TRUE, _FALSE = Scalar(1, int1), Scalar(0, int1)
 
 
-def index_scalar(value: int) -> Scalar:
-    """`value` as a run-time int32."""
-    if not -0x80000000 <= value <= 0x7FFFFFFF:
-        return Scalar(value, int32)
-    result = _new(Scalar)
-    result.value = value
-    result.dtype = int32
-    return result
+class _Indices(dict[int, Scalar]):
+    """Scalars never change, and kernels keep computing the same few, so they are shared."""
+
+    def __missing__(self, value: int) -> Scalar:
+        result = _new(Scalar)
+        # True and NumPy's integers are equal as keys to the plain int that is kept for them.
+        result.value = int(value) if -0x80000000 <= value <= 0x7FFFFFFF else convert(value, int32)
+        result.dtype = int32
+        if len(self) >= _MOST_SHARED:
+            self.clear()
+        self[value] = result
+        return result
+
+
+_INDICES = _Indices()
+index_scalar: Callable[[int], Scalar] = _INDICES.__getitem__
+"""A value as a run-time int32."""
 
 
 def materialize(value: Any) -> Any:

@@ -3,7 +3,7 @@
 from collections import defaultdict, deque
 from collections.abc import Callable, Hashable
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, NoReturn, TypeVar
+from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeVar
 
 import numpy as np
 
@@ -40,6 +40,16 @@ class LaunchStopped(BaseException):
     """Ends a launch that cannot go on. Not an Exception, so that no kernel swallows it."""
 
 
+class _States(dict[Any, Any]):
+    def __missing__(self, kind: Callable[[], object]) -> Any:
+        state = self[kind] = kind()
+        return state
+
+
+class _StateGetter(Protocol):
+    def __call__(self, kind: Callable[[], T], /) -> T: ...
+
+
 class Core:
     """Runs one copy of the kernel. Instructions retire at once unless their pipe is blocked."""
 
@@ -61,7 +71,8 @@ class Core:
         """Each blocked pipe's instructions, headed by the wait that blocks it."""
         self.at_exit: list[Callable[[], None]] = []
         self._memories: dict[Space, Memory] = {}
-        self._states: dict[Any, Any] = {}
+        self.state: _StateGetter = _States().__getitem__
+        """`state(kind)` is this core's `kind()`, where a part of the language keeps registers."""
         pairs = covered_pairs(identity.kind, launch.spec.auto_sync, launch.spec.insert_sync)
         self._auto_sync = AutoSync(pairs) if pairs else None
 
@@ -71,13 +82,6 @@ class Core:
             data = np.full(self.architecture.memories[space].size, POISON, np.uint8)
             memory = self._memories[space] = Memory(space, data, self.id.slot)
         return memory
-
-    def state(self, kind: Callable[[], T]) -> T:
-        """This core's instance of `kind`, where a part of the language keeps its registers."""
-        state: T | None = self._states.get(kind)
-        if state is None:
-            state = self._states[kind] = kind()
-        return state
 
     def report(
         self,

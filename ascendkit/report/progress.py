@@ -66,8 +66,8 @@ def progress(launch: Launch, body: Body) -> Iterator[Body]:
     with ExitStack() as undo:
         undo.callback(status.erase)
         undo.enter_context(redirect_stderr(_Erasing(sys.stderr, status)))
-        if sys.stdout is not None and sys.stdout is sys.__stdout__:
-            undo.enter_context(redirect_stdout(_Erasing(sys.stdout, status)))
+        if (stdout := sys.__stdout__) is not None and sys.stdout is stdout:
+            undo.enter_context(redirect_stdout(_Erasing(stdout, status)))
         watcher.start()
         try:
             status.draw()

@@ -45,15 +45,16 @@ def time_stream(stream: Stream, speeds: Speeds, labels: Labels | None = None) ->
     cores = []
     for program, start, lanes in zip(stream.programs, replay.starts, replay.lanes, strict=True):
         busy = {pipe: lane.busy for pipe, lane in lanes.items()}
-        busy[Pipe.S] = float(speeds.core_start)
+        scalar = float(speeds.core_start)
         counts: Counter[Step] = Counter()
         shapes, repeats = np.unique(program.shapes, return_counts=True)
         for shape, count in zip(shapes.tolist(), repeats.tolist(), strict=True):
             if shape != NEVER_RAN:
                 counts[steps[shape]] += count
                 cost = prices[shape]
-                busy[Pipe.S] += count * (cost.occupancy if cost.pipe is Pipe.S else 0)
-                busy[Pipe.S] += count * cost.issue
+                scalar += count * (cost.occupancy if cost.pipe is Pipe.S else 0)
+                scalar += count * cost.issue
+        busy[Pipe.S] = scalar
         end = max(lane.done for lane in lanes.values())
         cores.append(CoreTotals(program.core, start, end, busy, dict(counts)))
     return Timing(

@@ -31,11 +31,11 @@ class Lane:
 
     resume: Resume
 
-    def __init__(self, pipe: Pipe, profile: bool) -> None:
+    def __init__(self, pipe: Pipe, instructions: int, profile: bool) -> None:
         self.queue: deque[tuple[_Cost, int, float]] = deque()
         """Instructions, each with its operand and the time of its issue."""
         # The instruction that the pipe is working on has left the queue.
-        self.places = deque([0.0] * (QUEUE_DEPTHS.get(pipe, _DEEP_QUEUE) + 1))
+        self.places = deque([0.0] * (min(QUEUE_DEPTHS.get(pipe, _DEEP_QUEUE), instructions) + 1))
         """When each free place in the queue became free."""
         self.idle = True
         self.stalled: Resume | None = None
@@ -70,7 +70,8 @@ class Replay:
             core = program.core
             block = core.group if mixed else core.block_idx
             start = speeds.launch + block * speeds.block_dispatch
-            lanes = {pipe: Lane(pipe, profile) for pipe in PIPES_OF[core.kind]}
+            length = len(program.shapes)
+            lanes = {pipe: Lane(pipe, length, profile) for pipe in PIPES_OF[core.kind]}
             for pipe, lane in lanes.items():
                 if pipe is Pipe.S:
                     steps = self._issue(program, lanes, start + speeds.core_start)

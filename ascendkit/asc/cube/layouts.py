@@ -47,10 +47,9 @@ def rows_to_nz(dst: Array, src: Array, c0: int) -> None:
 
 def nz_to_rows(src: Array, c0: int) -> Array:
     """A new row-major copy of each Nz matrix in `src`."""
-    blocks = src.reshape(*src.shape[:-1], -1, c0).swapaxes(-2, -3)
-    rows = np.empty(blocks.shape, src.dtype)
-    copy_runs(rows, blocks)
-    return rows.reshape(*rows.shape[:-2], -1)
+    if src.strides[-1] != src.itemsize:
+        src = np.ascontiguousarray(src)
+    return src.view(_opaque(c0 * src.itemsize)).swapaxes(-1, -2).copy().view(src.dtype)
 
 
 def zz_to_rows(src: Array, rows: int, c0: int) -> Array:

@@ -95,9 +95,13 @@ def mmad(dst: Tensor, fm: Tensor, filter: Tensor, bias: Any = None, params: Any 
 
 
 def issue_product(core: Core, instruction: Instruction | None, params: MmadParams) -> None:
-    if instruction is not None:
-        with in_turn(core, Pipe.M, instruction.writes[0], index(params.unit_flag or 0)):
+    if instruction is None:
+        return
+    if mode := index(params.unit_flag or 0):
+        with in_turn(core, Pipe.M, instruction.writes[0], mode):
             core.issue(instruction)
+    else:
+        core.issue(instruction)
 
 
 def _build(

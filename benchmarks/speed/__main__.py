@@ -34,10 +34,12 @@ def _machine(cpu_time: bool) -> str:
     about = Path("/proc/cpuinfo")
     model = re.search(r"model name\s*: (.+)", about.read_text() if about.exists() else "")
     packages = ", ".join(f"{name} {version(name)}" for name in ("numpy", *_RIVALS))
+    threads = os.environ.get("OPENBLAS_NUM_THREADS", "the default")
     return (
         f"Times are {'CPU' if cpu_time else 'wall-clock'} times on {os.cpu_count()} cores "
         f"({model[1] if model else platform.machine()}, {platform.system()}), with\n"
-        f"Python {platform.python_version()}, {packages}."
+        f"Python {platform.python_version()}, {packages}.\n"
+        f"BLAS threads: {threads}."
     )
 
 

@@ -1,29 +1,35 @@
 """Our samples beside Triton's interpreter, Pallas's interpret mode and NumPy."""
 
+from functools import partial
+
 from benchmarks.speed.problems import Add, Clock, Gemm, Problem, Solver, timed
 from benchmarks.speed.results import Table, seconds
 
 _ROUNDS = 3
-_CONTENDERS = ("ascendkit", "Triton", "Pallas", "NumPy")
+_RIVALS = ("NumPy", "Pallas", "Triton, no masks", "Triton")
 _TARGETS: dict[Problem, int] = {Gemm(2048, 2048, 2048): 5, Add(1 << 24): 4}
 """How many times as fast as Triton. Pallas would take minutes at these sizes."""
-_SMALLER = (Gemm(1024, 1024, 1024), Add(1 << 21))
+_SMALLER = (Gemm(768, 768, 768), Add(1 << 21))
 
 
 def measure(clock: Clock) -> Table:
-    table = Table(("Problem", *_CONTENDERS, "Pallas / ascendkit", "Triton / ascendkit", "Target"))
+    table = Table(("Problem", "ascendkit", *_RIVALS, "Target"))
     for problem in (*_TARGETS, *_SMALLER):
         best = _race(problem, clock)
-        ratios = {name: time / best["ascendkit"] for name, time in best.items()}
-        target = _TARGETS.get(problem, 0)
+        ours, target = best["ascendkit"], _TARGETS.get(problem, 0)
+        cells = {name: f"{seconds(time)} ({_factor(time / ours)})" for name, time in best.items()}
         table.add(
             str(problem),
-            *(seconds(best[name]) if name in best else "not run" for name in _CONTENDERS),
-            *(f"{ratios[name]:.1f}" if name in best else "" for name in ("Pallas", "Triton")),
-            f"at least {target}" if target else "",
-            met=ratios["Triton"] >= target,
+            seconds(ours),
+            *(cells.get(name, "not run") for name in _RIVALS),
+            f"at least {target}×" if target else "",
+            met=best["Triton"] >= target * ours,
         )
     return table
+
+
+def _factor(ratio: float) -> str:
+    return f"{ratio:.1f}×" if ratio >= 1 else f"{ratio:.2f}×"
 
 
 def _race(problem: Problem, clock: Clock) -> dict[str, float]:
@@ -41,9 +47,11 @@ def _solvers(problem: Problem) -> dict[str, Solver]:
     from benchmarks.speed import pallas_kernels, triton_kernels
 
     adds = isinstance(problem, Add)
+    triton = triton_kernels.add if adds else triton_kernels.gemm
     solvers: dict[str, Solver] = {
         "ascendkit": problem.sample,
-        "Triton": triton_kernels.add if adds else triton_kernels.gemm,
+        "Triton": triton,
+        "Triton, no masks": partial(triton, masked=False),
         "NumPy": problem.numpy,
     }
     if problem in _SMALLER:

@@ -34,7 +34,7 @@ markdown_extensions:
   - tables
   - toc: {permalink: true}
   - pymdownx.details
-  - pymdownx.highlight
+  - pymdownx.highlight: {pygments_lang_class: true}
   - pymdownx.snippets: {base_path: ["."], check_paths: true, dedent_subsections: true}
   - pymdownx.superfences
   - pymdownx.tabbed: {alternate_style: true}

@@ -6,7 +6,7 @@ from markdown_it import rules_block as rules
 from markdown_it.common.html_blocks import block_names
 from markdown_it.rules_block import StateBlock
 
-MARKDOWN_INSIDE = re.compile(r"<\w+[^<>]*\smarkdown\b")
+MARKDOWN_INSIDE = re.compile(r"<\w[^<>]*\smarkdown\b")
 
 _CONTAINER = re.compile(r"""(?:!!!|\?\?\?\+?) ?[\w-]+.*|===[!+]{0,2} +["'].*["'] *""")
 _CONTINUED = re.compile(r"\[\^[^\]]+\]:|:[ \t]")

@@ -6,6 +6,7 @@ from urllib.parse import unquote
 from markdown_it import MarkdownIt
 
 from doclint.markdown.parse import parse_page
+from doclint.page import Dialect
 
 STOCK = MarkdownIt("commonmark").enable("table")
 LINES = [
@@ -79,3 +80,15 @@ def test_random_inline_text_has_the_links_that_the_full_parser_finds():
     for _ in range(2000):
         text = "a " + "".join(rng.choices(INLINE, k=rng.randrange(12)))
         assert our_reading(text) == stock_reading(text), text
+
+
+def test_mkdocs_own_block_rules_take_any_page_and_keep_links_in_place():
+    rng = random.Random(5)
+    lines = [*LINES, "#tight", "</div>", "<div markdown>", "> <hr>", "- <p>", "<br>", "!!! note"]
+    for _ in range(600):
+        text = "\n".join(rng.choices(lines, k=rng.randrange(1, 9)))
+        page = parse_page(text, Dialect(is_mkdocs=True))
+        assert len(page.prose) == len(text), text
+        assert [page.source(link.written) for link in page.links] == [
+            link.url for link in page.links
+        ], text

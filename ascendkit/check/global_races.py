@@ -11,6 +11,7 @@ import numpy as np
 
 from ascendkit.check.byte_maps import GridMap, IntervalMap
 from ascendkit.check.clocks import ALWAYS, Thread, finished
+from ascendkit.check.early_reads import EarlyReads
 from ascendkit.check.geometry import layout_of
 from ascendkit.check.races import CACHED_WRITE, READ, WRITE_BACK, Access, RaceLog
 from ascendkit.hardware.architectures import DATA_CACHE_LINE
@@ -44,8 +45,8 @@ class _History:
     def __init__(self, memory: Memory) -> None:
         self.size = -(-memory.data.size // DATA_CACHE_LINE) * DATA_CACHE_LINE
         self.bytes: IntervalMap[_Past] | GridMap[_Past] = IntervalMap(_UNTOUCHED)
-        self.early_reads: dict[Hashable, Access] | None = {}
-        """Reads before the first write. Most arrays are never written, and need no map."""
+        self.early_reads: EarlyReads | None = EarlyReads()
+        """None from the first write on."""
 
 
 class GlobalRaces:
@@ -62,18 +63,17 @@ class GlobalRaces:
         history = self._histories.get(region.memory)
         if history is None:
             history = self._histories[region.memory] = _History(region.memory)
-        access = Access(thread, instruction, region, write)
         line = None
         if thread.pipe is _S and instruction.op.kind is _SCALAR:
-            line = self._cache_line(instruction, access)
+            line = self._cache_line(thread, instruction, region)
         if history.early_reads is not None:
             if not write:
-                key = (region.start, region.end, region.dims) if type(region) is Region else region
-                history.early_reads[thread, key] = access
+                history.early_reads.add(thread, instruction, region)
                 return
-            for read in sorted(history.early_reads.values(), key=lambda read: read.done):
+            for read in history.early_reads.latest():
                 self._apply(history, read, None)
             history.early_reads = None
+        access = Access(thread, instruction, region, write)
         if line is not None and write:
             self._dirty(history, instruction, access, line)
         self._apply(history, access, None if write else line)
@@ -91,12 +91,12 @@ class GlobalRaces:
                 for write in line.writes.values():
                     write.done = instruction.serial
 
-    def _cache_line(self, instruction: Instruction, access: Access) -> _Line:
+    def _cache_line(self, thread: Thread, instruction: Instruction, region: Region) -> _Line:
         cache = self._caches[instruction.core.slot]
-        key = (access.region.memory, access.region.start // DATA_CACHE_LINE)
+        key = (region.memory, region.start // DATA_CACHE_LINE)
         line = cache.get(key)
         if line is None:
-            line = cache[key] = _Line(access.thread, instruction)
+            line = cache[key] = _Line(thread, instruction)
         return line
 
     def _dirty(
@@ -117,7 +117,7 @@ class GlobalRaces:
         thread, atomic = access.thread, access.atomic
         clock = thread.clock
         reading = access.mode in (READ, WRITE_BACK)
-        replaced: _Past = _UNTOUCHED if reading else ({None: access}, {})
+        replaced: _Past = _UNTOUCHED if reading else ({None: access}, _UNTOUCHED[1])
 
         def step(past: _Past) -> _Past:
             writes, reads = past

@@ -56,12 +56,17 @@ def _dot(x: float, y: float, held_out: bool, title: str) -> str:
 def draw(results: Sequence[Result]) -> None:
     times, errors = _Panel(56), _Panel(420)
     shapes = times.axes("Modelled time", {_along(time): text for time, text in _DECADES.items()})
-    shapes += errors.axes("Error", {_up(error): f"{error:+.0%}" for error in _ERRORS})
+    shapes += errors.axes(
+        "Error", {_up(error): f"{error:+.0%}" if error else "0" for error in _ERRORS}
+    )
     shapes += [times.line((0, 0), (1, 1), 0.8), errors.line((0, 0.5), (1, 0.5), 0.8)]
     for result in sorted(results, key=lambda result: result.held_out):
         across, title = _along(result.published_us), f"{result.case.name}: {result.error:+.1%}"
         for panel, up in ((times, _along(result.modelled_us)), (errors, _up(result.error))):
             shapes.append(_dot(*panel.at(across, up), result.held_out, title))
+        if abs(result.error) > _ERRORS[-1]:
+            x, y = errors.at(across, _up(result.error))
+            shapes.append(svg.text(x + 6, y + 12, f"{result.error:+.0%}, off the scale"))
     for x, held_out, label in ((560, True, "Held out"), (650, False, "Fitted")):
         shapes += [_dot(x, _TOP - 14, held_out, label), svg.text(x + 8, _TOP - 10, label)]
     svg.save("model_accuracy.svg", "Modelled against published time", 730, 380, shapes)

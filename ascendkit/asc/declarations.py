@@ -7,7 +7,7 @@ page all come from these declarations.
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from sys import _getframe
-from typing import Any, ClassVar, NoReturn, TypeVar
+from typing import Any, NoReturn, TypeVar
 
 from ascendkit.asc.dtypes import DataType
 from ascendkit.hardware.architectures import ARCHITECTURES, Architecture
@@ -26,7 +26,6 @@ APIS: dict[str, "Api"] = {}
 class Constraint:
     """A condition of use. Texts are Markdown sentences without their final full stop."""
 
-    kind: ClassVar[str]
     _: KW_ONLY
     consequence: str
     """What the device does when the condition is broken."""
@@ -71,7 +70,6 @@ class Constraint:
 class Rule(Constraint):
     """A condition that the API tests itself, calling `broken` with the particulars."""
 
-    kind = "rule"
     text: str
 
     @property
@@ -81,7 +79,6 @@ class Rule(Constraint):
 
 @dataclass(frozen=True, eq=False)
 class InRange(Constraint):
-    kind = "range"
     subject: str
     low: int
     high: int
@@ -92,20 +89,6 @@ class InRange(Constraint):
 
     def holds(self, core: Core, value: int) -> bool:
         return self.low <= value <= self.high or self.broken(core, f"{self.subject} is {value}")
-
-
-@dataclass(frozen=True, eq=False)
-class MultipleOf(Constraint):
-    kind = "multiple"
-    subject: str
-    unit: int
-
-    @property
-    def statement(self) -> str:
-        return f"`{self.subject}` must be a multiple of {self.unit}"
-
-    def holds(self, core: Core, value: int) -> bool:
-        return value % self.unit == 0 or self.broken(core, f"{self.subject} is {value}")
 
 
 SUPPORTED_TYPE = Rule(
@@ -183,6 +166,11 @@ class Api:
 def everywhere(*dtypes: DataType) -> dict[Architecture, tuple[DataType, ...]]:
     """The `dtypes` of an API that takes the same types on every architecture."""
     return dict.fromkeys(ARCHITECTURES, dtypes)
+
+
+def not_modelled(core: Core, what: str, fix: str = "") -> NoReturn:
+    """End the launch at a form of the running API that the model lacks."""
+    core.stop("unsupported", f"{what} is not modelled", fix=fix, doc=core.api.doc)
 
 
 def runs_on(core: Core, kind: CoreKind) -> bool:

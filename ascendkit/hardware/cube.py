@@ -4,6 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from enum import Enum
 
+from ascendkit.hardware.units import BLOCK_BYTES
+
 FRACTAL_ROWS = 16
 FRACTAL_BYTES = 512
 """An input fractal is 16 rows of 32 bytes."""
@@ -15,6 +17,11 @@ BIAS_BURST_BYTES = 64
 
 MAX_ROW_PITCH = 65535
 """The largest distance between rows, in elements, that one ND-to-NZ copy can follow."""
+
+
+def square_side(itemsize: int) -> int:
+    """The side of the smallest square of whole fractals, which a transposing load moves."""
+    return max(FRACTAL_ROWS, BLOCK_BYTES // itemsize)
 
 
 class Feature(Enum):

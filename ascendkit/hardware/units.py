@@ -8,6 +8,8 @@ BLOCK_BYTES = 32
 REPEAT_BYTES = 256
 """What one repeat of a vector instruction covers: eight blocks."""
 
+BLOCKS_PER_REPEAT = REPEAT_BYTES // BLOCK_BYTES
+
 
 class Pipe(IntEnum):
     """An instruction queue that runs beside the others."""

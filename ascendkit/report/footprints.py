@@ -3,7 +3,7 @@
 from collections import defaultdict
 from typing import NamedTuple
 
-from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe, Space
+from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, Pipe, Space
 from ascendkit.machine.findings import Site
 from ascendkit.machine.instruction import Instruction, Kind, VectorWork
 from ascendkit.machine.memory import Buffer, Region
@@ -101,7 +101,7 @@ class Footprints:
         operands = []
         for number, (role, region) in enumerate(zip(roles, regions, strict=True)):
             stride = BLOCK_BYTES * (strides[number][0] if number < len(strides) else 1)
-            blocks = {region.start + n * stride for n in range(REPEAT_BYTES // BLOCK_BYTES)}
+            blocks = {region.start + n * stride for n in range(BLOCKS_PER_REPEAT)}
             inside = tuple(sorted(block for block in blocks if block < region.end))
             operands.append(Operand(role, region.buffer.name, inside))
         samples[key] = Sample(instruction.core.slot, instruction.serial, tuple(operands))

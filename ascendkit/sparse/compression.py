@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from ascendkit.hardware.sizes import ceil_div
 from ascendkit.sparse.indices import GROUP, KEPT, index_shape, pack, unpack
 
 _Matrix = NDArray[Any]
@@ -35,7 +36,7 @@ class Compressed:
             raise ValueError(f"shape must be (K, N), not {self.shape}")
         k, n = map(int, self.shape)
         object.__setattr__(self, "shape", (k, n))
-        needed = {"values": (-(-k // GROUP) * KEPT, n), "indices": index_shape(k, n)}
+        needed = {"values": (ceil_div(k, GROUP) * KEPT, n), "indices": index_shape(k, n)}
         for name, shape in needed.items():
             if (given := getattr(self, name).shape) != shape:
                 raise ValueError(f"a {k} x {n} matrix needs {name} of shape {shape}, not {given}")
@@ -124,7 +125,7 @@ def _matrix(given: ArrayLike, name: str) -> _Matrix:
 def _groups(dense: _Matrix) -> _Matrix:
     """A copy by group, place and column, with a short last group filled up with zeros."""
     k, n = dense.shape
-    count = -(-k // GROUP)
+    count = ceil_div(k, GROUP)
     padded = np.zeros((count * GROUP, n), dense.dtype)
     padded[:k] = dense
     return padded.reshape(count, GROUP, n)

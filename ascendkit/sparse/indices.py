@@ -4,6 +4,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascendkit.hardware.cube import FRACTAL_ROWS
+from ascendkit.hardware.sizes import ceil_div, round_up
 
 GROUP = 4
 KEPT = 2
@@ -18,8 +19,8 @@ _FIRST_PLACE = np.array([[0], [1]], np.uint8)
 
 def index_shape(k: int, n: int) -> tuple[int, int, int]:
     """The shape of the indices of a k by n matrix, which are padded to whole fractals."""
-    columns = -(-n // FRACTAL_ROWS) * FRACTAL_ROWS
-    return -(-k // FRACTAL_DEPTH), columns, _FRACTAL_SLOTS // len(_SHIFTS)
+    columns = round_up(n, FRACTAL_ROWS)
+    return ceil_div(k, FRACTAL_DEPTH), columns, _FRACTAL_SLOTS // len(_SHIFTS)
 
 
 def pack(places: NDArray[np.uint8]) -> NDArray[np.uint8]:

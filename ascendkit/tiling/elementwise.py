@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from ascendkit.hardware.parts import DEFAULT_PART, Part, find_part
+from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.units import BLOCK_BYTES, Space
 from ascendkit.tiling.element_types import numpy_type
 
@@ -138,7 +139,7 @@ def plan_elementwise(
         raise ValueError(f"{part.name} has {part.vector_cores} Vector cores, not {cores}")
 
     unit_length = BLOCK_BYTES // itemsize
-    units = -(-index(length) // unit_length)
+    units = ceil_div(index(length), unit_length)
     cores = max(1, min(cores, units))
     core_units, long_cores = divmod(units, cores)
 

@@ -9,8 +9,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ascendkit.hardware.cube import ACCUMULATOR_BYTES, FRACTAL_ROWS, Feature
+from ascendkit.hardware.cube import ACCUMULATOR_BYTES, Feature, square_side
 from ascendkit.hardware.parts import DEFAULT_PART, Part, find_part
+from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import BLOCK_BYTES, Space
 from ascendkit.tiling import matmul_strategy as strategy
 from ascendkit.tiling.element_types import numpy_type
@@ -97,7 +98,7 @@ class MatmulPlan:
 
     @property
     def tile_count(self) -> int:
-        return _pieces(self.m, self.tile_m) * _pieces(self.n, self.tile_n)
+        return ceil_div(self.m, self.tile_m) * ceil_div(self.n, self.tile_n)
 
     def tiles(self) -> Iterator[MatmulTile]:
         """Every tile, in the order in which they are dealt to the cores."""
@@ -109,19 +110,23 @@ class MatmulPlan:
     def bytes_moved(self) -> dict[str, int]:
         """What a launch's report will count on each path, on all cores together."""
         m, n, k, itemsize = self.m, self.n, self.k, self.dtype.itemsize
-        down, across, unit = _pieces(m, self.tile_m), _pieces(n, self.tile_n), _unit(itemsize)
+        down, across, unit = (
+            ceil_div(m, self.tile_m),
+            ceil_div(n, self.tile_n),
+            square_side(itemsize),
+        )
         # A load moves whole fractals, and whole squares if it transposes.
-        a_depth = _round_up(k, unit if self.trans_a else BLOCK_BYTES // itemsize)
-        b_depth = _round_up(k, BLOCK_BYTES // itemsize if self.trans_b else unit)
+        a_depth = round_up(k, unit if self.trans_a else BLOCK_BYTES // itemsize)
+        b_depth = round_up(k, BLOCK_BYTES // itemsize if self.trans_b else unit)
         moved = {
             "GM->L1": (across * m + down * n) * k * itemsize,
-            "L1->L0A": across * _round_up(m, unit) * a_depth * itemsize,
-            "L1->L0B": down * _round_up(n, unit) * b_depth * itemsize,
+            "L1->L0A": across * round_up(m, unit) * a_depth * itemsize,
+            "L1->L0B": down * round_up(n, unit) * b_depth * itemsize,
             "L0C->GM": m * n * ACCUMULATOR_BYTES,
         }
         if self.bias:
             moved["GM->L1"] += down * n * ACCUMULATOR_BYTES
-            moved["L1->BT"] = down * _round_up(n, unit) * ACCUMULATOR_BYTES
+            moved["L1->BT"] = down * round_up(n, unit) * ACCUMULATOR_BYTES
         return moved
 
     @property
@@ -138,8 +143,8 @@ class MatmulPlan:
         moved, cube = self.bytes_moved, cube_core(self.part)
         a_bytes, b_bytes, c_bytes = m * k * itemsize, k * n * itemsize, moved["L0C->GM"]
         panel_fits = min(self.panel_m, m) * k * itemsize <= cube.l2_bytes // 2
-        passes_of_a = 1 if panel_fits else _pieces(n, strategy.STRIP_TILES * self.tile_n)
-        passes_of_b = 1 if b_bytes <= cube.l2_bytes // 4 else _pieces(m, self.panel_m)
+        passes_of_a = 1 if panel_fits else ceil_div(n, strategy.STRIP_TILES * self.tile_n)
+        passes_of_b = 1 if b_bytes <= cube.l2_bytes // 4 else ceil_div(m, self.panel_m)
         into_core = int(2 * m * n * k / math.sqrt(cube.accumulators)) * itemsize
         into_core = max(into_core, a_bytes + b_bytes)
         past_l2 = int(m * n * k * math.sqrt(2 * itemsize / cube.l2_bytes)) * itemsize
@@ -201,7 +206,7 @@ def plan_matmul(
     if cores > part.cube_cores:
         raise ValueError(f"{part.name} has {part.cube_cores} Cube cores, not {cores}")
 
-    cube, itemsize, unit = cube_core(part), dtype.itemsize, _unit(dtype.itemsize)
+    cube, itemsize, unit = cube_core(part), dtype.itemsize, square_side(dtype.itemsize)
     best_m, best_n = strategy.choose_tile(m, n, k, itemsize, cores, cube.accumulators)
     tile_m = _multiple("tile_m", tile_m, unit, best_m)
     tile_n = _multiple("tile_n", tile_n, unit, best_n)
@@ -213,7 +218,7 @@ def plan_matmul(
     tile_k = _multiple("tile_k", tile_k, unit, max(best_k, unit))
     chunk_k = _multiple("chunk_k", chunk_k, tile_k, max(best_chunk // tile_k, 1) * tile_k)
     best_panel = strategy.choose_panel(m, k, itemsize, tile_m, cube.l2_bytes)
-    panel_m = min(_multiple("panel_m", panel_m, tile_m, best_panel), _round_up(m, tile_m))
+    panel_m = min(_multiple("panel_m", panel_m, tile_m, best_panel), round_up(m, tile_m))
 
     for memory, needed, available in (
         ("L0C", tile_m * tile_n * ACCUMULATOR_BYTES, cube.accumulators * ACCUMULATOR_BYTES),
@@ -227,7 +232,7 @@ def plan_matmul(
                 f"tiles of {tile_m} x {tile_n} x {tile_k} in chunks of {chunk_k} need {needed} "
                 f"bytes of {memory}, and {available} are available on {part.name}"
             )
-    cores = min(cores, _pieces(m, tile_m) * _pieces(n, tile_n))
+    cores = min(cores, ceil_div(m, tile_m) * ceil_div(n, tile_n))
     sizes = tile_m, tile_n, tile_k, chunk_k, panel_m
     return MatmulPlan(m, n, k, dtype, part, cores, *sizes, bool(trans_a), bool(trans_b), bool(bias))
 
@@ -241,15 +246,3 @@ def _multiple(name: str, value: int | None, unit: int, default: int = 0) -> int:
         wanted = "at least 1" if unit == 1 else f"a positive multiple of {unit}"
         raise ValueError(f"{name} must be {wanted}, not {value}")
     return value
-
-
-def _unit(itemsize: int) -> int:
-    return max(FRACTAL_ROWS, BLOCK_BYTES // itemsize)
-
-
-def _pieces(size: int, piece: int) -> int:
-    return -(-size // piece)
-
-
-def _round_up(size: int, unit: int) -> int:
-    return _pieces(size, unit) * unit

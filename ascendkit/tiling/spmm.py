@@ -5,6 +5,7 @@ from typing import NamedTuple
 from numpy.typing import DTypeLike
 
 from ascendkit.hardware.parts import DEFAULT_PART, Part, find_part
+from ascendkit.hardware.sizes import ceil_div
 from ascendkit.tiling.element_types import numpy_type
 from ascendkit.tiling.matmul import CubeCore, cube_core, plan_matmul
 from ascendkit.tiling.matmul_strategy import NARROWEST_SPLIT, WIDEST_TILE
@@ -76,8 +77,8 @@ def plan_spmm(
     else:
         # B may be expanded again for each tile, and tall tiles share that cost among more rows.
         tile_m, tile_n, b_bytes = WIDEST_TILE, EXPANSION_COLUMNS, 2 * _PIECE_BYTES
-        across = -(-n // tile_n)
-        while tile_m > NARROWEST_SPLIT and -(-2 * m // tile_m) * across <= part.cube_cores:
+        across = ceil_div(n, tile_n)
+        while tile_m > NARROWEST_SPLIT and ceil_div(2 * m, tile_m) * across <= part.cube_cores:
             tile_m //= 2
         chunk_k, longest = b_bytes // tile_n // size, max(tile_m, tile_n)
         pitch = chunk_k // 2 + _SKEWS[layout]

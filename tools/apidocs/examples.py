@@ -14,6 +14,7 @@ import numpy as np
 
 import ascendkit
 from ascendkit import asc
+from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import BLOCK_BYTES
 from tools.apidocs.prose import ContentError, Page
 from tools.apidocs.surface import MODULES
@@ -49,7 +50,7 @@ def _staging(arrays: dict[str, Any], setup: str) -> tuple[list[str], list[str]]:
         tensors.append(
             f"{name}_ub = asc.LocalTensor(asc.{array.dtype}, {position}, {address}, {array.size})"
         )
-        address += -(-array.nbytes // BLOCK_BYTES) * BLOCK_BYTES
+        address += round_up(array.nbytes, BLOCK_BYTES)
         if f"{name} = np.empty" not in setup:
             loads.append(f"asc.data_copy({name}_ub, {name}_gm, {array.size})")
         if is_output:

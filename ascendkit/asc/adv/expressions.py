@@ -9,6 +9,7 @@ from ascendkit.asc.dtypes import float32, uint8
 from ascendkit.asc.enums import CMPMODE, RoundMode, SelMode
 from ascendkit.asc.tensors import LocalTensor
 from ascendkit.asc.vector import arithmetic, casts, comparisons, fills, selection
+from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import REPEAT_BYTES
 from ascendkit.machine.core import Core
 
@@ -25,7 +26,7 @@ class Slots:
     ) -> None:
         self._core, self._memory = core, memory
         self.count = count
-        self.padded = -(-count // LANES) * LANES
+        self.padded = round_up(count, LANES)
         self.made = 0
         self.free: list[Any] = []
 

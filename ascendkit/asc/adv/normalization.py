@@ -15,9 +15,10 @@ from ascendkit.asc.tensors import LocalTensor
 from ascendkit.asc.transfers import SAME_TYPE
 from ascendkit.asc.vector import arithmetic, rules
 from ascendkit.asc.vector.casts import cast
-from ascendkit.asc.vector.fills import BLOCKS_PER_REPEAT, BrcbRepeatParams, brcb
+from ascendkit.asc.vector.fills import BrcbRepeatParams, brcb
 from ascendkit.asc.vector.reductions import whole_reduce_max, whole_reduce_sum
-from ascendkit.hardware.units import BLOCK_BYTES, Pipe
+from ascendkit.hardware.sizes import ceil_div
+from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, Pipe
 from ascendkit.machine.core import Core
 
 _SOFTMAX, _RMSNORM = (
@@ -81,7 +82,9 @@ def _keep_results(core: Core, rows: Rows, kept: LocalTensor, first: int) -> None
         halves = rows.results.reinterpret_cast(kept.dtype)
         blocks = blocks.reinterpret_cast(kept.dtype)
         step(core, cast, halves, rows.results, RoundMode.CAST_NONE, rows.count)
-        step(core, brcb, blocks, halves, -(-rows.count // BLOCKS_PER_REPEAT), BrcbRepeatParams())
+        step(
+            core, brcb, blocks, halves, ceil_div(rows.count, BLOCKS_PER_REPEAT), BrcbRepeatParams()
+        )
     step(core, arithmetic.muls, kept[first * per_block :], blocks, 1, rows.count * per_block)
 
 

@@ -10,10 +10,11 @@ from ascendkit.asc.dtypes import float32
 from ascendkit.asc.enums import RoundMode
 from ascendkit.asc.tensors import LocalTensor
 from ascendkit.asc.vector.casts import cast
-from ascendkit.asc.vector.fills import BLOCKS_PER_REPEAT, BrcbRepeatParams, brcb, duplicate
+from ascendkit.asc.vector.fills import BrcbRepeatParams, brcb, duplicate
 from ascendkit.asc.vector.params import BinaryRepeatParams
 from ascendkit.asc.vector.rules import REPEAT_STRIDE, REPEATS
-from ascendkit.hardware.units import BLOCK_BYTES
+from ascendkit.hardware.sizes import ceil_div, round_up
+from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT
 from ascendkit.machine.core import Core
 
 WHOLE_BLOCK_ROWS = Rule(
@@ -35,7 +36,7 @@ class Rows:
     ) -> None:
         self._core = core
         self.count, self._pitch, self._length = count, pitch, length
-        whole = -(-count // _PER_BLOCK) * _PER_BLOCK
+        whole = round_up(count, _PER_BLOCK)
         self.results = memory
         """One number for each row."""
         self.blocks = memory[whole:]
@@ -55,7 +56,7 @@ class Rows:
 
     def spread(self) -> None:
         """Fill `blocks` from `results`."""
-        repeats = -(-self.count // _PER_BLOCK)
+        repeats = ceil_div(self.count, _PER_BLOCK)
         step(self._core, brcb, self.blocks, self.results, repeats, BrcbRepeatParams())
 
     def with_results(self, call: Call, dst: LocalTensor, src: LocalTensor) -> None:

@@ -8,6 +8,7 @@ from ascendkit.asc.declarations import Rule
 from ascendkit.asc.dtypes import DataType
 from ascendkit.asc.tensors import LocalTensor
 from ascendkit.asc.vector.rules import on_vector_core
+from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import Pipe, Space
 from ascendkit.machine.core import Core
 from ascendkit.machine.memory import Buffer
@@ -38,7 +39,7 @@ def scratch(core: Core, given: Any, least: int, dtype: DataType) -> LocalTensor:
     memory, spec = core.memory(Space.UB), core.architecture.memories[Space.UB]
     buffers = core.state(Allocations).buffers.values()
     used = max((buffer.end for buffer in buffers if buffer.memory is memory), default=0)
-    start = -(-used // spec.alignment) * spec.alignment
+    start = round_up(used, spec.alignment)
     if spec.size - start < least:
         ROOM_FOR_TEMPORARIES.stop(
             core, f"{least} bytes are needed and {spec.size - start} are free"

@@ -14,13 +14,11 @@ from ascendkit.asc.vector import rules
 from ascendkit.asc.vector.elementwise import Elementwise, element
 from ascendkit.asc.vector.params import Stride, expect
 from ascendkit.asc.vector.rules import INT8S, INT64S, MOVABLE, NUMBERS, types
-from ascendkit.asc.vector.spans import DENSE, Span, overlaps, positions
-from ascendkit.hardware.units import BLOCK_BYTES, Pipe
+from ascendkit.asc.vector.spans import Span, overlaps, positions
+from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, Pipe
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation, VectorWork
 from ascendkit.machine.memory import Array, Region
-
-BLOCKS_PER_REPEAT = DENSE[1]
 
 
 def _ramp(dst: Array, first: Any, span: Span) -> None:

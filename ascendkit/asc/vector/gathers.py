@@ -11,14 +11,14 @@ from ascendkit.asc.declarations import Api, Rule
 from ascendkit.asc.operands import Tensor, region, scattered
 from ascendkit.asc.transfers import SAME_TYPE
 from ascendkit.asc.vector import rules
-from ascendkit.asc.vector.fills import BLOCKS_PER_REPEAT, BLOCKWISE_RULES, whole_blocks
+from ascendkit.asc.vector.fills import BLOCKWISE_RULES, whole_blocks
 from ascendkit.asc.vector.indirect import contents, room_in
 from ascendkit.asc.vector.masks import count_span, mask_span
 from ascendkit.asc.vector.params import expect
 from ascendkit.asc.vector.rules import FLOATS, INT8S, INT64S, MOVABLE, types
 from ascendkit.asc.vector.spans import DENSE, UNSTRIDED, operand, overlaps
 from ascendkit.hardware.architectures import ARCH_3510
-from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe
+from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, REPEAT_BYTES, Pipe
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation, VectorWork
 from ascendkit.machine.memory import Array, Region

@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from ascendkit.asc.adv.matmul import rules
-from ascendkit.asc.adv.matmul.blocking import round_up
 from ascendkit.asc.adv.matmul.planning import Declaration
 from ascendkit.asc.adv.matmul.products import Operand, Product, Target
 from ascendkit.asc.enums import LayoutMode
 from ascendkit.asc.tensors import LocalTensor
 from ascendkit.hardware.cube import FRACTAL_ROWS
+from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import BLOCK_BYTES
 from ascendkit.machine.core import Core
 

@@ -5,25 +5,13 @@ from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
 
-from ascendkit.hardware.cube import ACCUMULATOR_BYTES, FRACTAL_ROWS
-from ascendkit.hardware.units import BLOCK_BYTES, Space
+from ascendkit.hardware.cube import ACCUMULATOR_BYTES, BIAS_BURST_BYTES, FRACTAL_ROWS, square_side
+from ascendkit.hardware.sizes import round_up
+from ascendkit.hardware.units import Space
 
 SCALE_BYTES = 8
-# The bias table is filled in bursts of 64 bytes, which are this many 16-bit values.
-_BIAS_BURST = 32
-
-
-def ceil_div(value: int, unit: int) -> int:
-    return -(-value // unit)
-
-
-def round_up(value: int, unit: int) -> int:
-    return ceil_div(value, unit) * unit
-
-
-def square_side(itemsize: int) -> int:
-    """The side of the smallest square of whole fractals, which a transposing load moves."""
-    return max(FRACTAL_ROWS, BLOCK_BYTES // itemsize)
+# In values: the most that one burst into the bias table holds, which are 16 bits wide.
+_BIAS_BURST = BIAS_BURST_BYTES // 2
 
 
 class Shape(NamedTuple):

@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Mapping
 
-from ascendkit.asc.adv.matmul.blocking import Blocking, Tile, ceil_div, round_up, square_side
+from ascendkit.asc.adv.matmul.blocking import Blocking, Tile
 from ascendkit.asc.adv.matmul.buffers import Ring, Slot
 from ascendkit.asc.adv.matmul.costs import spend
 from ascendkit.asc.adv.matmul.loads import Panel, Span, copy_row, fill_panel, load_block
@@ -23,8 +23,14 @@ from ascendkit.asc.enums import QuantModes
 from ascendkit.asc.tensors import GlobalTensor, LocalTensor
 from ascendkit.asc.transfers import set_atomic_add, set_atomic_max, set_atomic_min, set_atomic_none
 from ascendkit.hardware.architectures import orders_next_mmad
-from ascendkit.hardware.cube import ACCUMULATOR_FRACTAL_BYTES, BIAS_BURST_BYTES, FRACTAL_ROWS
+from ascendkit.hardware.cube import (
+    ACCUMULATOR_FRACTAL_BYTES,
+    BIAS_BURST_BYTES,
+    FRACTAL_ROWS,
+    square_side,
+)
 from ascendkit.hardware.routines import Routine
+from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.machine.core import Core
 

@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from ascendkit.asc.adv.matmul.blocking import ceil_div, round_up, square_side
 from ascendkit.asc.adv.matmul.products import Operand
 from ascendkit.asc.copies import DataCopyParams, data_copy
 from ascendkit.asc.cube.loads import load_data, load_data_with_transpose
@@ -16,7 +15,8 @@ from ascendkit.asc.cube.params import (
 )
 from ascendkit.asc.cube.staging import init_const_value
 from ascendkit.asc.tensors import GlobalTensor, LocalTensor
-from ascendkit.hardware.cube import FRACTAL_BYTES, FRACTAL_ROWS, MAX_ROW_PITCH, Feature
+from ascendkit.hardware.cube import FRACTAL_BYTES, FRACTAL_ROWS, MAX_ROW_PITCH, Feature, square_side
+from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.machine.core import Core
 

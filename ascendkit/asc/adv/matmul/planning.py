@@ -5,7 +5,7 @@ from operator import index
 from typing import NamedTuple
 
 from ascendkit.asc.adv.matmul import rules
-from ascendkit.asc.adv.matmul.blocking import Blocking, Shape, Staging, ceil_div, square_side
+from ascendkit.asc.adv.matmul.blocking import Blocking, Shape, Staging
 from ascendkit.asc.adv.matmul.config import UNMODELLED_RESULTS, UNMODELLED_TIME, MatmulConfig
 from ascendkit.asc.adv.matmul.products import Order
 from ascendkit.asc.adv.matmul.types import MatmulType, TCubeTiling
@@ -13,7 +13,8 @@ from ascendkit.asc.declarations import Rule
 from ascendkit.asc.dtypes import bfloat16, float16, float32, int8, int32
 from ascendkit.asc.enums import CubeFormat, IterateOrder
 from ascendkit.asc.operands import SPACE_OF
-from ascendkit.hardware.cube import FRACTAL_ROWS
+from ascendkit.hardware.cube import FRACTAL_ROWS, square_side
+from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.units import BLOCK_BYTES, Space
 from ascendkit.machine.core import Core
 

@@ -4,10 +4,11 @@ from collections.abc import Hashable, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from ascendkit.asc.adv.matmul.blocking import Blocking, Shape, Tile, ceil_div, walk
+from ascendkit.asc.adv.matmul.blocking import Blocking, Shape, Tile, walk
 from ascendkit.asc.dtypes import DataType
 from ascendkit.asc.tensors import GlobalTensor, LocalTensor
 from ascendkit.hardware.cube import FRACTAL_ROWS
+from ascendkit.hardware.sizes import ceil_div
 
 AnyTensor = GlobalTensor | LocalTensor
 

@@ -4,7 +4,7 @@ from operator import index
 from typing import Any, NamedTuple
 
 from ascendkit.asc.adv.matmul import rules
-from ascendkit.asc.adv.matmul.blocking import Shape, ceil_div, round_up
+from ascendkit.asc.adv.matmul.blocking import Shape
 from ascendkit.asc.adv.matmul.engine import conversion
 from ascendkit.asc.adv.matmul.links import Link
 from ascendkit.asc.adv.matmul.planning import Declaration, Plan, blocking_for, make_plan
@@ -22,6 +22,7 @@ from ascendkit.asc.operands import IN_BOUNDS, space_of
 from ascendkit.asc.scalars import convert
 from ascendkit.asc.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascendkit.hardware.cube import FRACTAL_ROWS, MAX_ROW_PITCH
+from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.machine.core import Core
 

@@ -3,12 +3,12 @@
 from collections.abc import Hashable
 
 from ascendkit.asc.adv.matmul import rules
-from ascendkit.asc.adv.matmul.blocking import round_up
 from ascendkit.asc.adv.matmul.products import AnyTensor, Window
 from ascendkit.asc.dtypes import DataType
 from ascendkit.asc.operands import region
 from ascendkit.asc.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascendkit.asc.transfers import move
+from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import Pipe
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation

@@ -5,15 +5,9 @@ from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
 
-from ascendkit.asc.adv.matmul.blocking import (
-    Blocking,
-    Shape,
-    Staging,
-    ceil_div,
-    round_up,
-    square_side,
-)
-from ascendkit.hardware.cube import FRACTAL_ROWS
+from ascendkit.asc.adv.matmul.blocking import Blocking, Shape, Staging
+from ascendkit.hardware.cube import FRACTAL_ROWS, square_side
+from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import Space
 
 FREE = Shape(-1, -1, -1)

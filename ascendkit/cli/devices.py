@@ -1,10 +1,12 @@
 """`ascendkit devices`."""
 
 import argparse
+from textwrap import dedent
 
 from ascendkit.hardware.architectures import KIB
 from ascendkit.hardware.parts import DEFAULT_PART, GIB, MIB, PARTS, Part
 from ascendkit.hardware.units import Space
+from ascendkit.report.text import table
 
 _SPACES = (Space.UB, Space.L1, Space.L0A, Space.L0B, Space.L0C)
 _HEADER = (
@@ -28,8 +30,6 @@ def _row(part: Part) -> tuple[str, ...]:
 
 def execute(_: argparse.Namespace) -> int:
     rows = [_HEADER, *map(_row, PARTS)]
-    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    for row in rows:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+    print(dedent("\n".join(table(rows, "<" * len(_HEADER)))))
     print("\n* the default. Cube and Vector count cores; K, M and G are KiB, MiB and GiB.")
     return 0

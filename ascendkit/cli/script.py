@@ -65,7 +65,8 @@ class Script(NamedTuple):
             print(describe_findings(error.report, sys.stderr), file=sys.stderr)
             return 1
         except Exception as error:
-            _print_without_our_frames(error)
+            hide_our_frames(error)
+            traceback.print_exception(error)
             return 1
         return 0
 
@@ -108,8 +109,3 @@ def _require_module(name: str) -> None:
         found = False
     if not found:
         raise UsageError(f"no module named {name!r}")
-
-
-def _print_without_our_frames(error: Exception) -> None:
-    hide_our_frames(error)
-    traceback.print_exception(error)

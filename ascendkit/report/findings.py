@@ -82,10 +82,6 @@ def describe_findings(report: LaunchReport, stream: TextIO | None = None) -> str
     return "\n\n".join(parts)
 
 
-def describe_finding(finding: Finding) -> str:
-    return "\n".join(_lines(finding, _Style()))
-
-
 def _lines(finding: Finding, style: _Style) -> Iterator[str]:
     # A message's first sentence says what happened, and the others say why that is a fault.
     what, stop, why = finding.message.partition(". ")

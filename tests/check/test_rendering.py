@@ -6,7 +6,7 @@ import re
 import pytest
 
 from ascendkit.machine.findings import Finding, Note, Site
-from ascendkit.report.findings import describe_finding, describe_findings
+from ascendkit.report.findings import describe_findings
 from ascendkit.report.launch import LaunchReport
 
 
@@ -38,7 +38,9 @@ def report_of(*findings):
 
 
 def test_plain_text(race):
-    assert describe_finding(race).splitlines() == [
+    assert describe_findings(report_of(race)).splitlines() == [
+        "k on 910B3: 1 error",
+        "",
         "k.py:2: error[race]: V reads.",
         "    2 | add(",
         '    3 |     a, ")"',
@@ -65,8 +67,8 @@ def test_a_terminal_gets_the_same_words_wrapped_and_in_colour(race, monkeypatch)
 
 def test_script_text_cannot_steer_the_terminal(race):
     finding = Finding("race", "a\x1b[0m\nb", Site(race.file, 5))
-    assert "\x1b" not in describe_finding(finding)
-    assert r"a\x1b[0m\nb" in describe_finding(finding)
+    assert "\x1b" not in describe_findings(report_of(finding))
+    assert r"a\x1b[0m\nb" in describe_findings(report_of(finding))
 
 
 def test_errors_come_first_and_a_flood_is_cut_off(race):

@@ -14,7 +14,6 @@ from tools.apidocs.prose import ContentError, Page
 from tools.apidocs.surface import Entry
 
 _DECLARED = {id(api.target) for api in APIS.values()}
-_NOT_FOR_USERS = "Not part of the language"
 
 
 class Describer:
@@ -106,7 +105,7 @@ class Describer:
         for name, form, function in signatures.members(cls):
             doc = signatures.docstring(function)
             is_elsewhere = id(function) in _DECLARED or function in inherited | self._methods
-            if not is_elsewhere and _NOT_FOR_USERS not in doc:
+            if not is_elsewhere:
                 self._methods.add(function)
                 rows.append((f"`{form}`", doc or self._meaning(entry, name)))
         yield table(["Member", "What it does"], rows)

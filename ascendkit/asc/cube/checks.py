@@ -89,7 +89,3 @@ def same_type(core: Core, dst: Tensor, src: Tensor) -> bool:
     return dst.dtype is src.dtype or MATCHING_TYPES.broken(
         core, f"dst is {dst.dtype} and src is {src.dtype}, but they must be the same"
     )
-
-
-def not_modelled(core: Core, what: str, fix: str = "") -> None:
-    core.stop("unsupported", f"{what} is not modelled", fix=fix, doc=core.api.doc)

@@ -12,7 +12,6 @@ from ascendkit.asc.cube.checks import (
     field_range,
     lies_in,
     needs,
-    not_modelled,
 )
 from ascendkit.asc.cube.drain import BY_COLUMNS, BY_ROWS, FIXPIPE, Conversion, cut
 from ascendkit.asc.cube.layouts import fractals
@@ -25,7 +24,7 @@ from ascendkit.asc.cube.params import (
 )
 from ascendkit.asc.cube.quantization import MODES
 from ascendkit.asc.cube.unit_flag import UNIT_FLAG_RULES, in_turn
-from ascendkit.asc.declarations import Api, Rule, everywhere
+from ascendkit.asc.declarations import Api, Rule, everywhere, not_modelled
 from ascendkit.asc.dtypes import float32, int32, uint64
 from ascendkit.asc.enums import CO2Layout, QuantModes
 from ascendkit.asc.operands import OPERAND_RULES, WRITABLE, Tensor, region

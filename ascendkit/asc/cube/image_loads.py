@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascendkit.asc.cube.checks import Fields, field_range, lies_in, needs, not_modelled
+from ascendkit.asc.cube.checks import Fields, field_range, lies_in, needs
 from ascendkit.asc.cube.layouts import (
     fractals,
     nz_to_transposed_nz,
@@ -19,7 +19,7 @@ from ascendkit.asc.cube.layouts import (
 )
 from ascendkit.asc.cube.moves import Move, Runs, build_move, rearrangement
 from ascendkit.asc.cube.params import LoadData3DParamsV2
-from ascendkit.asc.declarations import Rule
+from ascendkit.asc.declarations import Rule, not_modelled
 from ascendkit.asc.operands import Tensor, region, scattered
 from ascendkit.asc.scalars import convert
 from ascendkit.hardware.cube import FRACTAL_ROWS, Feature

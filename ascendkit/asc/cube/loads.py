@@ -13,7 +13,6 @@ from ascendkit.asc.cube.checks import (
     field_range,
     lies_in,
     needs,
-    not_modelled,
     same_type,
 )
 from ascendkit.asc.cube.layouts import nz_to_transposed_nz, transpose_squares
@@ -26,7 +25,7 @@ from ascendkit.asc.cube.params import (
     LoadData3DParamsV2,
 )
 from ascendkit.asc.cube.repeats import build_once
-from ascendkit.asc.declarations import Api, Rule, everywhere
+from ascendkit.asc.declarations import Api, Rule, everywhere, not_modelled
 from ascendkit.asc.dtypes import (
     bfloat16,
     float16,

@@ -27,7 +27,6 @@ from ascendkit.hardware.cube import BIAS_BURST_BYTES, FRACTAL_BYTES, MAX_ROW_PIT
 from ascendkit.hardware.units import BLOCK_BYTES, CoreKind, Pipe, Space
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation
-from ascendkit.machine.memory import Array
 
 ND_TO_NZ_FIELDS = Fields(
     field_range("nd_num", 0, 4095),
@@ -71,13 +70,9 @@ _BIAS_TYPES = {float16: float32, bfloat16: float32, float32: float32, int32: int
 _BIAS_FIELDS = Fields(copies.BLOCK_COUNT, copies.BLOCK_LEN, copies.SRC_STRIDE, copies.DST_STRIDE)
 
 
-def _fill(dst: Array, value: Any) -> None:
-    dst[...] = value
-
-
 ND_TO_NZ = rearrangement("data_copy_nd2nz", rows_to_nz)
 LOAD_BIAS = rearrangement("data_copy_bias", move)
-FILL = Operation("init_const_value", Kind.COPY, _fill)
+FILL = Operation("init_const_value", Kind.COPY, move)
 
 
 def _copy_nd_to_nz(core: Core, dst: Tensor, src: Tensor, params: Nd2NzParams) -> None:

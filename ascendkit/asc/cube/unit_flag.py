@@ -30,7 +30,7 @@ TAKES_TURNS = Rule(
 )
 UNIT_FLAG_RULES = (KNOWN_MODE, TAKES_TURNS)
 
-_KEEP, _FLIP = 2, 3
+KEEP_BITS, FLIP_BITS = 2, 3
 _SET = Operation("unit_flag", Kind.SET)
 _WAIT = Operation("unit_flag", Kind.WAIT)
 _UNFLAGGED = nullcontext()
@@ -85,7 +85,7 @@ def in_turn(
     core: Core, pipe: Pipe, accumulators: Region, mode: int
 ) -> AbstractContextManager[None]:
     """Surrounds the issue of an Mmad or Fixpipe that touches `accumulators`."""
-    if mode in (_KEEP, _FLIP):
+    if mode in (KEEP_BITS, FLIP_BITS):
         return _turn(core, pipe, _blocks(accumulators), mode)
     if mode:
         KNOWN_MODE.broken(core, f"unit_flag is {mode}")
@@ -101,7 +101,7 @@ def _turn(core: Core, pipe: Pipe, blocks: slice | Array, mode: int) -> Iterator[
         TAKES_TURNS.broken(core, f"{ready.size - ready.sum()} of {ready.size} blocks are {state}")
     bits.catch_up(core, _PARTNER[pipe], int(bits.flipped_by[blocks][ready].max(initial=0)))
     yield
-    if mode == _FLIP:
+    if mode == FLIP_BITS:
         bits.flips[pipe] += 1
         bits.full[blocks], bits.flipped_by[blocks] = fills, bits.flips[pipe]
         core.set_flag(pipe, _flag(pipe, bits.flips[pipe]), op=_SET)

@@ -75,4 +75,5 @@ def bank_table(part: Part, conflict: Conflict) -> list[BankRow]:
 
 def _banks_in(banks: Banks, group: int, blocks: list[int] | set[int]) -> list[int]:
     """The bank of each of the blocks that lie in `group`."""
-    return [b >> banks.bank_shift & banks.bank_mask for b in blocks if b % banks.groups == group]
+    places = (banks.locate(block * BLOCK_BYTES) for block in blocks)
+    return [bank for its_group, bank in places if its_group == group]

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ascendkit.asc.adv.matmul import rules
 from ascendkit.asc.adv.matmul.planning import Declaration
 from ascendkit.asc.adv.matmul.products import Operand, Product, Target
+from ascendkit.asc.declarations import not_modelled
 from ascendkit.asc.enums import LayoutMode
 from ascendkit.asc.tensors import LocalTensor
 from ascendkit.hardware.cube import FRACTAL_ROWS
@@ -33,10 +34,10 @@ def check_batch(core: Core, declared: Declaration, fields: Mapping[str, int], ba
     if min(batch.counts) < 1 or max(batch.counts) % min(batch.counts):
         rules.BATCHES.stop(core, f"the counts are {batch.counts[0]} and {batch.counts[1]}")
     if any(declared.shared):
-        rules.unmodelled(core, "iterate_batch with ib_share")
+        not_modelled(core, "iterate_batch with ib_share")
     groups = max(fields["a_layout_info_g"], fields["b_layout_info_g"])
     if layouts[0] is not LayoutMode.NORMAL and fields["c_layout_info_g"] == 1 < groups:
-        rules.unmodelled(core, "summing a batch over its G axis", "keep G in C's layout")
+        not_modelled(core, "summing a batch over its G axis", "keep G in C's layout")
 
 
 def _interleaving(fields: Mapping[str, int], matrix: str, layout: LayoutMode) -> tuple[int, int]:

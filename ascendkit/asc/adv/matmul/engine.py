@@ -18,6 +18,7 @@ from ascendkit.asc.cube.params import (
     MmadParams,
 )
 from ascendkit.asc.cube.quantization import MODES
+from ascendkit.asc.cube.unit_flag import FLIP_BITS, KEEP_BITS
 from ascendkit.asc.dtypes import DataType
 from ascendkit.asc.enums import QuantModes
 from ascendkit.asc.tensors import GlobalTensor, LocalTensor
@@ -35,7 +36,6 @@ from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.machine.core import Core
 
 ATOMIC_MODES = {1: set_atomic_add, 2: set_atomic_max, 3: set_atomic_min}
-_KEEP_BITS, _FLIP_BITS = 2, 3
 _PIPES = {
     Space.L1: (Pipe.MTE2, Pipe.MTE1),
     Space.L0A: (Pipe.MTE1, Pipe.M),
@@ -162,7 +162,7 @@ class Engine:
             a.release_unless_needed(following)
             b.release_unless_needed(following)
             guard.hand_over()
-            bits = (_FLIP_BITS if following is None else _KEEP_BITS) if unit_flag else 0
+            bits = (FLIP_BITS if following is None else KEEP_BITS) if unit_flag else 0
             params = MmadParams(m, n, k.length, unit_flag=bits, cmatrix_init_val=not add)
             if add and not orders_next_mmad(m, n):
                 core.barrier(Pipe.M)
@@ -213,7 +213,7 @@ class Engine:
             params = FixpipeParamsV220(window.runs * FRACTAL_ROWS, tile.m, rows, stride, mode)
         else:
             params = FixpipeParamsV220(tile.n, tile.m, rows, window.stride, mode)
-        params.unit_flag = _FLIP_BITS if unit_flag else 0
+        params.unit_flag = FLIP_BITS if unit_flag else 0
         config = FixpipeConfig.cfg_nz() if target.nz else None
         if target.atomic:
             ATOMIC_MODES[target.atomic](dtype)

@@ -12,7 +12,7 @@ from ascendkit.asc.adv.matmul.products import AnyTensor
 from ascendkit.asc.adv.matmul.running import Runner
 from ascendkit.asc.adv.matmul.settings import method
 from ascendkit.asc.adv.matmul.types import MatmulType
-from ascendkit.asc.declarations import Api, everywhere
+from ascendkit.asc.declarations import Api, everywhere, not_modelled
 from ascendkit.asc.dtypes import bfloat16, float16, float32, int8
 from ascendkit.asc.enums import MatmulPolicy
 from ascendkit.asc.operands import IN_BOUNDS
@@ -114,13 +114,13 @@ class Matmul(Runner):
         if not isinstance(matmul_config, MatmulConfig | None):
             raise TypeError(f"matmul_config must be a MatmulConfig, not {matmul_config!r}")
         if matmul_policy:
-            rules.unmodelled(core, f"the policy {MatmulPolicy(matmul_policy).name}")
+            not_modelled(core, f"the policy {MatmulPolicy(matmul_policy).name}")
         super().__init__(Declaration(a, b, c, bias, matmul_config or MatmulConfig()))
         self._declared.check(core)
 
     def __getattr__(self, name: str) -> NoReturn:
         if name in _UNMODELLED:
-            rules.unmodelled(_MATMUL.enter(), f"Matmul.{name}", _UNMODELLED[name])
+            not_modelled(_MATMUL.enter(), f"Matmul.{name}", _UNMODELLED[name])
         raise AttributeError(f"Matmul has no attribute {name!r}")
 
     @_ITERATE
@@ -135,7 +135,7 @@ class Matmul(Runner):
         """
         core = self._enter(_ITERATE)
         if local_c_matrix is not None:
-            rules.unmodelled(core, "iterate with local_c_matrix", "use get_tensor_c")
+            not_modelled(core, "iterate with local_c_matrix", "use get_tensor_c")
         self._refuse_if_both_shared(core, "iterate")
         if sync or not self._link.remote:
             return TileLoop(self._tiles_in_turn(core, bool(en_partial_sum)))
@@ -234,7 +234,7 @@ class Matmul(Runner):
         if len(given) < len(args) + len(kwargs) or not {*names[:3]} <= given.keys() <= {*names}:
             raise TypeError(f"here iterate_batch takes tensor, {', '.join(names)}")
         if given.get("en_partial_sum"):
-            rules.unmodelled(core, "iterate_batch with en_partial_sum", "use en_atomic=1")
+            not_modelled(core, "iterate_batch with en_partial_sum", "use en_atomic=1")
         counts = self._batch_counts
         if self._link.remote:
             counts = index(given["batch_a"]), index(given["batch_b"])

@@ -9,7 +9,7 @@ from ascendkit.asc.adv.matmul.blocking import Blocking, Shape, Staging
 from ascendkit.asc.adv.matmul.config import UNMODELLED_RESULTS, UNMODELLED_TIME, MatmulConfig
 from ascendkit.asc.adv.matmul.products import Order
 from ascendkit.asc.adv.matmul.types import MatmulType, TCubeTiling
-from ascendkit.asc.declarations import Rule
+from ascendkit.asc.declarations import Rule, not_modelled
 from ascendkit.asc.dtypes import bfloat16, float16, float32, int8, int32
 from ascendkit.asc.enums import CubeFormat, IterateOrder
 from ascendkit.asc.operands import SPACE_OF
@@ -50,16 +50,16 @@ class Declaration:
         for role, matrix in (("A", a), ("B", b), ("C", c), ("the bias", self.bias or c)):
             space = SPACE_OF.get(matrix.position)
             if space in (Space.L1, Space.L0C):
-                rules.unmodelled(core, f"a Matmul with {role} in {matrix.position.name}")
+                not_modelled(core, f"a Matmul with {role} in {matrix.position.name}")
             if space not in (Space.GM, Space.UB):
                 rules.POSITIONS.stop(core, f"{role} is in {matrix.position.name}")
         if c.format is CubeFormat.NZ and c.dtype is int8:
-            rules.unmodelled(core, "an int8 C in the NZ format", "use CubeFormat.ND")
+            not_modelled(core, "an int8 C in the NZ format", "use CubeFormat.ND")
         for name in (*UNMODELLED_RESULTS, *UNMODELLED_TIME):
             if getattr(self.config, name) == getattr(_DEFAULT_CONFIG, name):
                 continue
             if name in UNMODELLED_RESULTS:
-                rules.unmodelled(core, f"MatmulConfig's {name}")
+                not_modelled(core, f"MatmulConfig's {name}")
             message = f"MatmulConfig's {name} is not modelled: the time is that without it"
             core.report("unsupported", message, severity="warning", doc=core.api.doc, topic=name)
 

@@ -1,10 +1,7 @@
 """The Matmul API's constraints."""
 
-from typing import NoReturn
-
 from ascendkit.asc.declarations import Rule
 from ascendkit.hardware.architectures import ARCH_2201
-from ascendkit.machine.core import Core
 
 MOST_OBJECTS = 4
 
@@ -143,7 +140,3 @@ SHARE_BOTH_TO_GM = Rule(
     consequence="The call is refused",
     architectures=(ARCH_2201,),
 )
-
-
-def unmodelled(core: Core, what: str, fix: str = "") -> NoReturn:
-    core.stop("unsupported", f"{what} is not modelled", fix=fix, doc=core.api.doc)

@@ -16,6 +16,7 @@ from ascendkit.asc.adv.matmul.results import Delivery
 from ascendkit.asc.adv.matmul.service import Session
 from ascendkit.asc.adv.matmul.settings import Settings, check_extent
 from ascendkit.asc.adv.matmul.workspace import copy_window
+from ascendkit.asc.declarations import not_modelled
 from ascendkit.asc.dtypes import int32
 from ascendkit.asc.enums import CubeFormat
 from ascendkit.asc.scalars import Scalar
@@ -53,7 +54,7 @@ class Runner(Settings):
         if all(self._declared.shared):
             if core.architecture in rules.SHARE_BOTH_TO_GM.architectures:
                 rules.SHARE_BOTH_TO_GM.stop(core, f"this is {what}")
-            rules.unmodelled(core, f"{what} with A and B shared", "use iterate_all to GM")
+            not_modelled(core, f"{what} with A and B shared", "use iterate_all to GM")
 
     def _target(
         self, core: Core, product: Product, tensor: Any, atomic: Any, packed: Any

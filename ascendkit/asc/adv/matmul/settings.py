@@ -28,8 +28,9 @@ from ascendkit.machine.core import Core
 
 
 def method(name: str, page: str, *constraints: Constraint, pipes: tuple[Pipe, ...] = ()) -> Api:
-    rules_ = (rules.REGISTERED, *constraints)
-    return Api(f"adv.Matmul.{name}", f"matmul/{page}", pipes=pipes, constraints=rules_)
+    """Declare a method of `Matmul`, which like every other needs a registered object."""
+    constraints = (rules.REGISTERED, *constraints)
+    return Api(f"adv.Matmul.{name}", f"matmul/{page}", pipes=pipes, constraints=constraints)
 
 
 _TENSOR_RULES = (rules.AS_DECLARED, rules.POSITIONS, rules.WORKSPACE)

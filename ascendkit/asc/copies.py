@@ -6,7 +6,7 @@ from operator import index
 from typing import Any
 
 from ascendkit.asc.declarations import Api, InRange, Rule
-from ascendkit.asc.operands import OPERAND_RULES, WRITABLE, Tensor, region
+from ascendkit.asc.operands import NEGATIVE_LENGTH_FIX, OPERAND_RULES, WRITABLE, Tensor, region
 from ascendkit.asc.transfers import (
     PATH_EXISTS,
     SAME_TYPE,
@@ -19,12 +19,21 @@ from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Kind, Operation
 
-_TRUNCATED = "The field is truncated, so other bytes are moved"
-BLOCK_COUNT = InRange("block_count", 0, 4095, consequence=_TRUNCATED)
-BLOCK_LEN = InRange("block_len", 0, 65535, consequence=_TRUNCATED)
-SRC_STRIDE = InRange("src_stride", 0, 65535, consequence=_TRUNCATED)
-DST_STRIDE = InRange("dst_stride", 0, 65535, consequence=_TRUNCATED)
-COUNT = InRange("count", 0, 2**32 - 1, consequence=_TRUNCATED)
+TRUNCATED = "The field is truncated, so other bytes are moved"
+_GAP_IN_BLOCKS = "give the gap between runs in 32-byte blocks; for a longer one use data_copy_pad"
+BLOCK_COUNT = InRange(
+    "block_count", 0, 4095, consequence=TRUNCATED, fix="split the copy over several calls"
+)
+BLOCK_LEN = InRange(
+    "block_len",
+    0,
+    65535,
+    consequence=TRUNCATED,
+    fix="count the run in 32-byte blocks, not in bytes or elements",
+)
+SRC_STRIDE = InRange("src_stride", 0, 65535, consequence=TRUNCATED, fix=_GAP_IN_BLOCKS)
+DST_STRIDE = InRange("dst_stride", 0, 65535, consequence=TRUNCATED, fix=_GAP_IN_BLOCKS)
+COUNT = InRange("count", 0, 2**32 - 1, consequence=TRUNCATED, fix=NEGATIVE_LENGTH_FIX)
 WHOLE_BLOCKS = Rule(
     "`count` elements must fill whole 32-byte blocks",
     consequence="The length is silently rounded down, and the rest is not copied",

@@ -16,14 +16,24 @@ from ascendkit.machine.instruction import CoreId
 ALL_OF_A_KIND, VECTOR_PAIR, CUBE_WITH_VECTORS, CUBE_WITH_ONE_VECTOR = 0, 1, 2, 4
 _IDS_PER_VECTOR_CORE = 16
 
-FLAG_ID = InRange("flag_id", 0, 15, consequence="The flag does not exist, and a core may hang")
+FLAG_ID = InRange(
+    "flag_id",
+    0,
+    15,
+    consequence="The flag does not exist, and a core may hang",
+    fix="use an id again once its wait has passed",
+)
 MODE = Rule(
     "`mode_id` must be 0, 1 or 2, or on 3510 also 4, and the cores that it joins must exist",
     consequence="No core is signalled",
+    fix="use 0 for all cores of one kind, 1 for the two Vector cores of an AI Core, and 2 between "
+    "those and its Cube core in a mixed kernel",
 )
 SET_PIPE = Rule(
     "`pipe` must be one of the core's pipes, and not S except in mode 4",
     consequence="No core is signalled",
+    fix="name the pipe that stores the data: PIPE_MTE3 on a Vector core, or PIPE_FIX on a Cube "
+    "core",
 )
 FREE_ID = Rule(
     f"A kernel that calls `sync_all` must leave it the flag ids {SYNC_ALL_FLAG_IDS[0]} to "
@@ -44,6 +54,8 @@ PARTICIPANTS = Rule(
     "`block_idx` must name one of the launch's Vector cores, `event_id` must not be negative, and "
     "`used_cores` must not exceed the number of Vector cores",
     consequence="The core waits for ever",
+    fix="give both ib_set and ib_wait the signalling core's get_block_idx(), and give sync_all a "
+    "used_cores of 0 for all",
 )
 WORKSPACES = Rule(
     "`gm_workspace` must be a global tensor and `ub_workspace` a tensor in UB",

@@ -23,6 +23,7 @@ from ascendkit.machine.core import Core
 FORMAT_MATCHES = Rule(
     "The format needs one `%d`, `%i`, `%u`, `%x`, `%p`, `%f` or `%s` for each value, of its type",
     consequence="The device prints other numbers, or nothing",
+    fix="use `%d` for an integer and `%f` for a float, and print a tensor with dump_tensor",
     severity="warning",
 )
 NOT_REACHED = Rule("A kernel that succeeds must not reach `trap`", consequence="The core stops")

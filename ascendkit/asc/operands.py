@@ -28,6 +28,10 @@ SPACE_OF = {
     TPosition.VECCALC: Space.UB,
 }
 
+NEGATIVE_LENGTH_FIX = (
+    "if it is negative, as on a core whose share starts past the end, skip the call"
+)
+
 IN_BOUNDS = Rule(
     "Every byte read or written must lie in the operand's own buffer",
     consequence="The device touches whatever lies beyond it, or raises a fault",

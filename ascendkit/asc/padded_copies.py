@@ -4,10 +4,10 @@ from dataclasses import dataclass
 from operator import index
 from typing import Any
 
-from ascendkit.asc.copies import BLOCK_COUNT, DataCopyParams
+from ascendkit.asc.copies import BLOCK_COUNT, TRUNCATED, DataCopyParams
 from ascendkit.asc.declarations import Api, InRange, Rule
 from ascendkit.asc.dtypes import DataType, data_type
-from ascendkit.asc.operands import OPERAND_RULES, WRITABLE, Tensor, region
+from ascendkit.asc.operands import NEGATIVE_LENGTH_FIX, OPERAND_RULES, WRITABLE, Tensor, region
 from ascendkit.asc.scalars import convert
 from ascendkit.asc.transfers import PATH_EXISTS, SAME_TYPE, issue_transfer, move, path_pipe
 from ascendkit.hardware.architectures import ARCH_2201, ARCH_3510
@@ -19,19 +19,27 @@ from ascendkit.machine.memory import POISON, Array
 _Rows = tuple[int, int, int, int]
 """How many rows, the bytes in each, and the gaps in the source and the destination."""
 
-_TRUNCATED = BLOCK_COUNT.consequence
-ROW_BYTES = InRange("block_len", 0, 2**21 - 1, consequence=_TRUNCATED)
-SRC_GAP = InRange("src_stride", 0, 2**32 - 1, consequence=_TRUNCATED, architectures=(ARCH_2201,))
+_GAP_BETWEEN_ROWS = "give the gap after each row: in bytes for GM, and in 32-byte blocks for UB"
+ROW_BYTES = InRange("block_len", 0, 2**21 - 1, consequence=TRUNCATED, fix=NEGATIVE_LENGTH_FIX)
+SRC_GAP = InRange(
+    "src_stride",
+    0,
+    2**32 - 1,
+    consequence=TRUNCATED,
+    fix=_GAP_BETWEEN_ROWS,
+    architectures=(ARCH_2201,),
+)
 SIGNED_SRC_GAP = Rule(
     "`src_stride` must be from `-block_len`, which loads one row again and again, to 2^40 - 1 for "
     "a load, and from 0 to 65535 for a store",
-    consequence=_TRUNCATED,
+    consequence=TRUNCATED,
+    fix=_GAP_BETWEEN_ROWS,
     architectures=(ARCH_3510,),
 )
-DST_GAP = InRange("dst_stride", 0, 2**32 - 1, consequence=_TRUNCATED)
+DST_GAP = InRange("dst_stride", 0, 2**32 - 1, consequence=TRUNCATED, fix=_GAP_BETWEEN_ROWS)
 SHORT_FIELDS = Rule(
     "With `DataCopyParams`, the length and both strides must be from 0 to 65535",
-    consequence=_TRUNCATED,
+    consequence=TRUNCATED,
     fix="use DataCopyExtParams",
 )
 WHOLE_ELEMENTS = Rule(
@@ -39,7 +47,11 @@ WHOLE_ELEMENTS = Rule(
     consequence="An element is split",
     fix="multiply the number of elements by dtype.sizeof()",
 )
-PADDING = Rule("Left and right padding must each cover from 0 to 32 bytes", consequence=_TRUNCATED)
+PADDING = Rule(
+    "Left and right padding must each cover from 0 to 32 bytes",
+    consequence=TRUNCATED,
+    fix="pad only to the end of the row's last block, and fill the rest with asc.duplicate",
+)
 PADDING_FORM = Rule(
     "A load takes `DataCopyExtParams` with a `DataCopyPadExtParams` of the tensors' type, or "
     "`DataCopyParams` with a `DataCopyPadParams`; a store takes no `pad_params`",

@@ -30,6 +30,7 @@ from ascendkit.machine.sites import name_at
 HAS_MEMORY = Rule(
     "A `TBuf` must have been through `init_buffer`, and a `TBufPool` through `init_buf_pool`",
     consequence="Its address is undefined",
+    fix="call init_buffer(buf, bytes) before the first use, and again after the pool's reset",
     code="queue-misuse",
 )
 ONE_PIPE = Rule(

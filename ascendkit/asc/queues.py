@@ -54,6 +54,8 @@ _ROUTE_OF = {
 ROUTE = Rule(
     "Data must be able to move from the source position to the destination position",
     consequence="The kernel does not compile",
+    fix="name two neighbours on a data path, such as `GM` and `VECIN`, `VECIN` and `VECOUT`, or "
+    "`A1` and `A2`",
     code="queue-misuse",
 )
 IDLE_BUFFER = Rule(
@@ -66,6 +68,7 @@ IDLE_BUFFER = Rule(
 IN_PLACE = Rule(
     "`alloc_tensor` and `deque` must get a tensor if the queue's depth is 0, and else a data type",
     consequence="The kernel does not compile",
+    fix="for the usual form, alloc_tensor(dtype), give the queue a depth of 1",
     code="queue-misuse",
 )
 WITHIN_DEPTH = Rule(

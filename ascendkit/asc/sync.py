@@ -11,7 +11,11 @@ from ascendkit.hardware.units import Pipe
 from ascendkit.machine.core import Core
 
 EVENT_ID = InRange(
-    "event_id", 0, EVENT_IDS - 1, consequence="The flag does not exist, and the core may hang"
+    "event_id",
+    0,
+    EVENT_IDS - 1,
+    consequence="The flag does not exist, and the core may hang",
+    fix="use an id again once its wait has passed; each pair of pipes has ids of its own",
 )
 PIPES_PAIR = Rule(
     "The core must have both of the event's pipes, and on a Cube core neither may be S",
@@ -21,6 +25,7 @@ PIPES_PAIR = Rule(
 BARRIER_PIPE = Rule(
     "`pipe` must be `PIPE_ALL` or one of the core's pipes other than S",
     consequence="The barrier orders nothing",
+    fix="drop a barrier on S, which runs in order; between two pipes, use set_flag and wait_flag",
 )
 
 _SET_FLAG = Api("set_flag", "sync/flags", constraints=(EVENT_ID, PIPES_PAIR, ALTERNATES, OWN_ID))

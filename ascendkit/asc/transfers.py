@@ -20,6 +20,8 @@ PATH_EXISTS = Rule(
     "The architecture must have a path from the source's memory to the destination's that this "
     "API can use",
     consequence="Nothing is moved",
+    fix="go step by step: between GM and UB on a Vector core, and from GM through L1 to L0A or "
+    "L0B on a Cube core",
 )
 SAME_TYPE = Rule(
     "Source and destination must have the same data type",

@@ -25,7 +25,11 @@ _REMEMBERED = 4096
 
 def field_range(name: str, low: int, high: int) -> InRange:
     return InRange(
-        name, low, high, consequence="The field overflows, so another amount of data is handled"
+        name,
+        low,
+        high,
+        consequence="The field overflows, so another amount of data is handled",
+        fix="check the unit in which the field counts, and split a larger block over several calls",
     )
 
 

@@ -56,6 +56,7 @@ MATRIX_STRIDES = Rule(
     "to 512 and a `dst_nd_stride` from 0 to 65535; `FixpipeParamsArch3510` takes strides from 0 "
     "to 65535 and to 2^32 - 1",
     consequence="The field overflows, so other bytes are moved",
+    fix="write each matrix with a fixpipe of its own",
 )
 WHOLE_COLUMNS = Rule(
     "For Nz output `n_size` must be a multiple of 16, or of 8 with `is_channel_split`",
@@ -70,11 +71,14 @@ HALVES = Rule(
     "`dual_dst_ctl` needs unconverted Nz or row-major output to UB, and an even `m_size` to halve "
     "by rows or an `n_size` that is a multiple of 32 to halve by columns",
     consequence="What each Vector core receives is undefined",
+    fix="round the size up, or write each half with a fixpipe of its own and a sub_block_id",
 )
 SCALES = Rule(
     "`cbuf_workspace`, a uint64 tensor in L1, must be given for the per-column modes (`VDEQF16`, "
     "`VQF322B8_PRE`, `VREQ8`) and for no other",
     consequence="The result is scaled by whatever the Fixpipe buffer last held",
+    fix="copy one parameter for each column into L1 first; for a single scale, pass deq_scalar "
+    "with `DEQF16`, `QF322B8_PRE` or `REQ8`",
 )
 
 _FIXPIPE = Api(

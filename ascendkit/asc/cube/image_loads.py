@@ -52,6 +52,8 @@ BLOCK_FITS = Rule(
     "A `LoadData3DParamsV2` block must lie within the image-to-column matrix, start on a 32-byte "
     "column, and end on a fractal's edge or the matrix's (32-bit data may end on any row)",
     consequence="What is loaded is undefined",
+    fix="round m_extension up to 16 rows and k_extension to 32 bytes, and pad the matrix in L1 to "
+    "match",
 )
 NO_8_BIT_TRANSPOSE = Rule(
     "`LoadData3DParamsV2` cannot transpose 8-bit data, and into L0B it always transposes",

@@ -27,6 +27,7 @@ from ascendkit.machine.memory import Array
 SHIFT_DISTANCE = Rule(
     "The shift must be from 0 to the type's number of bits",
     consequence="The result is undefined",
+    fix="for a negative distance, use the opposite shift",
     architectures=(ARCH_2201,),
 )
 

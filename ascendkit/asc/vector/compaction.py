@@ -23,8 +23,14 @@ from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation, VectorWork
 from ascendkit.machine.memory import Array, Region
 
-PATTERN = InRange("src1_pattern", 1, 7, consequence="There is no such built-in pattern")
-REPEAT_COUNT = InRange("repeat_times", 0, 65535, consequence=rules.TRUNCATED)
+PATTERN = InRange(
+    "src1_pattern",
+    1,
+    7,
+    consequence="There is no such built-in pattern",
+    fix="pass a tensor of bits for any other pattern",
+)
+REPEAT_COUNT = InRange("repeat_times", 0, 65535, consequence=rules.TRUNCATED, fix="split the call")
 
 # The (period, phase) of the lanes that each built-in pattern keeps.
 _PATTERNS = {1: (2, 0), 2: (2, 1), 3: (4, 0), 4: (4, 1), 5: (4, 2), 6: (4, 3), 7: (1, 0)}

@@ -32,6 +32,7 @@ OFFSETS_ALIGNED = Rule(
 OFFSETS_DISTINCT = Rule(
     "No two offsets may be equal",
     consequence="Which element lands there is undefined",
+    fix="send each unwanted element to a spare place of its own",
     architectures=(ARCH_3510,),
 )
 

@@ -15,7 +15,7 @@ from ascendkit.asc.vector.rules import INT8S, INT64S, MOVABLE, types
 from ascendkit.asc.vector.spans import masked
 from ascendkit.hardware.units import REPEAT_BYTES
 
-REPEAT_SIZE = InRange("repeat_size", 0, 4095, consequence=rules.TRUNCATED)
+REPEAT_SIZE = InRange("repeat_size", 0, 4095, consequence=rules.TRUNCATED, fix=rules.STRIDE_FIX)
 
 _COPY = Elementwise(
     "copy", "copy", move, 1, types(MOVABLE, *INT8S, *INT64S), repeat_stride=REPEAT_SIZE

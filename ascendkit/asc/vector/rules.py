@@ -6,7 +6,7 @@ from typing import Any
 from ascendkit.asc import dtypes
 from ascendkit.asc.declarations import SUPPORTED_TYPE, Api, InRange, Rule, runs_on
 from ascendkit.asc.dtypes import DataType
-from ascendkit.asc.operands import OPERAND_RULES, Tensor, space_of
+from ascendkit.asc.operands import NEGATIVE_LENGTH_FIX, OPERAND_RULES, Tensor, space_of
 from ascendkit.asc.transfers import SAME_TYPE
 from ascendkit.asc.vector.params import Stride
 from ascendkit.hardware.architectures import ARCH_2201, ARCH_3510, Architecture
@@ -31,12 +31,13 @@ def types(common: Sequence[DataType], *only_3510: DataType) -> Types:
 
 
 TRUNCATED = "The field is truncated, so other elements are processed"
+STRIDE_FIX = "check the unit in which the stride counts; if it is still too long, split the call"
 IN_UB = Rule(
     "Every operand of a vector instruction must be in UB, at `VECIN`, `VECOUT` or `VECCALC`",
     consequence="The kernel does not compile, or the address is taken as one in UB",
     fix="bring the data into UB with data_copy first",
 )
-COUNT = InRange("count", 0, 2**31 - 1, consequence=TRUNCATED)
+COUNT = InRange("count", 0, 2**31 - 1, consequence=TRUNCATED, fix=NEGATIVE_LENGTH_FIX)
 REPEATS = InRange(
     "repeat_times", 0, 255, consequence=TRUNCATED, fix="split the call, or pass a count"
 )
@@ -50,10 +51,10 @@ COUNT_ONLY = Rule(
     consequence="The kernel does not compile",
     fix="pass a count instead of a mask and strides",
 )
-BLOCK_STRIDE = InRange("blk_stride", 0, 255, consequence=TRUNCATED)
-LONG_BLOCK_STRIDE = InRange("blk_stride", 0, 65535, consequence=TRUNCATED)
-REPEAT_STRIDE = InRange("rep_stride", 0, 255, consequence=TRUNCATED)
-LONG_REPEAT_STRIDE = InRange("rep_stride", 0, 65535, consequence=TRUNCATED)
+BLOCK_STRIDE = InRange("blk_stride", 0, 255, consequence=TRUNCATED, fix=STRIDE_FIX)
+LONG_BLOCK_STRIDE = InRange("blk_stride", 0, 65535, consequence=TRUNCATED, fix=STRIDE_FIX)
+REPEAT_STRIDE = InRange("rep_stride", 0, 255, consequence=TRUNCATED, fix=STRIDE_FIX)
+LONG_REPEAT_STRIDE = InRange("rep_stride", 0, 65535, consequence=TRUNCATED, fix=STRIDE_FIX)
 DISTINCT_BLOCKS = Rule(
     "The destination's block stride must not be 0 when a repeat writes several blocks",
     consequence="The result is undefined",

@@ -40,8 +40,13 @@ IMAGE_SHAPE = Rule(
     "`n_size` must be at most 65535, `c_size` and `h_size * w_size` at most 4095, and each "
     "`h_size * w_size` plane must fill whole 32-byte blocks",
     consequence="Other elements are moved",
+    fix="pad each plane to whole blocks, and split a larger batch",
 )
-SIXTEEN_BLOCKS = Rule("Each list must name 16 blocks", consequence="The kernel does not compile")
+SIXTEEN_BLOCKS = Rule(
+    "Each list must name 16 blocks",
+    consequence="The kernel does not compile",
+    fix="pad a shorter matrix to 16 rows",
+)
 
 _TYPES = types((*INT8S, *INT16S, *INT32S, *FLOATS), dtypes.bfloat16)
 _TRANSPOSE = Api(

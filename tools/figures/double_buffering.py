@@ -14,7 +14,3 @@ def main() -> None:
             add(x, y, buffers=buffers, cores=1, tile_length=4096)
     one, two = device.launches
     save_timeline("double_buffering.svg", {"One buffer": one, "Two buffers": two})
-
-
-if __name__ == "__main__":
-    main()

@@ -9,11 +9,10 @@ import ascendkit
 from ascendkit import asc
 from ascendkit.hardware.cube import FRACTAL_ROWS
 from ascendkit.tiling import plan_matmul
-from tools.figures.svg import BLUE, GREEN, ORANGE, PURPLE, arrow, box, save, text
+from tools.figures.svg import COLOURS, arrow, box, save, text
 
 _ROWS, _COLUMNS = 48, 64
 _CELL, _PANEL, _TOP = 50, 250, 44
-_COLOURS = (BLUE, GREEN, ORANGE, PURPLE)
 _Addresses = NDArray[np.intp]
 
 
@@ -60,7 +59,7 @@ def _draw_layouts() -> None:
     )
     shapes = []
     for number, (label, addresses) in enumerate(zip(labels, _addresses(), strict=True)):
-        shapes += _layout(number * _PANEL, *label, addresses, _COLOURS[number])
+        shapes += _layout(number * _PANEL, *label, addresses, COLOURS[number])
     save("fractal_layouts.svg", "A 48 by 64 float16 matrix in each layout", 3 * _PANEL, 286, shapes)
 
 
@@ -69,7 +68,7 @@ def _draw_tile_order() -> None:
     scale, shapes = 0.25, []
     for number, (core, top, left, rows, columns) in enumerate(plan.tiles()):
         wave = number // plan.cores
-        colour = _COLOURS[wave] if wave < len(_COLOURS) else ""
+        colour = COLOURS[wave] if wave < len(COLOURS) else ""
         x, y = 70 + left * scale, 26 + top * scale + 10 * (top // plan.panel_m)
         shapes.append(box(x, y, columns * scale - 2, rows * scale - 2, colour, core))
     edges = [*range(0, plan.m, plan.panel_m), plan.m]
@@ -82,7 +81,3 @@ def _draw_tile_order() -> None:
 def main() -> None:
     _draw_layouts()
     _draw_tile_order()
-
-
-if __name__ == "__main__":
-    main()

@@ -22,7 +22,3 @@ def main() -> None:
             matmul_leakyrelu(a, a, bias, run_ahead=run_ahead, cores=2)
     in_turn, ahead = device.launches
     save_timeline("fused_matmul.svg", {"A tile at a time": in_turn, "The Cube runs ahead": ahead})
-
-
-if __name__ == "__main__":
-    main()

@@ -7,25 +7,25 @@ import numpy as np
 from ascendkit.blocks import place_block
 from ascendkit.hardware.banks import BANKS_2201
 from ascendkit.hardware.units import BLOCK_BYTES
+from ascendkit.report.text import plural
 from ascendkit.sparse import compress
 from ascendkit.sparse.indices import GROUP, KEPT, unpack
 from ascendkit.tiling import plan_spmm
-from tools.figures.svg import BLUE, GREEN, ORANGE, PURPLE, arrow, box, save, span, text
+from tools.figures.svg import BLUE, COLOURS, GREEN, ORANGE, PURPLE, arrow, box, save, span, text
 
 _COLUMN = (0, 5, 0, 6, 7, 0, 8, 0, 0, 0, 3, 4, 0, 9, 0, 0)
-_COLOURS = (BLUE, GREEN, ORANGE, PURPLE)
 _LEFT, _CELL = 130, 36
 _STRIPS = 8
 
 
-def index_format() -> None:
+def _draw_index_format() -> None:
     compressed = compress(np.array(_COLUMN, np.int8)[:, None])
     places = unpack(compressed.indices, len(_COLUMN) // GROUP, 1).ravel()
     labels = {40: "A column of B", 110: "Values", 145: "Indices", 215: "Index bytes"}
     shapes = [text(0, y, label, bold=True) for y, label in labels.items()]
     kept = {slot // KEPT * GROUP + int(place): slot for slot, place in enumerate(places)}
     for row, value in enumerate(_COLUMN):
-        x, colour = _LEFT + row * _CELL, _COLOURS[row // GROUP]
+        x, colour = _LEFT + row * _CELL, COLOURS[row // GROUP]
         shapes.append(text(x + 17, 14, f"k={row}", "middle"))
         shapes.append(box(x, 22, _CELL - 2, 26, colour if row in kept else "", value))
         if (slot := kept.get(row)) is None:
@@ -59,8 +59,10 @@ def _layout(name: str, top: int) -> list[str]:
     }
     starts = sorted(block for block, (row, _) in held.items() if row == 0)
     cycles = max(Counter(block % groups for block in starts).values())
-    title = f"{name.capitalize()}: {plan.piece_bytes:,} B, and row 0 takes {cycles} cycle"
-    shapes = [text(0, top, title + "s" * (cycles > 1), bold=True), text(0, top + 18, "bank group")]
+    title = (
+        f"{name.capitalize()}: {plan.piece_bytes:,} B, and row 0 takes {plural(cycles, 'cycle')}"
+    )
+    shapes = [text(0, top, title, bold=True), text(0, top + 18, "bank group")]
     shapes += [text(90 + group * 42, top + 18, group, "middle") for group in range(groups)]
     lines = sorted({block // groups for block in (*starts, max(held))})
     for position, line in enumerate(lines):
@@ -78,11 +80,7 @@ def _layout(name: str, top: int) -> list[str]:
 
 
 def main() -> None:
-    index_format()
+    _draw_index_format()
     layouts = enumerate(("plain", "padded", "swizzled"))
     shapes = [shape for position, name in layouts for shape in _layout(name, 16 + position * 222)]
     save("sparse_layouts.svg", "Three layouts of an expanded piece in UB", 742, 660, shapes)
-
-
-if __name__ == "__main__":
-    main()

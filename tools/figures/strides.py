@@ -10,7 +10,6 @@ from ascendkit import asc
 from tools.figures import svg
 
 _LEFT, _BLOCK = 64, 8
-_COLOURS = (svg.BLUE, svg.GREEN, svg.ORANGE)
 _UNTOUCHED = -1
 
 
@@ -43,7 +42,9 @@ def _rows(moved: Sequence[int], cell: int, group: int, y: int, names: Sequence[s
     for top, name, cells in zip((y, y + 56), names, (sources, moved), strict=True):
         shapes.append(svg.text(0, top + 15, name))
         for n, source in enumerate(cells):
-            look = () if source == _UNTOUCHED else (_COLOURS[order.index(source) // group], source)
+            look = (
+                () if source == _UNTOUCHED else (svg.COLOURS[order.index(source) // group], source)
+            )
             shapes.append(svg.box(_LEFT + n * cell, top, cell - 2, 22, *look))
     return shapes
 

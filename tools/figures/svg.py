@@ -6,7 +6,7 @@ from pathlib import Path
 ASSETS = Path(__file__).parents[2] / "docs" / "assets"
 INK = "#7c8596"
 """A grey that reads on a light page and on a dark one."""
-BLUE, GREEN, ORANGE, PURPLE = "#5aa9f0", "#5cc48b", "#f2a65a", "#b79af0"
+COLOURS = BLUE, GREEN, ORANGE, PURPLE = "#5aa9f0", "#5cc48b", "#f2a65a", "#b79af0"
 _ON_COLOUR = "#14181f"
 
 
@@ -37,11 +37,11 @@ def span(x1: float, x2: float, y: float, words: object) -> str:
     return bracket + text((x1 + x2) / 2, y + 16, words, "middle")
 
 
-def save(name: str, title: str, width: float, height: float, shapes: list[str]) -> None:
+def document(title: str, width: float, height: float, shapes: list[str]) -> str:
     tip = (
         '<marker id="tip" viewBox="0 0 6 6" refX="6" refY="3" markerWidth="5" markerHeight="5" '
         f'orient="auto"><path d="M0 0L6 3L0 6z" fill="{INK}"/></marker>'
-    )
+    ) * any("url(#tip)" in shape for shape in shapes)
     lines = [
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:g} {height:g}" '
         f'width="{width:g}" font-family="system-ui, sans-serif" font-size="11" fill="{INK}">',
@@ -49,4 +49,8 @@ def save(name: str, title: str, width: float, height: float, shapes: list[str]) 
         *shapes,
         "</svg>\n",
     ]
-    (ASSETS / name).write_text("\n".join(lines), encoding="utf-8")
+    return "\n".join(lines)
+
+
+def save(name: str, title: str, width: float, height: float, shapes: list[str]) -> None:
+    (ASSETS / name).write_text(document(title, width, height, shapes), encoding="utf-8")

@@ -10,7 +10,6 @@ save_timeline("double_buffering.svg", launches, cores=["AIV0"])
 from collections.abc import Iterator, Mapping, Sequence
 from html import escape
 from math import floor, log10
-from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
@@ -19,13 +18,10 @@ from numpy.typing import NDArray
 from ascendkit import LaunchReport
 from ascendkit.hardware.units import Pipe
 from ascendkit.report.lanes import PIPE_COLOURS, Lanes
-
-ASSETS = Path(__file__).parents[2] / "docs" / "assets"
+from tools.figures.svg import ASSETS, INK, document
 
 _WIDTH, _LEFT, _RIGHT = 760, 92, 740
 _ROW, _CORE_GAP, _HEADING, _AXIS = 17, 5, 30, 40
-INK = "#7c8596"
-"""A grey that reads on a light page and on a dark one."""
 _WIDE_ENOUGH = 3
 """Spans narrower than this many pixels are merged with their neighbours."""
 
@@ -43,11 +39,9 @@ def save_timeline(
     launches: Mapping[str, LaunchReport],
     cores: Sequence[str] | None = None,
     window_us: tuple[float, float] | None = None,
-) -> Path:
+) -> None:
     """Write `draw_timeline`'s figure to docs/assets/NAME."""
-    ASSETS.mkdir(exist_ok=True)
     (ASSETS / name).write_text(draw_timeline(launches, cores, window_us), encoding="utf-8")
-    return ASSETS / name
 
 
 def draw_timeline(
@@ -77,15 +71,7 @@ def draw_timeline(
             ]
             y += _ROW
     shapes += _axis(scale, y + 4)
-    return "\n".join(
-        [
-            f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {_WIDTH} {y + _AXIS}" '
-            f'width="{_WIDTH}" font-family="system-ui, sans-serif" font-size="11" fill="{INK}">',
-            f"<title>Modelled timeline: {escape(', '.join(launches))}</title>",
-            *shapes,
-            "</svg>\n",
-        ]
-    )
+    return document(f"Modelled timeline: {', '.join(launches)}", _WIDTH, y + _AXIS, shapes)
 
 
 def _rows(

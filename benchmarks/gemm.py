@@ -6,7 +6,6 @@ It exits with 1 if a target is missed.
 """
 
 import argparse
-import re
 import sys
 from pathlib import Path
 
@@ -14,10 +13,19 @@ import numpy as np
 
 import ascendkit
 from ascendkit.tiling import plan_matmul
+from benchmarks.pages import markdown_table, replace_sections
 from examples.gemm.gemm import gemm
 
 _PAGE = Path(__file__).parents[1] / "docs" / "operator_practice" / "gemm.md"
-_TABLE = re.compile(r"^\| Part \| Size \|.*\n(?:\|.*\n)+", re.MULTILINE)
+_HEADING = (
+    "Part",
+    "Size",
+    "Type",
+    "Modelled time (µs)",
+    "Cube busy",
+    "Bytes into L1",
+    "Over the bound",
+)
 _CASES = (
     ("910B1", 8192, "float16"),
     ("910B3", 4096, "float16"),
@@ -31,12 +39,7 @@ _MOST_TIME, _MOST_TRAFFIC = 1.1, 1.25
 
 
 def modelled(write: bool) -> list[str]:
-    misses = []
-    table = (
-        "| Part | Size | Type | Modelled time (µs) | Cube busy | Bytes into L1 | Over the bound |\n"
-        "|---|---:|---|---:|---:|---:|---:|\n"
-    )
-    print(table, end="")
+    rows, misses = [], []
     for case in _CASES:
         part, size, dtype = case
         a, b = np.zeros((2, size, size), dtype)
@@ -45,20 +48,17 @@ def modelled(write: bool) -> list[str]:
         report, plan = device.launches[0], plan_matmul(size, size, size, dtype, part)
         counted = report.bytes_moved["GM->L1"]
         ratio = counted / plan.traffic["GM->L1"].lower_bound
-        row = (
-            f"| {part} | {size}³ | {dtype} | {report.time_us:,.0f} | "
-            f"{report.pipes['AIC.M'].share:.0%} | {counted:,} | {ratio:.2f} |\n"
-        )
-        print(row, end="", flush=True)
-        table += row
+        timing = f"{report.time_us:,.0f}", f"{report.pipes['AIC.M'].share:.0%}"
+        rows.append((part, f"{size}³", dtype, *timing, f"{counted:,}", f"{ratio:.2f}"))
         if report.bytes_moved != plan.bytes_moved:
             misses.append(f"{case}: counted {report.bytes_moved}, predicted {plan.bytes_moved}")
         if ratio > _MOST_TRAFFIC:
             misses.append(f"{case}: traffic is over {_MOST_TRAFFIC} times the bound")
         if report.time_us > _MOST_TIME * _BEST_PUBLISHED_US.get(case, report.time_us):
             misses.append(f"{case}: time is over {_MOST_TIME} times the best published run")
+    print(table := markdown_table(_HEADING, "<><>>>>", rows))
     if write:
-        _PAGE.write_text(_TABLE.sub(table, _PAGE.read_text(encoding="utf-8")), encoding="utf-8")
+        replace_sections(_PAGE, {"sizes": table})
     return misses
 
 

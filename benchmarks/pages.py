@@ -1,8 +1,16 @@
 """Puts a benchmark's figures into the docs."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
+
+
+def markdown_table(
+    heading: Sequence[str], alignments: str, rows: Iterable[Sequence[object]]
+) -> str:
+    """A table with each column aligned by its `<` or `>`."""
+    rule = ["---:" if side == ">" else "---" for side in alignments]
+    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (heading, rule, *rows))
 
 
 def replace_sections(page: Path, sections: Mapping[str, str]) -> None:

@@ -4,7 +4,6 @@ python -m benchmarks.spmm [--write]   # a few minutes; exits with 1 if a target 
 """
 
 import argparse
-import re
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
@@ -15,6 +14,7 @@ import numpy as np
 
 import ascendkit
 from ascendkit import LaunchReport
+from benchmarks.pages import markdown_table, replace_sections
 from examples.gemm.gemm import gemm
 from examples.spmm.spmm import spmm
 
@@ -82,12 +82,6 @@ def dense_run(case: Case) -> LaunchReport:
     return min(runs, key=lambda report: report.time_us)
 
 
-def _table(header: list[str], labels: int, rows: Iterator[list[str]]) -> str:
-    rule = "|" + "---|" * labels + "---:|" * (len(header) - labels) + "\n"
-    head, *body = (f"| {' | '.join(cells)} |\n" for cells in (header, *rows))
-    return head + rule + "".join(body)
-
-
 def _step_rows() -> Iterator[list[str]]:
     for case, steps in ((_FLOAT16, _STEPS), (_FLOAT32, _STEPS), (_INT8, _SPARSE_CUBE_STEPS)):
         reports = {step: sparse_run(case, **switches) for step, switches in steps.items()}
@@ -111,11 +105,15 @@ def _shape_rows() -> Iterator[list[str]]:
         ]
 
 
-def tables() -> Iterator[str]:
-    header = ["Type", "Step", "Time (µs)", "Gain", "Conflicts", "Lost to them (µs)"]
-    yield _table([*header, *(pipe.partition(".")[2] for pipe in _PIPES)], 2, _step_rows())
-    header = ["Part", "Type", "M × N × K", "Plain (µs)", "All on (µs)", "Dense (µs)"]
-    yield _table([*header, "Over plain", "Over dense"], 3, _shape_rows())
+def tables() -> dict[str, str]:
+    steps = ["Type", "Step", "Time (µs)", "Gain", "Conflicts", "Lost to them (µs)"]
+    steps += (pipe.partition(".")[2] for pipe in _PIPES)
+    shapes = ["Part", "Type", "M × N × K", "Plain (µs)", "All on (µs)", "Dense (µs)"]
+    shapes += ("Over plain", "Over dense")
+    return {
+        "steps": markdown_table(steps, "<<".ljust(len(steps), ">"), _step_rows()),
+        "shapes": markdown_table(shapes, "<<<".ljust(len(shapes), ">"), _shape_rows()),
+    }
 
 
 def targets() -> Iterator[tuple[str, float, float]]:
@@ -132,11 +130,10 @@ def main() -> int:
     )
     parser.add_argument("--write", action="store_true", help="put the tables into the sparse page")
     write = parser.parse_args().write
-    for table in tables():
-        print(table, flush=True)
-        if write:
-            old = re.compile(re.escape(table.partition("\n")[0]) + r"\n(?:\|.*\n)+")
-            _PAGE.write_text(old.sub(table, _PAGE.read_text("utf-8")), "utf-8")
+    sections = tables()
+    print(*sections.values(), sep="\n\n", end="\n\n")
+    if write:
+        replace_sections(_PAGE, sections)
     results = list(targets())
     for name, gain, least in results:
         print(f"{name}: {gain:.2f} times, {'missed' if gain < least else 'met'} (target {least})")

@@ -4,6 +4,7 @@ import pytest
 
 from ascendkit.scaffold import samples
 from tests.cli.commands import ascendkit, write_script
+from tests.support import BOTH_ARCHITECTURES
 
 
 def export(*arguments, cwd, pyasc):
@@ -19,7 +20,7 @@ def test_without_pyasc_the_message_says_how_to_get_it(option, tmp_path):
 
 
 @pytest.mark.pyasc
-@pytest.mark.parametrize("part", ["910B3", "950PR"])
+@pytest.mark.parametrize("part", BOTH_ARCHITECTURES)
 @pytest.mark.parametrize("sample", sorted(samples().keys() - {"matmul_ibshare"}))
 def test_every_sample_translates(sample, part, pyasc, tmp_path):
     done = export("--device", part, samples()[sample] / f"{sample}.py", cwd=tmp_path, pyasc=pyasc)

@@ -4,11 +4,12 @@ import pytest
 
 from ascendkit.blocks import place_block
 from ascendkit.tiling import plan_spmm
+from tests.support import BOTH_ARCHITECTURES
 
 SIZES = (1, 100, 1000, 5000)
 
 
-@pytest.mark.parametrize("part", ["910B3", "950PR"])
+@pytest.mark.parametrize("part", BOTH_ARCHITECTURES)
 @pytest.mark.parametrize("dtype", ["int8", "float16", "float32"])
 def test_the_switches_leave_the_tiles_alone(part, dtype):
     for shape in itertools.product(SIZES, repeat=3):

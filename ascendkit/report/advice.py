@@ -7,6 +7,7 @@ from statistics import fmean
 import numpy as np
 
 from ascendkit.hardware.speeds import LINE_BYTES, SECTOR_BYTES
+from ascendkit.hardware.speeds import speeds_of
 from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.machine.findings import Site
 from ascendkit.machine.instruction import Kind
@@ -184,7 +185,13 @@ def _bank_conflicts(recording: Recording) -> Weighed:
         return
     worst, timing = conflicts[0], recording.timing
     # A faster V pipe gains nothing where it already hides behind another.
-    others = (busy for core in timing.cores for p, busy in core.busy.items() if p is not Pipe.V)
+    prologue = speeds_of(recording.part).core_start  # Part of the start, and of S's busy time.
+    others = (
+        busy - prologue * (pipe is Pipe.S)
+        for core in timing.cores
+        for pipe, busy in core.busy.items()
+        if pipe is not Pipe.V
+    )
     exposed = timing.cycles - starting_cycles(timing, recording.part) - max(others, default=0.0)
     lost = sum(conflict.lost_us for conflict in conflicts)
     message = f"A {worst.kind} bank conflict adds {microseconds(worst.lost_us)} to the V pipe here"

@@ -6,8 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from ascendkit.hardware.speeds import LINE_BYTES, SECTOR_BYTES
-from ascendkit.hardware.speeds import speeds_of
+from ascendkit.hardware.speeds import LINE_BYTES, SECTOR_BYTES, speeds_of
 from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.machine.findings import Site
 from ascendkit.machine.instruction import Kind

@@ -3,6 +3,7 @@
 from ascendkit.asc.declarations import Rule
 from ascendkit.asc.enums import TPosition
 from ascendkit.asc.operands import SPACE_OF
+from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import Space
 from ascendkit.machine.core import Core
 from ascendkit.machine.memory import Buffer
@@ -86,7 +87,7 @@ def place(core: Core, space: Space, start: int, size: int, name: str) -> Buffer:
 def allocate(core: Core, space: Space, size: int, name: str) -> Buffer:
     """A buffer after the last one that was allocated in `space`, on that memory's grid."""
     grid = core.architecture.memories[space].alignment
-    size = -(-size // grid) * grid
+    size = round_up(size, grid)
     next_free = core.state(Allocations).next_free
     buffer = place(core, space, next_free[space], size, name)
     next_free[space] += size

@@ -50,7 +50,7 @@ DATA_COPY = Api(
         *(BLOCK_COUNT, BLOCK_LEN, SRC_STRIDE, DST_STRIDE, WRITABLE, *OPERAND_RULES),
     ],
 )
-_COPY = Operation("data_copy", Kind.COPY, move, move)
+PLAIN_COPY = Operation("data_copy", Kind.COPY, move, move)
 _FRACTAL_SPACES = frozenset({Space.L0A, Space.L0B, Space.L0C})
 
 Form = Callable[[Core, Tensor, Tensor, Any], None]
@@ -121,7 +121,9 @@ def whole_blocks(core: Core, count: int, itemsize: int) -> int:
 def _copy_elements(core: Core, pipe: Pipe, dst: Tensor, src: Tensor, count: int) -> None:
     if count := whole_blocks(core, count, src.dtype.itemsize):
         written = region(core, dst, "dst", count, write=True)
-        issue_transfer(core, _COPY, pipe, dst, src, (written,), (region(core, src, "src", count),))
+        issue_transfer(
+            core, PLAIN_COPY, pipe, dst, src, (written,), (region(core, src, "src", count),)
+        )
 
 
 def _copy_runs(core: Core, pipe: Pipe, dst: Tensor, src: Tensor, params: DataCopyParams) -> None:
@@ -139,4 +141,4 @@ def _copy_runs(core: Core, pipe: Pipe, dst: Tensor, src: Tensor, params: DataCop
         src_dims = ((runs, (blocks + src_gap) * BLOCK_BYTES),)
         written = region(core, dst, "dst", length, dst_dims, write=True)
         read = region(core, src, "src", length, src_dims)
-        issue_transfer(core, _COPY, pipe, dst, src, (written,), (read,))
+        issue_transfer(core, PLAIN_COPY, pipe, dst, src, (written,), (read,))

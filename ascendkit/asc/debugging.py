@@ -14,7 +14,7 @@ import numpy as np
 from ascendkit.asc.declarations import Api, Rule
 from ascendkit.asc.dtypes import DataType, float32, int32
 from ascendkit.asc.operands import IN_BOUNDS, Tensor, region, space_of
-from ascendkit.asc.scalars import Scalar, Unknown, materialize
+from ascendkit.asc.scalars import NOT_COMPUTED, Scalar, Unknown, materialize
 from ascendkit.asc.shapes import ShapeInfo
 from ascendkit.asc.tensors import GlobalAddress
 from ascendkit.hardware.units import CoreKind, Space
@@ -34,7 +34,6 @@ _DUMP_FROM = Api("dump_acc_chk_point", "debug/dump_tensor", constraints=(IN_BOUN
 _TRAP = Api("trap", "debug/trap", constraints=(NOT_REACHED,))
 
 _CONVERSION = re.compile(r"%([-+ #0]*\d{0,3}(?:\.\d{1,3})?)[hlz]{0,2}([diuxXpfegs%])")
-_NOT_COMPUTED = "<not computed>"
 
 
 def _formatted(core: Core, flags: str, letter: str, given: Any) -> str:
@@ -42,7 +41,7 @@ def _formatted(core: Core, flags: str, letter: str, given: Any) -> str:
     if isinstance(value, GlobalAddress):
         value = Scalar(value.buffer.memory.address + value.offset, DataType("uint64"))
     if isinstance(value, Unknown):
-        return _NOT_COMPUTED
+        return NOT_COMPUTED
     if letter == "s" and isinstance(value, str):
         return f"%{flags}s" % value
     if isinstance(value, Scalar) and letter in ("diuxXp" if value.dtype.integral else "feg"):
@@ -83,7 +82,7 @@ def _dump(core: Core, tensor: Tensor, desc: int, count: int, shape: tuple[int, .
         return
     print(f"DumpTensor: desc={desc}, core={core.id.name}, dtype={tensor.dtype}, in {space.name}")
     if core.launch.spec.timing_only:
-        print(_NOT_COMPUTED)
+        print(NOT_COMPUTED)
         return
     core.settle()
     values = np.empty(0, tensor.dtype.numpy)

@@ -11,6 +11,7 @@ from ascendkit.asc.operands import NEGATIVE_LENGTH_FIX, OPERAND_RULES, WRITABLE,
 from ascendkit.asc.scalars import convert
 from ascendkit.asc.transfers import PATH_EXISTS, SAME_TYPE, issue_transfer, move, path_pipe
 from ascendkit.hardware.architectures import ARCH_2201, ARCH_3510
+from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import UNDEFINED, Kind, Operation
@@ -219,10 +220,6 @@ def _rows(
     return (rows, size, src_gap, dst_gap) if valid and rows and size else None
 
 
-def _whole_blocks(size: int) -> int:
-    return -(-size // BLOCK_BYTES) * BLOCK_BYTES
-
-
 def _load(
     core: Core,
     dst: Tensor,
@@ -235,10 +232,10 @@ def _load(
     left, right = index(padding.left_padding), index(padding.right_padding)
     args: tuple[Any, ...] = ()
     if not (left or right):
-        padded = _whole_blocks(size)
+        padded = round_up(size, BLOCK_BYTES)
         op = _PLAIN if padded == size else _FILLED_UP
     elif 0 <= left * item <= BLOCK_BYTES and 0 <= right * item <= BLOCK_BYTES:
-        padded = _whole_blocks(size + (left + right) * item)
+        padded = round_up(size + (left + right) * item, BLOCK_BYTES)
         value = convert(padding.padding_value, src.dtype) if padding.is_pad else None
         if value and item == 8:
             WIDE_PADDING.broken(core, f"it is {value}")
@@ -256,5 +253,7 @@ def _store(core: Core, dst: Tensor, src: Tensor, fields: _Rows) -> None:
     rows, size, src_gap, dst_gap = fields
     length = size // src.dtype.itemsize
     written = region(core, dst, "dst", length, ((rows, size + dst_gap),), write=True)
-    read = region(core, src, "src", length, ((rows, _whole_blocks(size) + src_gap * BLOCK_BYTES),))
+    read = region(
+        core, src, "src", length, ((rows, round_up(size, BLOCK_BYTES) + src_gap * BLOCK_BYTES),)
+    )
     issue_transfer(core, _PLAIN, _MTE3, dst, src, (written,), (read,))

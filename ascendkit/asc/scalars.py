@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, NoReturn, TypeVar
 import numpy as np
 
 from ascendkit.asc.dtypes import DataType, data_type, float32, from_numpy, int1, int32
+from ascendkit.hardware.sizes import ceil_div
 from ascendkit.machine.core import RUNNING_CORE
 from ascendkit.machine.sites import user_site
 
@@ -21,6 +22,7 @@ _Binary = Callable[["Scalar", Any], "Scalar"]
 _new = object.__new__
 _NUMBERS = (int, float, np.generic)
 _MOST_SHARED = 4096
+NOT_COMPUTED = "<not computed>"
 
 
 if TYPE_CHECKING:
@@ -63,10 +65,6 @@ def _divide(left: int, right: int) -> int:
 
 def _remainder(left: int, right: int) -> int:
     return left - _divide(left, right) * right
-
-
-def _ceil_divide(left: int, right: int) -> int:
-    return -(-left // right)
 
 
 def _float_divide(left: float, right: float) -> float:
@@ -150,7 +148,7 @@ class Scalar:
     __xor__, __rxor__ = _operator("^", operator.xor)
     # pyasc rejects ** on run-time values; the model computes it and reports that separately.
     __pow__, __rpow__ = _operator("**", lambda a, b: int(pow(a, min(b, 64))), np.power)
-    ceildiv = _operator("ceildiv", _ceil_divide)[0]
+    ceildiv = _operator("ceildiv", ceil_div)[0]
 
     __eq__ = _comparison(operator.eq)
     __ne__ = _comparison(operator.ne)
@@ -224,7 +222,7 @@ class Unknown(Scalar):
     __bool__ = __int__ = __index__ = __float__ = __hash__ = _steer
 
     def __repr__(self) -> str:
-        return "<not computed>"
+        return NOT_COMPUTED
 
     def __format__(self, spec: str) -> str:
         return repr(self)

@@ -8,6 +8,7 @@ from typing import Generic, TypeVar
 import numpy as np
 
 from ascendkit.check.geometry import Layout, cell_indices, cells_of
+from ascendkit.hardware.sizes import ceil_div
 from ascendkit.machine.memory import Array, Region
 
 T = TypeVar("T")
@@ -69,7 +70,7 @@ class GridMap(Generic[T]):
     def __init__(self, size: int, intervals: IntervalMap[T]) -> None:
         self._size = size
         self._granule = _PAGE
-        self._cells: Array = np.zeros(-(-size // _PAGE), np.int32)
+        self._cells: Array = np.zeros(ceil_div(size, _PAGE), np.int32)
         self._values: list[T] = [intervals.initial]
         self._free: list[int] = []
         self._renumbering: Array = np.zeros(0, np.int32)
@@ -121,7 +122,7 @@ class GridMap(Generic[T]):
     def _refine(self, step: int) -> None:
         if step % self._granule:
             granule = math.gcd(step, self._granule)
-            cells = np.zeros(-(-self._size // granule), np.int32)
+            cells = np.zeros(ceil_div(self._size, granule), np.int32)
             factor = self._granule // granule
             whole = cells.size // factor
             cells[: whole * factor].reshape(whole, factor)[...] = self._cells[:whole, None]

@@ -15,6 +15,7 @@ from ascendkit.check.early_reads import EarlyReads
 from ascendkit.check.geometry import layout_of
 from ascendkit.check.races import CACHED_WRITE, READ, WRITE_BACK, Access, RaceLog
 from ascendkit.hardware.architectures import DATA_CACHE_LINE
+from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import Pipe
 from ascendkit.machine.instruction import Instruction, Kind
 from ascendkit.machine.memory import Memory, Region
@@ -43,7 +44,7 @@ class _History:
     """The past of every byte of one stretch of GM."""
 
     def __init__(self, memory: Memory) -> None:
-        self.size = -(-memory.data.size // DATA_CACHE_LINE) * DATA_CACHE_LINE
+        self.size = round_up(memory.data.size, DATA_CACHE_LINE)
         self.bytes: IntervalMap[_Past] | GridMap[_Past] = IntervalMap(_UNTOUCHED)
         self.early_reads: EarlyReads | None = EarlyReads()
         """None from the first write on."""

@@ -6,6 +6,7 @@ Like the compiler, this sees dependencies between whole buffers, not between byt
 from collections.abc import Iterable
 from itertools import product
 
+from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.units import BLOCK_BYTES, PIPES_OF, CoreKind, Pipe
 from ascendkit.machine.instruction import Instruction
 from ascendkit.machine.memory import Buffer, Memory
@@ -49,8 +50,8 @@ class _Masks(dict[Buffer, int]):
         unit = BLOCK_BYTES if memory.owner is not None else max(memory.data.size, 1)
         if memory not in self._first_bits:
             self._first_bits[memory] = self._bits
-            self._bits += -(-memory.data.size // unit)
-        blocks = (1 << -(-buffer.end // unit)) - (1 << buffer.start // unit)
+            self._bits += ceil_div(memory.data.size, unit)
+        blocks = (1 << ceil_div(buffer.end, unit)) - (1 << buffer.start // unit)
         mask = self[buffer] = blocks << self._first_bits[memory]
         return mask
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
+from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import Space
 from ascendkit.machine.memory import Array, Buffer, Memory
 
@@ -53,7 +54,7 @@ class HostMemory:
         size = max(_address(array) + array.nbytes for array in arrays.values()) - base
         data = _bytes(first) if len(arrays) == 1 else np.asarray(_Span(base, size, arrays))
         memory = Memory(Space.GM, data, None, self._next_address)
-        self._next_address += -(-size // _GM_ALIGNMENT) * _GM_ALIGNMENT
+        self._next_address += round_up(size, _GM_ALIGNMENT)
         for name, array in arrays.items():
             start = _address(array) - base
             end = start + array.nbytes

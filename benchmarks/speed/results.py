@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
+from benchmarks.pages import markdown_table
+
 
 @dataclass
 class Table:
@@ -17,8 +19,7 @@ class Table:
             self.misses.append(f"{cells[0]}: {cells[-2]}, and the target is {cells[-1]}")
 
     def __str__(self) -> str:
-        alignments = ["---", *["---:"] * (len(self.heading) - 1)]
-        return "\n".join(f"| {' | '.join(row)} |" for row in (self.heading, alignments, *self.rows))
+        return markdown_table(self.heading, "<".ljust(len(self.heading), ">"), self.rows)
 
 
 def seconds(value: float) -> str:

@@ -14,7 +14,6 @@ from ascendkit.asc.cube.checks import (
     needs,
 )
 from ascendkit.asc.cube.drain import BY_COLUMNS, BY_ROWS, FIXPIPE, Conversion, cut
-from ascendkit.asc.cube.layouts import fractals
 from ascendkit.asc.cube.moves import NO_OVERLAP
 from ascendkit.asc.cube.params import (
     DataCopyCO12DstParams,
@@ -35,6 +34,7 @@ from ascendkit.hardware.cube import (
     FRACTAL_ROWS,
     Feature,
 )
+from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.machine.core import Core
 
@@ -188,7 +188,7 @@ def _drain(
         target = across_cores(core, dst, piece.half if halving else sub_block)
         length, dims, skip = piece.runs
         writes.append(region(core, target, "dst", length, dims, write=True, skip=skip))
-    dims = ((fractals(n), src_stride * _ROW_BYTES),)
+    dims = ((ceil_div(n, FRACTAL_ROWS), src_stride * _ROW_BYTES),)
     if count > 1:
         dims = ((count, src_step * (_ROW_BYTES if wide else ACCUMULATOR_FRACTAL_BYTES)), *dims)
     reads = [region(core, src, "src", m * FRACTAL_ROWS, dims)]

@@ -11,18 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ascendkit.asc.cube.checks import Fields, field_range, lies_in, needs
-from ascendkit.asc.cube.layouts import (
-    fractals,
-    nz_to_transposed_nz,
-    nz_to_transposed_zz,
-    nz_to_zz,
-)
+from ascendkit.asc.cube.layouts import nz_to_transposed_nz, nz_to_transposed_zz, nz_to_zz
 from ascendkit.asc.cube.moves import Move, Runs, build_move, rearrangement
 from ascendkit.asc.cube.params import LoadData3DParamsV2
 from ascendkit.asc.declarations import Rule, not_modelled
 from ascendkit.asc.operands import Tensor, region, scattered
 from ascendkit.asc.scalars import convert
 from ascendkit.hardware.cube import FRACTAL_ROWS, Feature
+from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation
@@ -168,9 +164,9 @@ def _geometry(
             f"the block is rows {image.first_row} to {bottom} and columns {image.first_column} "
             f"to {right} of a {height} by {width} matrix"
         )
-    columns = fractals(image.columns, c0)
-    padded_columns = fractals(image.columns) * FRACTAL_ROWS // c0 if transpose else columns
-    shape = (padded_columns, fractals(image.rows) * FRACTAL_ROWS * c0)
+    columns = ceil_div(image.columns, c0)
+    padded_columns = round_up(image.columns, FRACTAL_ROWS) // c0 if transpose else columns
+    shape = (padded_columns, round_up(image.rows, FRACTAL_ROWS) * c0)
     layout = nz_to_transposed_nz if into_b else nz_to_transposed_zz if transpose else nz_to_zz
     plain = padding == _NO_PADDING and (
         image.filter_h == image.filter_w == image.stride_h == image.stride_w == 1
@@ -189,7 +185,7 @@ def _window_offsets(itemsize: int, image: _Image, padding: tuple[int, ...]) -> t
     """For (32-byte column, row, element) of the block: its byte in the image, if it has one."""
     c0 = BLOCK_BYTES // itemsize
     down, across = image.windows(padding)
-    column = image.first_column // c0 + np.arange(fractals(image.columns, c0))[:, None]
+    column = image.first_column // c0 + np.arange(ceil_div(image.columns, c0))[:, None]
     plane, tap = np.divmod(column, image.filter_h * image.filter_w)
     row = np.arange(image.first_row, min(image.first_row + image.rows, down * across))
     y = row // across * image.stride_h + tap // image.filter_w * image.dilation_h - padding[2]

@@ -13,11 +13,6 @@ from ascendkit.hardware.cube import FRACTAL_ROWS
 from ascendkit.machine.memory import Array
 
 
-def fractals(elements: int, unit: int = FRACTAL_ROWS) -> int:
-    """How many fractals cover `elements` along an axis on which one holds `unit`."""
-    return -(-elements // unit)
-
-
 @cache
 def _opaque(size: int) -> np.dtype[Any]:
     return np.dtype((np.void, size))

@@ -13,7 +13,6 @@ from ascendkit.asc.cube.checks import (
     field_range,
     lies_in,
 )
-from ascendkit.asc.cube.layouts import fractals
 from ascendkit.asc.cube.params import MmadParams
 from ascendkit.asc.cube.repeats import build_once
 from ascendkit.asc.cube.unit_flag import UNIT_FLAG_RULES, in_turn
@@ -26,6 +25,7 @@ from ascendkit.hardware.cube import (
     FRACTAL_ROWS,
     CubeSpec,
 )
+from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import BLOCK_BYTES, CoreKind, Pipe, Space
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import CubeWork, Instruction, Kind, Operation
@@ -160,9 +160,9 @@ def accumulators(
 ) -> Region:
     """The part of L0C that a product covers: a run for each 16 columns."""
     m, n, _ = sizes
-    column_bytes = fractals(m) * ACCUMULATOR_FRACTAL_BYTES
+    column_bytes = ceil_div(m, FRACTAL_ROWS) * ACCUMULATOR_FRACTAL_BYTES
     length = FRACTAL_ROWS if m == 1 else column_bytes // ACCUMULATOR_BYTES
-    dims = ((fractals(n), column_bytes),)
+    dims = ((ceil_div(n, FRACTAL_ROWS), column_bytes),)
     return region(
         core, tensor, role, length, dims, write=write, alignment=ACCUMULATOR_FRACTAL_BYTES
     )
@@ -186,7 +186,7 @@ def implied_start(
 def _start(core: Core, bias: Tensor, sizes: tuple[int, ...]) -> Region:
     if bias.buffer.memory.space is Space.L0C:
         return accumulators(core, bias, "bias", sizes)
-    return region(core, bias, "bias", fractals(sizes[1]) * FRACTAL_ROWS)
+    return region(core, bias, "bias", round_up(sizes[1], FRACTAL_ROWS))
 
 
 def _is_result(core: Core, tensor: Tensor, role: str, fm: Tensor) -> bool:
@@ -207,13 +207,13 @@ def _shapes(
 ) -> tuple[Product, CubeWork, int, int, Dims]:
     m, n, k = sizes
     c0 = BLOCK_BYTES // dtype.itemsize
-    rows = 1 if m == 1 else fractals(m) * FRACTAL_ROWS
+    rows = 1 if m == 1 else round_up(m, FRACTAL_ROWS)
     bits = cube.hf32_fraction_bits if hf32 else 0
-    b_length = fractals(n) * FRACTAL_ROWS * c0
+    b_length = round_up(n, FRACTAL_ROWS) * c0
     return (
         Product(rows, k, c0, cube.a_is_nz, from_bias, bits, ties_to_zero),
         CubeWork(m, n, k, dtype.numpy, hf32),
-        rows * fractals(k, c0) * c0,
+        rows * round_up(k, c0),
         b_length,
-        ((fractals(k, c0), b_length * dtype.itemsize),),
+        ((ceil_div(k, c0), b_length * dtype.itemsize),),
     )

@@ -11,7 +11,6 @@ from ascendkit.asc.cube.checks import (
     lies_in,
     same_type,
 )
-from ascendkit.asc.cube.layouts import fractals
 from ascendkit.asc.cube.loads import REPEAT_TIMES, START_INDEX
 from ascendkit.asc.cube.mmad import (
     MMAD_RULES,
@@ -27,6 +26,7 @@ from ascendkit.asc.dtypes import int8, uint8
 from ascendkit.asc.operands import OPERAND_RULES, Tensor, region
 from ascendkit.hardware.architectures import ARCHITECTURES
 from ascendkit.hardware.cube import FRACTAL_BYTES, FRACTAL_ROWS, Feature
+from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import BLOCK_BYTES, CoreKind, Pipe, Space
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import CubeWork, Instruction, Kind, Operation
@@ -146,9 +146,9 @@ def _build_product(
     if not sizes or (sizes[0] == 1 and not NO_VECTOR_MODE.broken(core, "m is 1")):
         return None
     m, n, k = sizes
-    rows, b_length = fractals(m) * FRACTAL_ROWS, fractals(n) * FRACTAL_BYTES
-    left = region(core, fm, "fm", rows * fractals(k, BLOCK_BYTES) * BLOCK_BYTES)
-    right = region(core, filter, "filter", b_length, ((fractals(k, 2 * BLOCK_BYTES), b_length),))
+    rows, b_length = round_up(m, FRACTAL_ROWS), ceil_div(n, FRACTAL_ROWS) * FRACTAL_BYTES
+    left = region(core, fm, "fm", rows * round_up(k, BLOCK_BYTES))
+    right = region(core, filter, "filter", b_length, ((ceil_div(k, 2 * BLOCK_BYTES), b_length),))
     start = implied_start(core, dst, sizes, params)
     from_bias = bool(start) and start[0].memory.space is Space.BT
     product = Product(rows, k, BLOCK_BYTES, core.architecture.cube.a_is_nz, from_bias)

@@ -15,7 +15,7 @@ from ascendkit.asc.cube.checks import (
     needs,
     same_type,
 )
-from ascendkit.asc.cube.layouts import fractals, rows_to_nz
+from ascendkit.asc.cube.layouts import rows_to_nz
 from ascendkit.asc.cube.moves import NO_OVERLAP, Move, Runs, build_move, rearrangement
 from ascendkit.asc.cube.params import InitConstValueParams, Nd2NzParams
 from ascendkit.asc.declarations import Api, Rule, everywhere, runs_on
@@ -24,6 +24,7 @@ from ascendkit.asc.operands import OPERAND_RULES, Tensor, region
 from ascendkit.asc.scalars import convert
 from ascendkit.asc.transfers import PATH_EXISTS, across_cores, move, path_pipe
 from ascendkit.hardware.cube import BIAS_BURST_BYTES, FRACTAL_BYTES, MAX_ROW_PITCH, Feature
+from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.units import BLOCK_BYTES, CoreKind, Pipe, Space
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation
@@ -98,7 +99,7 @@ def _nd_to_nz(itemsize: int, fields: tuple[int, ...]) -> Move:
     matrices, rows, columns, src_step, pitch, column_step, row_step, dst_step = fields
     c0 = BLOCK_BYTES // itemsize
     src_dims = ((matrices, src_step * itemsize), (rows, pitch * itemsize))
-    dst_dims = ((matrices, dst_step * itemsize), (fractals(columns, c0), column_step * BLOCK_BYTES))
+    dst_dims = ((matrices, dst_step * itemsize), (ceil_div(columns, c0), column_step * BLOCK_BYTES))
     first = 1 if matrices == 1 else 0
     if row_step == 1:
         dst = Runs(rows * c0, dst_dims[first:])

@@ -26,6 +26,7 @@ from ascendkit.asc.vector.overlap import (
 from ascendkit.asc.vector.params import Stride
 from ascendkit.asc.vector.spans import UNSTRIDED, Layout, Span, layout, regions_of
 from ascendkit.hardware.architectures import ARCHITECTURES, Architecture
+from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation, VectorWork
@@ -55,7 +56,7 @@ def element(value: Any, dtype: DataType) -> Any:
 
 @lru_cache(maxsize=4096)
 def _dense_work(size: int, dtype: DataType) -> VectorWork:
-    return VectorWork(-(-size // REPEAT_BYTES), dtype.numpy)
+    return VectorWork(ceil_div(size, REPEAT_BYTES), dtype.numpy)
 
 
 def _of_one_type(tensors: Sequence[Tensor]) -> bool:

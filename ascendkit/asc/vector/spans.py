@@ -13,12 +13,13 @@ import numpy as np
 from ascendkit.asc.dtypes import DataType
 from ascendkit.asc.operands import Tensor, region, scattered
 from ascendkit.asc.vector.params import Stride
-from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES
+from ascendkit.hardware.sizes import ceil_div
+from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, REPEAT_BYTES
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import VectorWork
 from ascendkit.machine.memory import Array, Dims, Region
 
-DENSE: Stride = (1, REPEAT_BYTES // BLOCK_BYTES)
+DENSE: Stride = (1, BLOCKS_PER_REPEAT)
 UNSTRIDED: Stride = (0, 0)
 """Stands for an operand that takes at most a block in each repeat, such as a bit mask."""
 
@@ -51,7 +52,7 @@ class Span(NamedTuple):
 @lru_cache(maxsize=4096)
 def counted(count: int, width: int) -> Span:
     """The first `count` lanes."""
-    return Span(-(-count // width), width, (1 << width) - 1, count)
+    return Span(ceil_div(count, width), width, (1 << width) - 1, count)
 
 
 def masked(repeats: int, width: int, bits: int) -> Span:
@@ -92,7 +93,7 @@ def layout(span: Span, dtypes: tuple[DataType, ...], strides: tuple[Stride, ...]
     widest = max(dtypes, key=DataType.sizeof)
     dense = tuple(dense_stride(span.width, size) for size in sizes)
     strides = strides or dense
-    repeats_of_256 = span.repeats * -(-span.width * widest.itemsize // REPEAT_BYTES)
+    repeats_of_256 = span.repeats * ceil_div(span.width * widest.itemsize, REPEAT_BYTES)
     work = VectorWork(repeats_of_256, widest.numpy, () if strides == dense else strides)
     lanes = span.bits.bit_length()
     per_block = BLOCK_BYTES // widest.itemsize

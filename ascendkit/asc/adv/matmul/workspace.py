@@ -4,17 +4,16 @@ from collections.abc import Hashable
 
 from ascendkit.asc.adv.matmul import rules
 from ascendkit.asc.adv.matmul.products import AnyTensor, Window
+from ascendkit.asc.copies import PLAIN_COPY
 from ascendkit.asc.dtypes import DataType
 from ascendkit.asc.operands import region
 from ascendkit.asc.tensors import GlobalAddress, GlobalTensor, LocalTensor
-from ascendkit.asc.transfers import move
 from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import Pipe
 from ascendkit.machine.core import Core
-from ascendkit.machine.instruction import Instruction, Kind, Operation
+from ascendkit.machine.instruction import Instruction
 
 _ALIGNMENT = 512
-_COPY = Operation("data_copy", Kind.COPY, move, move)
 
 
 def global_tensor(address: GlobalAddress, dtype: DataType, skip: int = 0) -> GlobalTensor:
@@ -34,7 +33,7 @@ def copy_window(core: Core, dst: AnyTensor, src: AnyTensor, window: Window) -> N
     written = region(core, dst, "the destination", length, dims, write=True, skip=skip)
     read = region(core, src, "the source", length, dims, skip=skip)
     pipe = Pipe.MTE2 if isinstance(dst, LocalTensor) else Pipe.MTE3
-    core.issue(Instruction(_COPY, pipe, (written,), (read,)))
+    core.issue(Instruction(PLAIN_COPY, pipe, (written,), (read,)))
 
 
 class Workspace:

@@ -226,7 +226,7 @@ class LocalTensor(_Sliceable):
         allocations.positions[buffer] = pos
 
     def _bind(self, buffer: Buffer, dtype: DataType, lease: Lease | None = None) -> Self:
-        """Point the tensor at a whole buffer. Not part of the language."""
+        """Point the tensor at a whole buffer."""
         self.buffer = buffer
         self.dtype = dtype
         self.offset = buffer.start

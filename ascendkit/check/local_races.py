@@ -9,8 +9,8 @@ from collections import defaultdict
 from itertools import chain
 from operator import attrgetter
 
+from ascendkit.check.access_logs import AccessLog
 from ascendkit.check.clocks import NOTHING, Thread, finished
-from ascendkit.check.lanes import Lane
 from ascendkit.check.races import Access, RaceLog
 from ascendkit.machine.instruction import Instruction
 from ascendkit.machine.memory import Buffer, Memory
@@ -22,29 +22,29 @@ class _Arena:
     def __init__(self, start: int, end: int) -> None:
         self.start = start
         self.end = end
-        self.lanes: dict[tuple[Thread, bool], Lane] = {}
+        self.logs: dict[tuple[Thread, bool], AccessLog] = {}
 
-    def lane(self, thread: Thread, write: bool) -> Lane:
-        lane = self.lanes.get((thread, write))
-        if lane is None:
-            lane = self.lanes[thread, write] = Lane(thread, write)
-            for other in self.lanes.values():
+    def log(self, thread: Thread, write: bool) -> AccessLog:
+        log = self.logs.get((thread, write))
+        if log is None:
+            log = self.logs[thread, write] = AccessLog(thread, write)
+            for other in self.logs.values():
                 if write or other.write:
                     near = other.thread.core is thread.core
-                    lane.rivals.append((other, int(other.thread.pipe) if near else NOTHING))
-                    if other is not lane:
-                        other.rivals.append((lane, int(thread.pipe) if near else NOTHING))
-        return lane
+                    log.rivals.append((other, int(other.thread.pipe) if near else NOTHING))
+                    if other is not log:
+                        other.rivals.append((log, int(thread.pipe) if near else NOTHING))
+        return log
 
     def absorb(self, others: list["_Arena"]) -> None:
         for other in others:
-            for (thread, write), old in other.lanes.items():
-                lane = self.lane(thread, write)
-                lane.log.update(old.log)
-                lane.last = max(lane.last, old.last)
-        for lane in self.lanes.values():
-            lane.log = dict(sorted(lane.log.items(), key=lambda entry: entry[1].serial))
-            lane.index = None
+            for (thread, write), old in other.logs.items():
+                log = self.log(thread, write)
+                log.by_region.update(old.by_region)
+                log.last = max(log.last, old.last)
+        for log in self.logs.values():
+            log.by_region = dict(sorted(log.by_region.items(), key=lambda entry: entry[1].serial))
+            log.index = None
 
 
 class LocalRaces:
@@ -54,42 +54,42 @@ class LocalRaces:
         self._races = races
         self._arenas: defaultdict[Memory, list[_Arena]] = defaultdict(list)
         """In order of address."""
-        self._lanes: list[list[dict[Buffer, Lane]]] = [[{}, {}] for _ in range(threads)]
-        """For each thread, the lanes of its reads and those of its writes."""
+        self._logs: list[list[dict[Buffer, AccessLog]]] = [[{}, {}] for _ in range(threads)]
+        """For each thread, the logs of its reads and those of its writes."""
 
     def access(self, thread: Thread, instruction: Instruction) -> None:
-        read_lanes, write_lanes = self._lanes[thread.number]
+        read_logs, write_logs = self._logs[thread.number]
         accesses = []
-        for lanes, regions in ((read_lanes, instruction.reads), (write_lanes, instruction.writes)):
+        for logs, regions in ((read_logs, instruction.reads), (write_logs, instruction.writes)):
             for region in regions:
                 if region.memory.owner is None or region.start == region.end:
                     continue
-                lane = lanes.get(region.buffer)
-                if lane is None:
-                    lane = self._arena(region.buffer).lane(thread, lanes is write_lanes)
-                    lanes[region.buffer] = lane
+                log = logs.get(region.buffer)
+                if log is None:
+                    log = self._arena(region.buffer).log(thread, logs is write_logs)
+                    logs[region.buffer] = log
                     self.access(thread, instruction)  # Arenas may have merged, so start again.
                     return
-                accesses.append((lane, region))
+                accesses.append((log, region))
         clock = thread.clock
         unordered = []
-        for lane, region in accesses:
-            for rival, index in lane.rivals:
+        for log, region in accesses:
+            for rival, index in log.rivals:
                 if rival.last >= clock[index]:
                     since = finished(thread, clock, rival.thread)
                     for touched, earlier in rival.meeting(region, since):
                         first = Access(rival.thread, earlier, touched, rival.write)
-                        unordered.append((first, Access(thread, instruction, region, lane.write)))
+                        unordered.append((first, Access(thread, instruction, region, log.write)))
         if unordered:
             self._report(unordered)
         # Only now, or an instruction in place would hide the earlier accesses from itself.
-        for lane, region in accesses:
-            lane.last = instruction.serial
-            log = lane.log
-            fresh = log.pop(region, None) is None
-            log[region] = instruction
-            if fresh and len(log) > lane.limit:
-                lane.prune()
+        for log, region in accesses:
+            log.last = instruction.serial
+            by_region = log.by_region
+            fresh = by_region.pop(region, None) is None
+            by_region[region] = instruction
+            if fresh and len(by_region) > log.limit:
+                log.prune()
 
     def _report(self, unordered: list[tuple[Access, Access]]) -> None:
         """Report the latest first, and leave out those that a flag from its pipe would settle."""
@@ -113,6 +113,6 @@ class LocalRaces:
         arenas[first:last] = [arena]
         if others:
             arena.absorb(others)
-            for lanes in chain.from_iterable(self._lanes):
-                lanes.clear()
+            for logs in chain.from_iterable(self._logs):
+                logs.clear()
         return arena

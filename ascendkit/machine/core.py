@@ -10,7 +10,7 @@ import numpy as np
 from ascendkit.hardware.architectures import QUEUE_DEPTHS
 from ascendkit.hardware.units import PIPES_OF, Pipe, Space
 from ascendkit.machine.auto_sync import AutoSync, covered_pairs
-from ascendkit.machine.findings import Code, Finding, Note, Severity, Site
+from ascendkit.machine.findings import Code, Finding, Note, Severity
 from ascendkit.machine.flags import Channel, PipeFlag, Release
 from ascendkit.machine.instruction import (
     PIPE_BARRIER,
@@ -93,11 +93,10 @@ class Core:
         severity: Severity = "error",
         notes: tuple[Note, ...] = (),
         topic: Hashable = None,
-        site: Site | None = None,
     ) -> None:
         """Record a finding at the running line, and go on."""
         if self.launch.spec.checked:
-            finding = Finding(code, message, site or self.site, severity, fix, doc, notes)
+            finding = Finding(code, message, self.site, severity, fix, doc, notes)
             self.launch.findings.add(finding, self.id.name, topic)
 
     def stop(self, code: Code, message: str, *, fix: str = "", doc: str = "") -> NoReturn:

@@ -18,7 +18,7 @@ class PipeFlag(NamedTuple):
     target: Pipe
     event_id: int
     owner: str = ""
-    """Who placed it when the kernel's author did not: "queue", "auto-sync" or "barrier"."""
+    """Who placed it when the kernel's author did not, such as "queue" or "auto-sync"."""
 
     def __str__(self) -> str:
         event = f"{self.source.name}_{self.target.name}"

@@ -48,9 +48,6 @@ class Buffer:
         self.name = name
         self.writable = writable
 
-    def overlaps(self, other: "Buffer") -> bool:
-        return self.memory is other.memory and self.start < other.end and other.start < self.end
-
     def share(self, start: int, dtype: np.dtype[Any], length: int, dims: Dims) -> "Region":
         """A new region, kept in its memory's `regions` under these arguments."""
         regions = self.memory.regions

@@ -1,4 +1,4 @@
-"""Host-side tiling helpers: pure functions from a shape and a part to a plan."""
+"""On the host: plans from a shape and a part, the solvers' task graphs, and tuning."""
 
 from ascendkit.tiling.elementwise import ElementwisePlan, Scenario, plan_elementwise
 from ascendkit.tiling.matmul import (

@@ -2,7 +2,7 @@
 
 import pytest
 
-from ascendkit.check import byte_maps, lanes
+from ascendkit.check import access_logs, byte_maps
 from tests.check.programs import brute_force_races, checked_races, random_program
 
 
@@ -30,8 +30,8 @@ def test_short_programs(first_seed):
 
 
 def test_long_programs_with_history_pruned_and_indexed_early(monkeypatch):
-    monkeypatch.setattr(lanes, "_SHORT_LOG", 2)
-    monkeypatch.setattr(lanes, "_SHORT_SCAN", 1)
+    monkeypatch.setattr(access_logs, "_SHORT_LOG", 2)
+    monkeypatch.setattr(access_logs, "_SHORT_SCAN", 1)
     monkeypatch.setattr(byte_maps, "_FEWEST_VALUES", 2)
     monkeypatch.setattr(byte_maps, "_PAGE", 64)
     rounds = [compare(random_program(seed, 300, sync_share=0.7)) for seed in range(1000, 1025)]

@@ -15,27 +15,27 @@ _SHORT_SCAN = 16
 Entry = tuple[Region, Instruction]
 
 
-class Lane:
+class AccessLog:
     """Accesses in time order. One comparison of serials clears all that have finished."""
 
-    __slots__ = ("index", "last", "limit", "log", "rivals", "thread", "write")
+    __slots__ = ("by_region", "index", "last", "limit", "rivals", "thread", "write")
 
     def __init__(self, thread: Thread, write: bool) -> None:
         self.thread = thread
         self.write = write
         self.last = -1
-        self.log: dict[Region, Instruction] = {}
+        self.by_region: dict[Region, Instruction] = {}
         """The latest access to each region, oldest first."""
         self.limit = _SHORT_LOG
-        self.rivals: list[tuple[Lane, int]] = []
-        """The lanes that it can race with, each with its index in this pipe's clock."""
+        self.rivals: list[tuple[AccessLog, int]] = []
+        """The logs that it can race with, each with its index in this pipe's clock."""
         self.index: _Index | None = None
 
     def meeting(self, region: Region, since: int) -> list[Entry]:
         """Accesses from serial `since` on that share a byte with `region`: some, if any do."""
         start, end = region.start, region.end
         met: list[Entry] = []
-        for scanned, (touched, earlier) in enumerate(reversed(self.log.items())):
+        for scanned, (touched, earlier) in enumerate(reversed(self.by_region.items())):
             if earlier.serial < since:
                 break
             if scanned == _SHORT_SCAN:
@@ -47,16 +47,16 @@ class Lane:
     def _look_up(self, region: Region, since: int) -> list[Entry]:
         if self.index is None or len(self.index.entries) > 4 * self.limit:
             self.index = _Index(region.memory.data.size)
-        self.index.extend(reversed(self.log.items()))
+        self.index.extend(reversed(self.by_region.items()))
         latest = self.index.latest(region)
         return [latest] if latest and latest[1].serial >= since else []
 
     def prune(self) -> None:
         """Forget each access whose bytes later ones all touched: they race whenever it does."""
-        base = min(region.start for region in self.log)
-        touched = bytearray(max(region.end for region in self.log) - base)
+        base = min(region.start for region in self.by_region)
+        touched = bytearray(max(region.end for region in self.by_region) - base)
         cells = np.frombuffer(touched, np.uint8)
-        for region in reversed(list(self.log)):
+        for region in reversed(list(self.by_region)):
             layout = layout_of(region)
             if layout is None:
                 indices = cell_indices(region) - base
@@ -69,12 +69,12 @@ class Lane:
                 covered = bool(layout[1]) and view.all()
                 view.fill(1)
             if covered:
-                del self.log[region]
-        self.limit = max(_SHORT_LOG, 2 * len(self.log))
+                del self.by_region[region]
+        self.limit = max(_SHORT_LOG, 2 * len(self.by_region))
 
 
 class _Index:
-    """Each byte's latest access, for a lane with too many unfinished ones to scan."""
+    """Each byte's latest access, for a log with too many unfinished ones to scan."""
 
     def __init__(self, size: int) -> None:
         self.entries: list[Entry] = []

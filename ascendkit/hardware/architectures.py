@@ -60,6 +60,8 @@ CROSS_CORE_COUNTER_MAX = 15
 SYNC_ALL_FLAG_IDS = range(11, 15)
 QUEUE_DEPTHS = {Pipe.M: 32, Pipe.MTE1: 32}
 """Instructions that a pipe holds before issue stalls. The other pipes' depths are unpublished."""
+DEEP_QUEUE = 1024
+"""Stands in for those depths, and so bounds what a blocked pipe can hold."""
 DATA_CACHE_LINE = 64
 """The bytes that the scalar unit's data cache loads from GM, and writes back, at once."""
 

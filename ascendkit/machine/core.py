@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeVar
 
 import numpy as np
 
-from ascendkit.hardware.architectures import QUEUE_DEPTHS
+from ascendkit.hardware.architectures import DEEP_QUEUE, QUEUE_DEPTHS
 from ascendkit.hardware.units import PIPES_OF, Pipe, Space
 from ascendkit.machine.auto_sync import AutoSync, covered_pairs
 from ascendkit.machine.findings import Code, Finding, Note, Severity
@@ -31,8 +31,6 @@ T = TypeVar("T")
 
 RUNNING_CORE: ContextVar["Core | None"] = ContextVar("running_core", default=None)
 
-# Stands in for the depths that are not published, and bounds what a blocked pipe can hold.
-_DEEP_QUEUE = 1024
 _S, _SET, _WAIT = Pipe.S, Kind.SET, Kind.WAIT
 
 
@@ -201,7 +199,7 @@ class Core:
         """Queue an instruction on its blocked pipe, and stall while that queue is too long."""
         pipe, backlog = instruction.pipe, self.backlog
         backlog.setdefault(pipe, deque()).append(instruction)
-        room = 0 if pipe is _S else QUEUE_DEPTHS.get(pipe, _DEEP_QUEUE)
+        room = 0 if pipe is _S else QUEUE_DEPTHS.get(pipe, DEEP_QUEUE)
         if len(backlog[pipe]) > room:
             self.suspend_while(lambda: len(backlog.get(pipe, ())) > room)
 

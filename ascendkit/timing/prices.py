@@ -6,6 +6,7 @@ from typing import NamedTuple
 from ascendkit.hardware import throughput
 from ascendkit.hardware.cube import FRACTAL_ROWS
 from ascendkit.hardware.routines import Routine
+from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.speeds import Speeds
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.machine.instruction import CubeWork, Kind
@@ -122,7 +123,7 @@ def _mmad(step: Step, work: CubeWork, speeds: Speeds) -> tuple[Step, Price]:
     if work.sparse or work.hf32:
         depth = throughput.SPARSE_DEPTH if work.sparse else throughput.HF32_DEPTH
     k_unit = max(depth, BLOCK_BYTES // work.dtype.itemsize)
-    fractals = -(-work.m // FRACTAL_ROWS) * -(-work.n // FRACTAL_ROWS)
+    fractals = ceil_div(work.m, FRACTAL_ROWS) * ceil_div(work.n, FRACTAL_ROWS)
     cycles = fractals * -(-work.k // k_unit) * k_unit / depth
     products = work.m * work.n * work.k
     step = step._replace(flops=2 * products, ideal_cycles=products / (FRACTAL_ROWS**2 * depth))

@@ -6,7 +6,7 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterator
 from functools import partial
 
-from ascendkit.hardware.architectures import QUEUE_DEPTHS
+from ascendkit.hardware.architectures import DEEP_QUEUE, QUEUE_DEPTHS
 from ascendkit.hardware.speeds import Speeds
 from ascendkit.hardware.units import PIPES_OF, CoreKind, Pipe
 from ascendkit.timing.fabric import Fabric
@@ -20,7 +20,6 @@ _Cost = tuple[Action, int, float, float, float, GmCopy | None]
 """The fields of a `Price`."""
 
 _UNSET = -1.0
-_DEEP_QUEUE = 1024
 _WORK, _DEPENDENT_WORK, _TRANSFER, _SET, _WAIT, _UNIT_SET, _UNIT_WAIT, _BARRIER = Action
 
 
@@ -35,7 +34,7 @@ class Lane:
         self.queue: deque[tuple[_Cost, int, float]] = deque()
         """Instructions, each with its operand and the time of its issue."""
         # The instruction that the pipe is working on has left the queue.
-        self.places = deque([0.0] * (min(QUEUE_DEPTHS.get(pipe, _DEEP_QUEUE), instructions) + 1))
+        self.places = deque([0.0] * (min(QUEUE_DEPTHS.get(pipe, DEEP_QUEUE), instructions) + 1))
         """When each free place in the queue became free."""
         self.idle = True
         self.stalled: Resume | None = None

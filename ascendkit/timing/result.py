@@ -39,11 +39,6 @@ class Step(NamedTuple):
     messages: int = 0
 
 
-class Traffic(NamedTuple):
-    copies: int
-    nbytes: int
-
-
 @dataclass(frozen=True)
 class CoreTotals:
     """One core's share of a launch."""
@@ -55,27 +50,6 @@ class CoreTotals:
     """Time in which each pipe had work in flight. On S that includes issuing, but no waiting."""
     steps: Mapping[Step, int] = field(repr=False)
     """How often each shape of instruction ran."""
-
-    @property
-    def traffic(self) -> dict[Route, Traffic]:
-        routes: dict[Route, Traffic] = {}
-        for step, count in self.steps.items():
-            if step.route is not None:
-                copies, nbytes = routes.get(step.route, (0, 0))
-                routes[step.route] = Traffic(copies + count, nbytes + count * step.nbytes)
-        return routes
-
-    def flops(self, pipe: Pipe) -> int:
-        return sum(step.flops * count for step, count in self.steps.items() if step.pipe is pipe)
-
-    @property
-    def conflict_cycles(self) -> float:
-        return sum(step.conflict_cycles * count for step, count in self.steps.items())
-
-    @property
-    def messages(self) -> int:
-        """Matmul messages that this core sent."""
-        return sum(step.messages * count for step, count in self.steps.items())
 
 
 class MemoryTotals(NamedTuple):

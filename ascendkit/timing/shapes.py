@@ -4,14 +4,13 @@ from typing import NamedTuple
 
 from ascendkit.hardware.banks import Banks
 from ascendkit.hardware.routines import Routine
-from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe, Space
+from ascendkit.hardware.sizes import ceil_div
+from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, REPEAT_BYTES, Pipe, Space
 from ascendkit.machine.instruction import CubeWork, Instruction, Kind, VectorWork
 from ascendkit.machine.memory import Region
 from ascendkit.timing.conflicts import PERIOD, BankUse, Operand, bank_use
 from ascendkit.timing.footprints import Footprint, footprint_of
 from ascendkit.timing.result import Route, Step
-
-_BLOCKS_PER_REPEAT = REPEAT_BYTES // BLOCK_BYTES
 
 
 class Signal(NamedTuple):
@@ -93,7 +92,7 @@ def vector(instruction: Instruction, banks: Banks, dependent: bool) -> Shape:
     repeats = max(1, int(work.repeats))
     operands: dict[object, Operand] = {}
     for position, region in enumerate(regions):
-        blocks = max(1, min(_BLOCKS_PER_REPEAT, -(-region.nbytes // (repeats * BLOCK_BYTES))))
+        blocks = max(1, min(BLOCKS_PER_REPEAT, ceil_div(region.nbytes, repeats * BLOCK_BYTES)))
         strides = work.strides[position] if position < len(work.strides) else (1, blocks)
         first = region.start // BLOCK_BYTES & banks.block_mask
         # Sources that coincide are read once.
@@ -116,8 +115,8 @@ def _implied_work(regions: tuple[Region, ...]) -> VectorWork:
     for region in regions:
         by_block = region.dims and region.run_bytes <= BLOCK_BYTES
         stride = region.dims[-1][1] // BLOCK_BYTES if by_block else 1
-        strides.append((stride, _BLOCKS_PER_REPEAT * stride))
-    return VectorWork(-(-largest.nbytes // REPEAT_BYTES), largest.dtype, tuple(strides))
+        strides.append((stride, BLOCKS_PER_REPEAT * stride))
+    return VectorWork(ceil_div(largest.nbytes, REPEAT_BYTES), largest.dtype, tuple(strides))
 
 
 def scalar(instruction: Instruction, visits_gm: bool) -> Shape:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from math import prod
 from typing import Literal
 
+from ascendkit.hardware.sizes import ceil_div
 from benchmarks.calibration.kernels.banks import PlacedAdds
 from benchmarks.calibration.kernels.design import Design
 from benchmarks.calibration.kernels.gemm import Gemm
@@ -159,7 +160,7 @@ def _matmul_steps(part: str) -> Iterator[Case]:
     designs = {
         "1 core, blocks of 64³": small,
         "1 core": replace(norm, cores=1, shape=(4096, 4096, 1024), share=(4096, 4096)),
-        "Norm, 2 rows of cores": replace(norm, share=(2 * height, -(-SIZE * 2 // gemm.cores))),
+        "Norm, 2 rows of cores": replace(norm, share=(2 * height, ceil_div(SIZE * 2, gemm.cores))),
         "Norm, 4 rows of cores": norm,
         "MDL": mdl,
         "MDL, L1 filled": deep,

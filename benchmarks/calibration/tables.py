@@ -1,6 +1,6 @@
 """The results as Markdown, and their places in the page on the model's accuracy."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from statistics import median
 from typing import get_args
@@ -11,6 +11,7 @@ from benchmarks.calibration.cases import Family
 from benchmarks.calibration.constants import constants_of
 from benchmarks.calibration.measure import TICKS
 from benchmarks.calibration.results import Result, clear_pairs
+from benchmarks.pages import markdown_table
 
 PAGE = Path(__file__).parents[2] / "docs" / "programming_guide" / "model_accuracy.md"
 TOLERANCE = 0.25
@@ -21,11 +22,6 @@ _FIGURES = {
     "aic_time": " (Cube core)",
     "aic_time_max": " (slowest Cube core)",
 }
-
-
-def _table(heading: Sequence[str], alignments: str, rows: Iterable[Sequence[object]]) -> str:
-    rule = ["--:" if side == ">" else "---" for side in alignments]
-    return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (heading, rule, *rows))
 
 
 def summary(results: Sequence[Result]) -> str:
@@ -40,7 +36,7 @@ def summary(results: Sequence[Result]) -> str:
             within = sum(error <= TOLERANCE for error in errors)
             rows.append((name, len(errors), f"{median(errors):.1%}", within, f"{max(errors):.1%}"))
     heading = ("Rows", "Count", "Median error", f"Within {TOLERANCE:.0%}", "Worst")
-    return _table(heading, "<>>>>", rows)
+    return markdown_table(heading, "<>>>>", rows)
 
 
 def orders(results: Sequence[Result]) -> str:
@@ -60,7 +56,7 @@ def orders(results: Sequence[Result]) -> str:
         for faster, slower in wrong
     ]
     heading = ("Faster", "Slower", "Published ratio", "Modelled ratio")
-    return f"{text} The others:\n\n{_table(heading, '<<>>', rows)}" if wrong else text
+    return f"{text} The others:\n\n{markdown_table(heading, '<<>>', rows)}" if wrong else text
 
 
 def row_of(result: Result) -> tuple[str, ...]:
@@ -78,7 +74,7 @@ def row_of(result: Result) -> tuple[str, ...]:
 
 def every_row(results: Sequence[Result]) -> str:
     heading = ("Row", "Kernel", "Scale", "Use", "Published µs", "Modelled µs", "Error")
-    return _table(heading, "<<><>>>", map(row_of, results))
+    return markdown_table(heading, "<<><>>>", map(row_of, results))
 
 
 def constants() -> str:
@@ -90,4 +86,4 @@ def constants() -> str:
         (f"`{name}`", cell(constant), cell(newer[name]))
         for name, constant in constants_of(SPEEDS_2201).items()
     ]
-    return _table(("Constant", "2201", "3510"), "<<<", rows)
+    return markdown_table(("Constant", "2201", "3510"), "<<<", rows)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ascendkit.hardware.sizes import ceil_div
 from benchmarks.calibration.kernels.design import Array, Design
 
 
@@ -42,7 +43,7 @@ class Product(Design):
     def shares(self, worker: int) -> Iterator[Patch]:
         (m, n, _), (height, width) = self.shape, self.share
         band = m // self.passes
-        across, down = divmod(worker, -(-band // height))
+        across, down = divmod(worker, ceil_div(band, height))
         for top in range(0, m, band):
             row, column = top + down * height, across * width
             if column < n:

@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 import numpy as np
 
 from ascendkit import asc
+from ascendkit.hardware.sizes import ceil_div
 from benchmarks.calibration.kernels.design import (
     BLOCK_HALVES,
     HALF_BYTES,
@@ -194,7 +195,7 @@ class NdToNz(Design):
         down, across = divmod(block_index(), _COLUMNS_OF_CORES)
         tiles = [
             (row * _HEIGHT, column * _WIDTH, min(_HEIGHT, size - row * _HEIGHT))
-            for row in even_share(-(-size // _HEIGHT), self.cores // _COLUMNS_OF_CORES, down)
+            for row in even_share(ceil_div(size, _HEIGHT), self.cores // _COLUMNS_OF_CORES, down)
             for column in even_share(size // _WIDTH, _COLUMNS_OF_CORES, across)
         ]
         stream(tiles, 2, load, compute, store)

@@ -17,7 +17,8 @@ from ascendkit.tiling import matmul_strategy as strategy
 from ascendkit.tiling.element_types import numpy_type
 
 _INPUT_TYPES = ("float16", "bfloat16", "float32", "int8")
-_MOST_ELEMENTS = 2**31 - 1
+MOST_ELEMENTS = 2**31 - 1
+"""A kernel's offsets are int32."""
 
 
 class CubeCore(NamedTuple):
@@ -200,7 +201,7 @@ def plan_matmul(
     if dtype.name not in _INPUT_TYPES:
         raise TypeError(f"the Cube multiplies {', '.join(_INPUT_TYPES)}, not {dtype}")
     m, n, k = (_multiple(name, size, 1) for name, size in (("m", m), ("n", n), ("k", k)))
-    if max(m * n, m * k, k * n) > _MOST_ELEMENTS:
+    if max(m * n, m * k, k * n) > MOST_ELEMENTS:
         raise ValueError(f"a matrix of this {m} x {n} x {k} product is too large to index in int32")
     cores = _multiple("cores", cores, 1, part.cube_cores)
     if cores > part.cube_cores:

@@ -6,6 +6,7 @@ swap's bytes. They give the lower bounds; a launch's own time comes from its ins
 
 from ascendkit.hardware.cube import FRACTAL_ROWS
 from ascendkit.hardware.parts import VECTOR_CORES_PER_CUBE, Part
+from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.speeds import speeds_of
 from ascendkit.hardware.throughput import cycles_per_repeat
 from ascendkit.hardware.units import REPEAT_BYTES
@@ -30,7 +31,7 @@ class SolverCosts:
         """The longer of one chain of rows, and all the repeats of the busiest Vector core."""
         repeats = size * (size - 1) // 2 * _cycles("mul_add_dst") + divides * size * _cycles("div")
         drains = (size - 1) * (1 + divides) * self._speeds.vector_latency
-        chains = -(-columns // (_LANES * VECTOR_CORES_PER_CUBE * cores))
+        chains = ceil_div(columns, _LANES * VECTOR_CORES_PER_CUBE * cores)
         return max(repeats + drains, repeats * chains) / self._mhz if columns else 0.0
 
     def panel(self, rows: int, width: int) -> float:

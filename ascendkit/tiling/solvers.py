@@ -8,7 +8,8 @@ import numpy as np
 
 from ascendkit.hardware.cube import FRACTAL_ROWS
 from ascendkit.hardware.parts import DEFAULT_PART, VECTOR_CORES_PER_CUBE, Part, find_part
-from ascendkit.tiling.matmul import MatmulPlan, plan_matmul
+from ascendkit.hardware.sizes import ceil_div
+from ascendkit.tiling.matmul import MOST_ELEMENTS, MatmulPlan, plan_matmul
 
 SOLVER_BLOCK = 64
 """The order of a diagonal block, and the width of a panel."""
@@ -18,8 +19,6 @@ RESIDENT_ROWS = 4608
 """The tallest group that fits UB, with two messages, on every architecture."""
 MESSAGE_GRID = 128
 """Messages start this many elements apart, on GM's 512-byte lines."""
-
-_MOST_ELEMENTS = 2**31 - 1
 
 
 def choose_strip(count: int, cores: int) -> int:
@@ -93,7 +92,7 @@ def plan_trsm(order: int, count: int, part: str | Part = DEFAULT_PART) -> TrsmPl
     part = find_part(part)
     order, count = _size("order", order), _size("count", count)
     _check_indexable(order, max(order, count))
-    cores = -(-count // choose_strip(count, part.cube_cores))
+    cores = ceil_div(count, choose_strip(count, part.cube_cores))
     strip = choose_strip(count, cores)
     shape = min(order, SOLVER_BLOCK), min(strip, count), order
     return TrsmPlan(order, count, part, cores, strip, plan_matmul(*shape, "float32", part, cores=1))
@@ -104,11 +103,11 @@ def plan_getrf(m: int, n: int, part: str | Part = DEFAULT_PART) -> GetrfPlan:
     part = find_part(part)
     m, n = _size("m", m), _size("n", n)
     _check_indexable(m, n)
-    owners_and_clerk = -(-min(m, n, SOLVER_BLOCK) // PANEL_GROUP) + 1
-    blocks = -(-(max(m, n) if n > SOLVER_BLOCK else n) // SOLVER_BLOCK)
-    cores = max(-(-owners_and_clerk // VECTOR_CORES_PER_CUBE), blocks)
+    owners_and_clerk = ceil_div(min(m, n, SOLVER_BLOCK), PANEL_GROUP) + 1
+    blocks = ceil_div((max(m, n) if n > SOLVER_BLOCK else n), SOLVER_BLOCK)
+    cores = max(ceil_div(owners_and_clerk, VECTOR_CORES_PER_CUBE), blocks)
     plan = GetrfPlan(m, n, part, min(cores, part.cube_cores))
-    if plan.message_elements > _MOST_ELEMENTS:
+    if plan.message_elements > MOST_ELEMENTS:
         raise ValueError(f"the workspace for a panel of {m} rows is too large to index in int32")
     return plan
 
@@ -121,5 +120,5 @@ def _size(name: str, value: int) -> int:
 
 def _check_indexable(rows: int, columns: int) -> None:
     # The gap between rows is counted in bytes.
-    if max(rows, np.float32().itemsize) * columns > _MOST_ELEMENTS:
+    if max(rows, np.float32().itemsize) * columns > MOST_ELEMENTS:
         raise ValueError(f"{rows} by {columns} elements are too many to index in int32")

@@ -8,6 +8,7 @@ import numpy as np
 import ascendkit
 from ascendkit import asc, blocks
 from ascendkit.blocks import float_tensor, smaller
+from ascendkit.hardware.sizes import ceil_div
 from ascendkit.tiling import SOLVER_BLOCK, CubeCore, cube_core, plan_getrf, plan_trsm
 from examples.getrf import getrf as lu
 from examples.trsm import trsm as triangular
@@ -21,7 +22,7 @@ def trsm(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     plan = plan_trsm(len(b), b.shape[1], ascendkit.current_device().part)
     x, tiling = np.empty_like(b), plan.update
     shape = plan.order, plan.count, plan.strip, tiling.tile_n
-    for step in range(-(-plan.order // SOLVER_BLOCK)):
+    for step in range(ceil_div(plan.order, SOLVER_BLOCK)):
         if step:
             depths = tiling.tile_k, tiling.chunk_k
             trsm_update[plan.cores](a, x, *shape, step, *depths, cube_core(plan.part))

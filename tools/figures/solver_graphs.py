@@ -35,7 +35,3 @@ def main() -> None:
     draw("trsm_graph.svg", "The tasks of TRSM", trsm_graph(plan_trsm(5 * SOLVER_BLOCK, 1)))
     n = 3 * SOLVER_BLOCK
     draw("getrf_graph.svg", "The tasks of GETRF", getrf_graph(plan_getrf(n, 2 * n)))
-
-
-if __name__ == "__main__":
-    main()

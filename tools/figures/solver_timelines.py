@@ -27,7 +27,3 @@ def main() -> None:
     save_timeline("trsm_schedules.svg", launches, ["AIC0", "AIV0"])
     launches = both_schedules("950PR", getrf, random.standard_normal((320, 8192), np.float32))
     save_timeline("getrf_schedules.svg", launches, ["AIC0", "AIV0", "AIV4", "AIV7"], (0, 170))
-
-
-if __name__ == "__main__":
-    main()

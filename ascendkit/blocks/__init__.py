@@ -8,7 +8,7 @@ from ascendkit.blocks.handoffs import (
     store_after_load,
 )
 from ascendkit.blocks.integers import smaller
-from ascendkit.blocks.matmul import choose_tiling, multiply_share, place_tile
+from ascendkit.blocks.matmul import multiply_share, place_tile
 from ascendkit.blocks.operands import copy_to_l1, load_a, load_b
 from ascendkit.blocks.panel import factor_panel
 from ascendkit.blocks.pivots import swap_rows
@@ -37,7 +37,6 @@ __all__ = [
     "FROM_ZERO",
     "TRIANGLE_ELEMENTS",
     "arrange_planes",
-    "choose_tiling",
     "choose_trsm_tiling",
     "close_cube",
     "compute_after_load",

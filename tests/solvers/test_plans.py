@@ -3,6 +3,7 @@ import pytest
 
 import ascendkit
 from ascendkit import asc, blocks
+from ascendkit.blocks.matmul import choose_tiling
 from ascendkit.blocks.panel_group import HEADER
 from ascendkit.tiling import cube_core, plan_getrf, plan_trsm
 from ascendkit.tiling.solvers import MESSAGE_GRID
@@ -41,7 +42,7 @@ def test_the_scalar_unit_tiles_every_getrf_update_as_the_host_does(part, shape):
     def tile_all():
         for update in updates:
             sizes = update.m, update.n, update.k
-            tiling = blocks.choose_tiling(*sizes, 4, plan.cores, cube_core(part))
+            tiling = choose_tiling(*sizes, 4, plan.cores, cube_core(part))
             computed.append(tuple(map(int, tiling)))
 
     launch(tile_all, part=part)

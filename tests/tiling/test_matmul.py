@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from ascendkit import asc, blocks
+from ascendkit.blocks.matmul import choose_tiling
 from ascendkit.tiling import cube_core, plan_matmul
 from tests.cube.bench import matrix, on_cube
 from tests.support import BOTH_ARCHITECTURES, gm
@@ -45,7 +46,7 @@ def test_the_scalar_unit_chooses_what_the_host_does(part):
 
     def body():
         for p in plans:
-            sizes = blocks.choose_tiling(p.m, p.n, p.k, p.dtype.itemsize, p.cores, cube)
+            sizes = choose_tiling(p.m, p.n, p.k, p.dtype.itemsize, p.cores, cube)
             chosen.append(tuple(map(int, sizes)))
 
     on_cube(body, part=part)

@@ -37,7 +37,7 @@ def docs(session: nox.Session) -> None:
     """Lint the docs and build the site into site/."""
     session.install("-e", ".[docs]")
     session.run("doclint", "check", "docs")
-    session.run("mkdocs", "build", "--strict", "--quiet", env=QUIET_MKDOCS)
+    session.run("mkdocs", "build", "--strict", env=QUIET_MKDOCS)
 
 
 @nox.session

@@ -1,6 +1,6 @@
 """Fits the constants marked `fitted` to the rows that are not held out.
 
-    python -m benchmarks.calibration.fit 910B1 --cache /tmp/streams --write
+    python -m benchmarks.calibration.fit 910B1 --cache build/streams --write
 
 It starts from the present values and takes Gauss-Newton steps on the logarithms. A row's
 headline figure has full weight. Its other figures, such as pipe times, have less, and a gross

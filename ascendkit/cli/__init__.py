@@ -60,8 +60,10 @@ def build_parser() -> argparse.ArgumentParser:
     )
     _add_script_arguments(export)
     export.add_argument(
-        "-o", "--output", metavar="DIR", default="ascendc", help="where to write (default: ascendc)"
+        "--output", metavar="DIR", default="ascendc", help="where to write (default: ascendc)"
     )
+    # On its own line, because Python 3.13 lays out an option with two names differently.
+    export.add_argument("-o", dest="output", metavar="DIR", help="short for --output")
     export.add_argument(
         "--pyasc",
         metavar="ENV",

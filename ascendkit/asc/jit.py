@@ -3,13 +3,13 @@
 import functools
 import inspect
 from collections.abc import Callable
-from dataclasses import dataclass, fields
 from operator import index
 from types import FunctionType
 from typing import Any, NamedTuple, overload
 
 from ascendkit.asc.arguments import Arguments
 from ascendkit.asc.declarations import Api
+from ascendkit.asc.jit_options import ALL_OPTIONS, MODEL_OPTIONS, Options
 from ascendkit.asc.kernel_code import KernelCode
 from ascendkit.asc.kernel_types import (
     CORES_PER_BLOCK,
@@ -30,36 +30,6 @@ from ascendkit.machine.tracebacks import hide_our_frames
 
 _PLAIN = frozenset({int, float, bool})
 
-# pyasc's options that steer only its compiler.
-_COMPILER_OPTIONS = frozenset(
-    {
-        "always_compile",
-        "auto_sync_log",
-        "bisheng_options",
-        "capture_exceptions",
-        "debug",
-        "ir_multithreading",
-        "opt_level",
-        "print_ir_before_all",
-        "run_passes",
-        "strip_loc",
-        "verify_sync",
-    }
-)
-
-
-@dataclass(frozen=True)
-class Options:
-    """The options of `asc.jit` that change what a kernel does."""
-
-    kernel_type: KernelType | None = None
-    auto_sync: bool | None = True
-    insert_sync: bool | None = None
-    matmul_cube_only: bool = False
-
-
-_MODEL_OPTIONS = frozenset(field.name for field in fields(Options))
-
 
 class Request(NamedTuple):
     """A launch as the host asked for it."""
@@ -79,7 +49,7 @@ class JITFunction(KernelCode):
     def __init__(self, function: FunctionType, options: dict[str, Any]) -> None:
         if not isinstance(function, FunctionType):
             raise TypeError(f"asc.jit takes a function, not {type(function).__name__}")
-        if unknown := sorted(set(options) - _MODEL_OPTIONS - _COMPILER_OPTIONS):
+        if unknown := sorted(set(options) - ALL_OPTIONS):
             raise TypeError(f"asc.jit has no option {', '.join(unknown)}")
         functools.update_wrapper(self, function)
         super().__init__(function, options)
@@ -144,10 +114,10 @@ class JITFunction(KernelCode):
         if RUNNING_CORE.get() is not None:
             raise RuntimeError(f"a kernel cannot launch another: call {name}(...) as a helper")
         given = dict(self.options)
-        for option in (_MODEL_OPTIONS | _COMPILER_OPTIONS) - set(self.signature.parameters):
+        for option in ALL_OPTIONS - set(self.signature.parameters):
             if option in kwargs:
                 given[option] = kwargs.pop(option)
-        options = Options(**{key: given[key] for key in _MODEL_OPTIONS & given.keys()})
+        options = Options(**{key: given[key] for key in MODEL_OPTIONS & given.keys()})
         try:
             bound = self.signature.bind(*args, **kwargs)
         except TypeError as error:

@@ -78,7 +78,11 @@ def test_parameter_named_like_an_option():
     def kernel(core_num: int):
         pass
 
+    def another(insert_sync: int):
+        pass
+
     assert is_trap(only_finding(kernel, 5), traps.RESERVED_PARAMETER)
+    assert is_trap(only_finding(another, 5), traps.RESERVED_PARAMETER)
 
 
 def test_kernel_with_a_result():

@@ -4,6 +4,7 @@ import ast
 from collections.abc import Iterable
 
 from ascendkit.asc import loops
+from ascendkit.asc.jit_options import RESERVED_NAMES
 from ascendkit.asc.portability import traps
 from ascendkit.asc.portability.calls import CallWalk
 from ascendkit.asc.portability.values import (
@@ -18,8 +19,6 @@ from ascendkit.asc.portability.values import (
 
 # An unrolled loop is followed for its first few trips and its last, which show what all do.
 _FIRST_TRIPS = 3
-# Names that pyasc takes for options when they are passed to a kernel.
-_OPTIONS = frozenset({"core_num", "stream", "debug", "kernel_type", "opt_level", "auto_sync"})
 
 
 class FunctionWalk(CallWalk):
@@ -36,7 +35,7 @@ class FunctionWalk(CallWalk):
         for name, parameter in self.code.signature.parameters.items():
             if isinstance(parameter.annotation, str):
                 self.report(function, traps.STRING_ANNOTATION, parameter=name)
-            if name in _OPTIONS:
+            if name in RESERVED_NAMES:
                 self.report(function, traps.RESERVED_PARAMETER, name=name)
         self._assigned: dict[str, ast.AST] = {}
         self._run(function.body)

@@ -69,7 +69,7 @@ class Device:
         self.loop_limit = loop_limit
         self.launches: list[LaunchReport] = []
         self._part_is_fixed: bool = part is not None or _ambient._part_is_fixed
-        self._larger_part: Part | None = None
+        self._larger_part: Part | None = _ambient._larger_part if part is None else None
         self._profiled = bool(profile)
         # Resolved and tried now: the script may change folder, or run for a long time.
         self._folder = None if isinstance(profile, bool) or not profile else check_folder(profile)

@@ -52,6 +52,20 @@ def test_check_modes(check, status, output, codes, tmp_path):
     assert [(f["code"], f["line"]) for f in findings] == [(code, 13) for code in codes]
 
 
+def test_a_scripts_own_device_inherits_the_larger_part(tmp_path):
+    script = write_script(
+        tmp_path,
+        """
+        import ascendkit
+        asc.runtime.config.set_platform("Model")
+        with ascendkit.Device():
+            asc.jit(lambda: None)[48]()
+        """,
+    )
+    assert ascendkit("run", "--json", "report.json", script, cwd=tmp_path).returncode == 0
+    assert [launch["device"] for launch in launches(tmp_path)] == ["910B1"]
+
+
 def test_a_traceback_shows_only_the_users_frames(tmp_path):
     script = write_script(tmp_path, "fill[1](out, 16)\nfill[1](out, 'many')")
     done = ascendkit("run", "--device", "950PR", "--json", "report.json", script, cwd=tmp_path)

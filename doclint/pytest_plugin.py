@@ -9,8 +9,8 @@ import pytest
 from doclint.examples import output
 from doclint.examples.find import Example, find_examples
 from doclint.examples.run import ExampleError, Runner
+from doclint.fs.textfile import read_text, with_lf
 from doclint.markdown.fences import CodeFence
-from doclint.textfile import read_text, with_lf
 
 __all__: list[str] = []
 

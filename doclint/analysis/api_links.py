@@ -13,8 +13,8 @@ from doclint.analysis.api_names import (
 )
 from doclint.analysis.glossary import glossary_rows, glossary_terms
 from doclint.analysis.mentions import IN_CODE, Demand, Mention, judge
-from doclint.record import Problem, Record, Reference
-from doclint.site import Site
+from doclint.index.record import Problem, Record, Reference
+from doclint.index.site import Site
 
 API_FACTS = (api_definitions, api_mentions, glossary_rows)
 

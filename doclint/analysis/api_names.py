@@ -7,8 +7,8 @@ from functools import cache
 from doclint.analysis.code import without_comments
 from doclint.analysis.mentions import IN_CODE, MentionRow, is_running_text, mention_at
 from doclint.config.schema import Config
-from doclint.page import Page, Span, span_at
-from doclint.slugs import SLUG_RULES
+from doclint.markdown.page import Page, Span, span_at
+from doclint.markdown.slugs import SLUG_RULES
 
 IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*"
 _DOT = r"(?:\.|::)"

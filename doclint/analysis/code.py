@@ -3,8 +3,8 @@
 import re
 
 from doclint.config.schema import Config
-from doclint.page import Fence, Page
-from doclint.terms import terms
+from doclint.markdown.page import Fence, Page
+from doclint.markdown.terms import terms
 
 TEACHING = ("tutorial", "guide", "practice")
 """The documents that teach with snippets."""

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from doclint.config.schema import Config, Subject
-from doclint.page import DIAGRAM_LANGUAGES, Page, Span
-from doclint.site import Site
-from doclint.terms import terms
+from doclint.index.site import Site
+from doclint.markdown.page import DIAGRAM_LANGUAGES, Page, Span
+from doclint.markdown.terms import terms
 
 
 def label(group: Subject) -> str:

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from doclint.config.schema import Config
-from doclint.globs import nfc
-from doclint.page import Page
-from doclint.site import Site
+from doclint.fs.patterns import nfc
+from doclint.index.site import Site
+from doclint.markdown.page import Page
 
 _USUAL_NAMES = ("glossary.md", "术语表.md")
 _BETWEEN_ALIASES = re.compile(r"[/()（）,，]")

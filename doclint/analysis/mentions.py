@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from doclint.config.schema import DOCUMENT_TITLES
-from doclint.page import BLANK, Page, Span, span_at
-from doclint.record import Edit, Problem, Record, Reference
-from doclint.site import Site
-from doclint.urls import relative_url
+from doclint.index.record import Edit, Problem, Record, Reference
+from doclint.index.site import Site
+from doclint.index.urls import relative_url
+from doclint.markdown.page import BLANK, Page, Span, span_at
 
 MentionRow = tuple[int, int, int, str, bool]
 """A `Mention` in the built-in types that the cache holds."""

@@ -6,9 +6,9 @@ from functools import cache, lru_cache
 from typing import NamedTuple
 
 from doclint.config.schema import Config
-from doclint.page import Page
-from doclint.tags import Pair, Tags, scan_tags
-from doclint.terms import Terms, terms
+from doclint.markdown.page import Page
+from doclint.markdown.tags import Pair, Tags, scan_tags
+from doclint.markdown.terms import Terms, terms
 
 _JOINERS = re.compile(r"[\s/,，、]+|and")
 

@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from doclint.page import Page, Span
-from doclint.record import Problem
-from doclint.rule import problem
-from doclint.terms import heading_names
+from doclint.index.record import Problem, problem
+from doclint.markdown.page import Page, Span
+from doclint.markdown.terms import heading_names
 
 
 def has_content(page: Page, span: Span) -> bool:

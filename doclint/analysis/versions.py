@@ -4,10 +4,10 @@ from collections.abc import Iterator
 
 from doclint.analysis.mentions import is_running_text
 from doclint.config.schema import DOCUMENT_TITLES, Config
-from doclint.page import Page
-from doclint.record import Problem
-from doclint.site import Site
-from doclint.terms import terms
+from doclint.index.record import Problem
+from doclint.index.site import Site
+from doclint.markdown.page import Page
+from doclint.markdown.terms import terms
 
 
 def version_difference(page: Page, config: Config) -> tuple[int, int, str] | None:

@@ -8,7 +8,7 @@ from importlib import import_module
 
 from doclint.cli.arguments import build_parser
 from doclint.errors import UsageError
-from doclint.files import shown
+from doclint.fs.tree import shown
 from doclint.output.escape import one_line
 
 __all__ = ["main"]

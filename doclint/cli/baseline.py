@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
-from doclint import baseline
 from doclint.cli.project import baseline_file, open_linter
+from doclint.linting import baseline
 from doclint.output.report import counted
 
 

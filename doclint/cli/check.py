@@ -4,13 +4,13 @@ import sys
 from argparse import Namespace
 from importlib import import_module
 
-from doclint import baseline
 from doclint.cli.project import baseline_file, open_linter
 from doclint.errors import UsageError
-from doclint.fixes import Fixer
+from doclint.index.record import Finding
+from doclint.linting import baseline
+from doclint.linting.fixes import Fixer
 from doclint.output import statistics, text
 from doclint.output.report import Report, counted, emit
-from doclint.record import Finding
 
 
 def execute(options: Namespace) -> int:

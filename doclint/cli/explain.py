@@ -5,7 +5,7 @@ from argparse import Namespace
 from doclint.errors import UsageError
 from doclint.output.explanation import describe, usual_level
 from doclint.rules import all_rules
-from doclint.selection import rules_named, unknown_rule
+from doclint.rules.selection import rules_named, unknown_rule
 
 
 def execute(options: Namespace) -> int:

@@ -5,8 +5,8 @@ from argparse import Namespace
 from pathlib import Path
 
 from doclint.cli.project import open_linter
-from doclint.graph import export, html
-from doclint.graph.survey import Survey
+from doclint.output.graph import export, html
+from doclint.output.graph.survey import Survey
 from doclint.output.report import counted, emit
 
 _RENDERERS = {"html": html.render, "graphml": export.to_graphml, "json": export.to_json}

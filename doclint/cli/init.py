@@ -10,7 +10,7 @@ from doclint.config.load import CONFIG_NAME, detect
 from doclint.config.reader import read_toml
 from doclint.config.schema import DOCUMENT_TITLES, Config, Documents
 from doclint.errors import UsageError
-from doclint.textfile import write_text
+from doclint.fs.textfile import write_text
 
 _TO_FILL_IN = """
 # Levels by rule, name prefix or clause: "error", "warning" or "off".

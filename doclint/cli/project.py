@@ -8,9 +8,9 @@ from pathlib import Path
 
 from doclint.config.load import is_project, load_project, marked_root
 from doclint.errors import UsageError
-from doclint.files import shown
-from doclint.lint import Linter
-from doclint.selection import Selection
+from doclint.fs.tree import shown
+from doclint.linting.linter import Linter
+from doclint.rules.selection import Selection
 
 
 def _start(paths: list[Path]) -> Path:

@@ -7,10 +7,9 @@ from typing import Any, NamedTuple
 
 from doclint.config import ascend
 from doclint.config.reader import Reader, read_toml
-from doclint.config.schema import Config, Documents
+from doclint.config.schema import Config, Documents, NavEntry
 from doclint.errors import UsageError
-from doclint.files import shown
-from doclint.record import NavEntry
+from doclint.fs.tree import shown
 
 CONFIG_NAME = "doclint.toml"
 _SETTINGS_NAMES = (CONFIG_NAME, "pyproject.toml")

@@ -11,12 +11,11 @@ from typing import Any
 import yaml
 from yaml import MappingNode, Node, ScalarNode, SequenceNode
 
-from doclint.config.schema import Config, Slug
+from doclint.config.schema import Config, NavEntry, Slug
 from doclint.errors import UsageError
-from doclint.files import shown
-from doclint.page import Dialect
-from doclint.record import NavEntry
-from doclint.textfile import read_text
+from doclint.fs.textfile import read_text
+from doclint.fs.tree import shown
+from doclint.markdown.page import Dialect
 
 _DEEPEST_NAV = 100
 _SITE_PATH = re.compile(r"//[^/]*/(.*)")

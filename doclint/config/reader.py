@@ -9,9 +9,9 @@ from typing import Any, Literal, NoReturn, get_args, get_origin
 
 from doclint.config.schema import Config
 from doclint.errors import UsageError, did_you_mean
-from doclint.files import shown
-from doclint.globs import nfc
-from doclint.textfile import read_text
+from doclint.fs.patterns import nfc
+from doclint.fs.textfile import read_text
+from doclint.fs.tree import shown
 
 
 def read_toml(path: Path) -> dict[str, Any] | None:

@@ -4,11 +4,11 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
-from doclint import globs
 from doclint.config import vocabulary
-from doclint.page import PLAIN, Dialect
+from doclint.fs.patterns import nfc
+from doclint.markdown.page import PLAIN, Dialect
 
 Strings = tuple[str, ...]
 Level = Literal["error", "warning", "off"]
@@ -21,6 +21,15 @@ DOCUMENT_TITLES = {
     "practice": "Operator Practice",
     "migration": "Migration Guide",
 }
+
+
+class NavEntry(NamedTuple):
+    path: str
+    line: int
+    column: int
+    depth: int
+    title: str
+    target: str
 
 
 def setting(meaning: str, default: Any = (), *, must_exist: bool = False) -> Any:
@@ -175,7 +184,7 @@ class Config:
 
     def document_of(self, path: str) -> str:
         """The document with the innermost folder that holds `path`, if any."""
-        path = globs.nfc(path) + "/"
+        path = nfc(path) + "/"
         best, found = -1, ""
         for name, folders in vars(self.documents).items():
             for folder in folders:

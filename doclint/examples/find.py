@@ -5,7 +5,7 @@ from typing import Literal
 
 from doclint.examples.excerpt import is_session
 from doclint.markdown.fences import CodeFence, code_fences
-from doclint.snippets import includes
+from doclint.markdown.snippets import includes
 
 PYTHON = frozenset({"python", "py", "python3", "py3", "pycon"})
 Kind = Literal["python", "session", "console", "excerpt"]

@@ -4,8 +4,8 @@ import difflib
 import re
 from pathlib import Path
 
+from doclint.fs.textfile import read_text, split_lines, write_text
 from doclint.markdown.fences import CodeFence
-from doclint.textfile import read_text, split_lines, write_text
 
 _MARKER = re.compile("`{3,}|~{3,}")
 _WILDCARD = re.compile(r"^[ ]*\.\.\.\n|\.\.\.", re.MULTILINE)

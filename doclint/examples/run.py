@@ -13,9 +13,9 @@ import types
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from doclint import snippets
 from doclint.examples.excerpt import syntax_error
 from doclint.examples.find import PYTHON, Example
+from doclint.markdown import snippets
 from doclint.markdown.fences import CodeFence
 
 _COMMAND_SECONDS = 120

@@ -10,8 +10,8 @@ from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
 
 from doclint.markdown import mkdocs_blocks
-from doclint.markdown.shortcuts import LightState, by_first_character, one_liner
-from doclint.page import PLAIN, Dialect
+from doclint.markdown.fast_paths import LightState, by_first_character, one_liner
+from doclint.markdown.page import PLAIN, Dialect
 
 MAX_LEVEL = 100
 """How deep the parser goes. A quote or a container takes one level, and a list two."""

@@ -3,7 +3,7 @@
 import html
 import re
 
-from doclint.page import Fence, Heading, Link, Page, Span, Table
+from doclint.markdown.page import Fence, Heading, Link, Page, Span, Table
 
 _NAME = re.compile(r"</?([\w-]+)")
 _ATTRIBUTE = re.compile(r"""\s([\w:.-]+)\s*=\s*(?:"([^"]*)"|'([^']*)'|([^\s>]+))""")

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from markdown_it import MarkdownIt
 from markdown_it.common.utils import normalizeReference
 
-from doclint.page import Dialect, Heading, Span
+from doclint.markdown.page import Dialect, Heading, Span
 
 _MARKUP = re.compile(r"[\\`*_~<&\[]")
 _EMPTY_ANCHOR = re.compile(r"<a [^<>`]*></a>")

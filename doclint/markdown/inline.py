@@ -13,7 +13,7 @@ from markdown_it.common.utils import normalizeReference
 from markdown_it.helpers import parseLinkDestination, parseLinkTitle
 
 from doclint.markdown.elements import Elements
-from doclint.page import BLANK, Link, Page, Span, unescape
+from doclint.markdown.page import BLANK, Link, Page, Span, unescape
 
 # Each alternative starts with a plain character, which lets the regex engine skip ahead.
 _SPECIAL = re.compile(

@@ -10,7 +10,7 @@ from doclint.markdown.fences import split_info
 from doclint.markdown.headings import read_heading
 from doclint.markdown.inline import InlineScanner
 from doclint.markdown.mkdocs_blocks import MARKDOWN_INSIDE
-from doclint.page import PLAIN, Block, Dialect, Fence, Page, Span, Table
+from doclint.markdown.page import PLAIN, Block, Dialect, Fence, Page, Span, Table
 
 _PIPE = re.compile(r"\|(?<!\\\|)")
 _ONLY_A_COMMENT = re.compile(r"<!-- [^<>]*-->")

@@ -1,6 +1,6 @@
 """A rule described in Markdown, for `doclint explain`, SARIF and the rule reference."""
 
-from doclint.rule import Rule
+from doclint.rules.base import Rule
 
 
 def usual_level(rule: Rule) -> str:

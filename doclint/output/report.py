@@ -8,11 +8,11 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from doclint import files
-from doclint.baseline import Key, key_of
+from doclint.fs import tree
+from doclint.fs.textfile import write_bytes
+from doclint.index.record import Finding
+from doclint.linting.baseline import Key, key_of
 from doclint.output.escape import inert_json
-from doclint.record import Finding
-from doclint.textfile import write_bytes
 
 
 @dataclass
@@ -25,7 +25,7 @@ class Report:
     def shown(self, path: str) -> str:
         """A path of the project, relative to the working folder."""
         if path not in self._shown:
-            self._shown[path] = files.shown(self.root / path)
+            self._shown[path] = tree.shown(self.root / path)
         return self._shown[path]
 
     def fingerprinted(self) -> Iterator[tuple[Finding, str]]:

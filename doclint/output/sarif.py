@@ -5,11 +5,11 @@ from typing import Any
 from urllib.parse import quote
 
 from doclint import __version__
+from doclint.index.record import Finding
 from doclint.output.explanation import describe
 from doclint.output.report import Report, to_json
-from doclint.record import Finding
-from doclint.rule import Rule
 from doclint.rules import all_rules
+from doclint.rules.base import Rule
 
 # In a SARIF message, brackets make a link and braces a placeholder.
 _LITERAL = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})

@@ -4,8 +4,8 @@ from collections import Counter
 from itertools import groupby
 from typing import NamedTuple
 
+from doclint.index.record import Finding
 from doclint.output.report import Report, to_json
-from doclint.record import Finding
 from doclint.rules import all_rules
 
 

@@ -3,9 +3,9 @@
 import os
 import sys
 
+from doclint.index.record import Finding
 from doclint.output.escape import one_line
 from doclint.output.report import Report, counted
-from doclint.record import Finding
 
 _STYLES = {"error": "1;31", "warning": "1;33", "place": "1", "rule": "2"}
 

@@ -4,7 +4,7 @@ import importlib
 import pkgutil
 from functools import cache
 
-from doclint.rule import REGISTERED, Rule
+from doclint.rules.base import REGISTERED, Rule
 
 
 @cache

@@ -7,10 +7,10 @@ import unicodedata
 
 import pytest
 
-from doclint import baseline, loader
 from doclint.config.load import load_project
 from doclint.errors import UsageError
-from doclint.selection import Selection
+from doclint.linting import baseline, loader
+from doclint.rules.selection import Selection
 
 PAGE = '# 标题\n\n见 [x](gone.md) 和 [y](#标题)。\n\n<!-- npu="7" id1 -->\nz\n<!-- end id1 -->\n'
 FOUND = [("broken-link", 3, 3), ("tag-unknown-value", 5, 1)]

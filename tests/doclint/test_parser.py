@@ -5,8 +5,8 @@ from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
 
+from doclint.markdown.page import Dialect
 from doclint.markdown.parse import parse_page
-from doclint.page import Dialect
 
 STOCK = MarkdownIt("commonmark").enable("table")
 LINES = [

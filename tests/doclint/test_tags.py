@@ -4,7 +4,7 @@ import random
 
 import pytest
 
-from doclint.tags import scan_tags
+from doclint.markdown.tags import scan_tags
 
 
 def tag(values, name, text="x"):

@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 from doclint.analysis.code import kernel_snippets, snippets
 from doclint.config.schema import Config
-from doclint.page import Page
-from doclint.record import Problem
-from doclint.rule import Example, Rule
-from doclint.site import Site
+from doclint.index.record import Problem
+from doclint.index.site import Site
+from doclint.markdown.page import Page
+from doclint.rules.base import Example, Rule
 
 
 def shortest_snippet(page: Page, config: Config) -> tuple[int, bool] | None:

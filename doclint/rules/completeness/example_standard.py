@@ -2,11 +2,11 @@ from collections.abc import Iterator
 
 from doclint.analysis.code import is_snippet
 from doclint.config.schema import Config
-from doclint.page import Page
-from doclint.record import Problem
-from doclint.rule import Example, Rule
-from doclint.site import Site
-from doclint.terms import heading_names, terms
+from doclint.index.record import Problem
+from doclint.index.site import Site
+from doclint.markdown.page import Page
+from doclint.markdown.terms import heading_names, terms
+from doclint.rules.base import Example, Rule
 
 _PAGE = "# Fill\n\n## Prototype\n\n`Fill(dst, value)`\n\n## Example\n\n```cpp\n{}\n```"
 

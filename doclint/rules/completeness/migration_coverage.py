@@ -3,11 +3,11 @@ from collections.abc import Iterator
 
 from doclint.analysis.sections import has_content
 from doclint.config.schema import Config
-from doclint.page import Page
-from doclint.record import Problem
-from doclint.rule import Example, Rule
-from doclint.site import Site
-from doclint.terms import terms
+from doclint.index.record import Problem
+from doclint.index.site import Site
+from doclint.markdown.page import Page
+from doclint.markdown.terms import terms
+from doclint.rules.base import Example, Rule
 
 _PAGE = """# Migration
 

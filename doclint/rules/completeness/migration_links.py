@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from doclint.analysis.subjects import subject_mentions, unlinked_subjects
-from doclint.record import Problem
-from doclint.rule import Example, Rule
-from doclint.site import Site
+from doclint.analysis.concepts import subject_mentions, unlinked_subjects
+from doclint.index.record import Problem
+from doclint.index.site import Site
+from doclint.rules.base import Example, Rule
 
 
 class MigrationLinks(Rule):

@@ -3,10 +3,10 @@ from collections.abc import Iterator
 from doclint.analysis.products import support_lines, tags_of, values_named
 from doclint.analysis.sections import missing_section
 from doclint.config.schema import Config
-from doclint.page import Page
-from doclint.record import Problem
-from doclint.rule import Example, Rule, problem
-from doclint.terms import heading_names
+from doclint.index.record import Problem, problem
+from doclint.markdown.page import Page
+from doclint.markdown.terms import heading_names
+from doclint.rules.base import Example, Rule
 
 _PAGE = """# Fill
 

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from doclint.config.schema import Config
-from doclint.page import Page
-from doclint.record import Problem
-from doclint.rule import Example, Rule, problem
-from doclint.terms import heading_names
+from doclint.index.record import Problem, problem
+from doclint.markdown.page import Page
+from doclint.markdown.terms import heading_names
+from doclint.rules.base import Example, Rule
 
 _PAGE = "# Fill\n\n## Prototype\n\n`Fill(dst, value)`"
 

@@ -5,9 +5,9 @@ from functools import cache, lru_cache
 from doclint.analysis.products import product_names
 from doclint.config.schema import Config
 from doclint.errors import nearest
-from doclint.page import Page
-from doclint.record import Problem
-from doclint.rule import Example, Rule, problem
+from doclint.index.record import Problem, problem
+from doclint.markdown.page import Page
+from doclint.rules.base import Example, Rule
 
 # Shorter names differ from each other by a character, so a near miss says nothing.
 _SHORTEST = 12

@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 from doclint.analysis.products import tags_of
 from doclint.config.schema import Config
-from doclint.page import Page
-from doclint.record import Problem
-from doclint.rule import Example, Rule, problem
+from doclint.index.record import Problem, problem
+from doclint.markdown.page import Page
+from doclint.rules.base import Example, Rule
 
 _OPEN = '<!-- npu="950,A3" id1 -->\nBoth.\n<!-- npu="950" id2 -->\nOne.\n'
 

@@ -4,9 +4,9 @@ from itertools import count
 
 from doclint.analysis.products import tags_of
 from doclint.config.schema import Config
-from doclint.page import Page, Span
-from doclint.record import Edit, Problem
-from doclint.rule import Example, Rule, problem
+from doclint.index.record import Edit, Problem, problem
+from doclint.markdown.page import Page, Span
+from doclint.rules.base import Example, Rule
 
 _NUMBER = re.compile(r"\bid([0-9]{1,9})\b")
 _TWO = (

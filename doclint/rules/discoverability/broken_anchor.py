@@ -2,11 +2,11 @@ from collections.abc import Iterator
 
 from doclint.config.schema import Config
 from doclint.errors import nearest
-from doclint.files import is_index
-from doclint.record import Problem, Record, Reference
-from doclint.rule import Example, Rule
-from doclint.site import Site
-from doclint.urls import escaped
+from doclint.fs.tree import is_index
+from doclint.index.record import Problem, Record, Reference
+from doclint.index.site import Site
+from doclint.index.urls import escaped
+from doclint.rules.base import Example, Rule
 
 
 class BrokenAnchor(Rule):

@@ -1,13 +1,13 @@
 import re
 from collections.abc import Iterator
 
-from doclint.analysis.whereabouts import Guess, guess
+from doclint.analysis.missing_files import Guess, guess
 from doclint.config.schema import Config
-from doclint.files import is_within
-from doclint.record import Problem, Record, Reference
-from doclint.rule import Example, Rule
-from doclint.site import Site
-from doclint.urls import escaped, is_ignored, relative_url, repository_prefix
+from doclint.fs.tree import is_within
+from doclint.index.record import Problem, Record, Reference
+from doclint.index.site import Site
+from doclint.index.urls import escaped, is_ignored, relative_url, repository_prefix
+from doclint.rules.base import Example, Rule
 
 _MAIL = re.compile(r"[\w.+-]+@[a-z][a-z-]+(?:\.[a-z]+)+")
 

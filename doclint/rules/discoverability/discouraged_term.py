@@ -2,10 +2,10 @@ from collections.abc import Iterator
 
 from doclint.analysis.glossary import is_glossary
 from doclint.config.schema import Config
-from doclint.page import Page
-from doclint.record import Problem
-from doclint.rule import Example, Rule, problem
-from doclint.terms import terms
+from doclint.index.record import Problem, problem
+from doclint.markdown.page import Page
+from doclint.markdown.terms import terms
+from doclint.rules.base import Example, Rule
 
 
 class DiscouragedTerm(Rule):

@@ -3,6 +3,7 @@ import re
 from collections.abc import Iterator
 from functools import cache
 
+from doclint.analysis.concepts import in_product_name
 from doclint.analysis.glossary import (
     Abbreviation,
     abbreviations,
@@ -11,13 +12,12 @@ from doclint.analysis.glossary import (
     is_glossary,
 )
 from doclint.analysis.mentions import Mention, MentionRow, is_running_text, mention_at
-from doclint.analysis.subjects import in_product_name
 from doclint.config.schema import Config
-from doclint.page import Page, Span, span_at
-from doclint.record import Problem
-from doclint.rule import Example, Rule
-from doclint.site import Site
-from doclint.urls import destination, relative_url
+from doclint.index.record import Problem
+from doclint.index.site import Site
+from doclint.index.urls import destination, relative_url
+from doclint.markdown.page import Page, Span, span_at
+from doclint.rules.base import Example, Rule
 
 _NOT_LETTER = re.compile(r"[\W_]+")
 _NEARBY = 200

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from doclint.analysis.glossary import glossary_pages
-from doclint.files import is_index
-from doclint.record import Problem
-from doclint.rule import Example, Rule
-from doclint.site import Site
+from doclint.fs.tree import is_index
+from doclint.index.record import Problem
+from doclint.index.site import Site
+from doclint.rules.base import Example, Rule
 
 
 class GlossaryUnlinked(Rule):

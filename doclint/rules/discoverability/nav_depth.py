@@ -1,10 +1,10 @@
 import posixpath
 from collections.abc import Iterator
 
-from doclint.files import is_index, is_within
-from doclint.record import Problem
-from doclint.rule import Example, Rule
-from doclint.site import Site
+from doclint.fs.tree import is_index, is_within
+from doclint.index.record import Problem
+from doclint.index.site import Site
+from doclint.rules.base import Example, Rule
 
 
 class NavDepth(Rule):

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from doclint.config.schema import Config
-from doclint.page import Page
-from doclint.record import Problem
-from doclint.rule import Example, Rule, problem
-from doclint.terms import word_count
+from doclint.index.record import Problem, problem
+from doclint.markdown.page import Page
+from doclint.markdown.terms import word_count
+from doclint.rules.base import Example, Rule
 
 
 class OverviewDetail(Rule):

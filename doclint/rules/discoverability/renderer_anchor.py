@@ -1,8 +1,8 @@
 from collections.abc import Iterator
 
-from doclint.record import Problem
-from doclint.rule import Example, Rule
-from doclint.site import Site
+from doclint.index.record import Problem
+from doclint.index.site import Site
+from doclint.rules.base import Example, Rule
 
 
 class RendererAnchor(Rule):

@@ -1,10 +1,10 @@
 from collections.abc import Iterator
 
 from doclint.config.schema import Config
-from doclint.page import Page
-from doclint.record import Problem
-from doclint.rule import Example, Rule
-from doclint.site import Site
+from doclint.index.record import Problem
+from doclint.index.site import Site
+from doclint.markdown.page import Page
+from doclint.rules.base import Example, Rule
 
 
 def links_in_paragraphs(page: Page, config: Config) -> set[tuple[int, int]]:

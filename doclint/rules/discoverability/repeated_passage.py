@@ -1,14 +1,14 @@
 import re
 from collections.abc import Iterator
 
-from doclint.cache import digest
 from doclint.config.schema import Config
-from doclint.page import Page
-from doclint.record import Problem, Record
-from doclint.rule import Example, Rule
-from doclint.site import Site
-from doclint.terms import word_count
-from doclint.urls import relative_url
+from doclint.index.cache import digest
+from doclint.index.record import Problem, Record
+from doclint.index.site import Site
+from doclint.index.urls import relative_url
+from doclint.markdown.page import Page
+from doclint.markdown.terms import word_count
+from doclint.rules.base import Example, Rule
 
 _NOT_LETTER = re.compile(r"\W+")
 _PASSAGE = "Each core runs the same kernel on its own part of the data."

@@ -2,9 +2,9 @@ import re
 from collections.abc import Iterator
 
 from doclint.config.schema import Config
-from doclint.page import Page
-from doclint.record import Problem
-from doclint.rule import Example, Rule, problem
+from doclint.index.record import Problem, problem
+from doclint.markdown.page import Page
+from doclint.rules.base import Example, Rule
 
 _LEFT_AS_TEXT = re.compile(
     r"\]\((https?://[^()\s\0]{1,500}|[^(){}\n\0]{1,300}\.md(?:#[^()\s\0]{0,200})?)\)"

@@ -1,4 +1,4 @@
-from doclint.rule import Example, Rule
+from doclint.rules.base import Example, Rule
 
 
 # What was suppressed is known only after every other rule has run, so the linter does this check.

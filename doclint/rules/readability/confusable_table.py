@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
 from doclint.analysis.confusables import comparisons, distinguished, label
-from doclint.record import Problem
-from doclint.rule import Example, Rule
-from doclint.site import Site
+from doclint.index.record import Problem
+from doclint.index.site import Site
+from doclint.rules.base import Example, Rule
 
 
 class ConfusableTable(Rule):

@@ -2,9 +2,9 @@ from collections.abc import Iterator
 
 from doclint.analysis.sections import missing_section
 from doclint.config.schema import Config
-from doclint.page import Page
-from doclint.record import Problem
-from doclint.rule import Example, Rule
+from doclint.index.record import Problem
+from doclint.markdown.page import Page
+from doclint.rules.base import Example, Rule
 
 _PAGE = "# Fill\n\n## Prototype\n\n`Fill(dst, value)`"
 

@@ -2,9 +2,9 @@ import re
 from collections.abc import Iterator
 
 from doclint.config.schema import Config
-from doclint.page import Page, Span
-from doclint.record import Problem
-from doclint.rule import Example, Rule, problem
+from doclint.index.record import Problem, problem
+from doclint.markdown.page import Page, Span
+from doclint.rules.base import Example, Rule
 
 _NAME = re.compile(r"[A-Za-z_][\w\[\]]*", re.ASCII)
 _ITEM = re.compile(rf"({_NAME.pattern}) *(?:\([^()]*\) *)?[:：]", re.ASCII)

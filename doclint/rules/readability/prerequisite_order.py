@@ -1,9 +1,9 @@
 from collections.abc import Iterator
 
-from doclint.record import Problem
-from doclint.rule import Example, Rule
-from doclint.site import Site
-from doclint.urls import relative_url
+from doclint.index.record import Problem
+from doclint.index.site import Site
+from doclint.index.urls import relative_url
+from doclint.rules.base import Example, Rule
 
 
 class PrerequisiteOrder(Rule):

@@ -2,11 +2,11 @@ from collections.abc import Iterator
 
 from doclint.analysis.code import TEACHING, kernel_snippets
 from doclint.config.schema import Config
-from doclint.page import Fence, Page
-from doclint.record import Problem
-from doclint.rule import Example, Rule
-from doclint.site import Site
-from doclint.terms import terms
+from doclint.index.record import Problem
+from doclint.index.site import Site
+from doclint.markdown.page import Fence, Page
+from doclint.markdown.terms import terms
+from doclint.rules.base import Example, Rule
 
 _PAGE = "This kernel does nothing:\n\n```cpp\n__global__ void idle() {}\n```"
 

@@ -4,8 +4,8 @@ import difflib
 import re
 from pathlib import Path
 
-from doclint.fs.textfile import read_text, split_lines, write_text
-from doclint.markdown.fences import CodeFence
+from doclint.fs.textfile import read_text, split_lines, with_lf, write_text
+from doclint.markdown.fences import CodeFence, code_fences
 
 _MARKER = re.compile("`{3,}|~{3,}")
 _WILDCARD = re.compile(r"^[ ]*\.\.\.\n|\.\.\.", re.MULTILINE)
@@ -41,6 +41,9 @@ def difference(shown: str, printed: str) -> str:
 def rewrite_outputs(page: Path, outputs: list[tuple[CodeFence, str]]) -> None:
     """Put each text into its fence, keeping the page's encoding, line ends and indentation."""
     text, encoding = read_text(page)
+    fences = code_fences(with_lf(text))
+    if any(fence not in fences for fence, _ in outputs):
+        raise OSError(0, "it changed while its examples ran")
     lines = split_lines(text)
     for fence, printed in sorted(outputs, key=lambda pair: -pair[0].line):
         opener = lines[fence.line - 1]
@@ -54,5 +57,6 @@ def rewrite_outputs(page: Path, outputs: list[tuple[CodeFence, str]]) -> None:
             longer += marker[0]  # Otherwise this line of the output would end the fence.
         for number in (fence.line - 1, closer) if closer < len(lines) else ():
             lines[number] = lines[number].replace(marker, longer, 1)
-        lines[fence.line : closer] = body
+        options = len(fence.code) - len(fence.code.lstrip("\n")) if fence.directive else 0
+        lines[fence.line + options : closer] = body
     write_text(page, "".join(lines), encoding)

@@ -141,3 +141,90 @@ def test_an_updated_output_cannot_end_its_own_fence(run_page, pytester):
     run_page("'''python\nprint('`' * 3)\n'''\n\n'''text\nold\n'''\n", "--update-examples")
     assert (pytester.path / "page.md").read_text().endswith("````text\n```\n````\n")
     run_page(None).assert_outcomes(passed=1)
+
+
+def test_what_a_child_process_prints_is_output_too(run_page, pytester):
+    code = "import os, sys\nprint(6)\nos.system('echo 7 >&2')\n_ = sys.stdout.buffer.write(b'8')"
+    page = f"'''python\n{code}\n'''\n'''text\n0\n'''\n"
+    run_page(page, "--update-examples").assert_outcomes(passed=1)
+    assert (pytester.path / "page.md").read_text().endswith("```text\n6\n7\n8\n```\n")
+
+
+@pytest.mark.parametrize(
+    ("code", "report"),
+    [("pass", "*prints nothing"), ("open({!r}, 'w').write(''); print(1)", "could not update*")],
+)
+def test_an_update_neither_blanks_an_output_nor_overwrites_an_edit(
+    run_page, pytester, code, report
+):
+    page = pytester.path / "page.md"
+    result = run_page(f"'''py\n{code.format(str(page))}\n'''\n'''text\n7\n'''", "--update-examples")
+    assert result.ret == 1
+    result.stdout.fnmatch_lines([report])
+    assert "7" in page.read_text() or not page.read_text()
+
+
+@pytest.mark.parametrize(
+    "fence",
+    [
+        "'''\n>>> print(1)\n2\n'''",
+        "'''{doctest}\n>>> print(4)\n5\n'''",
+        "'''{code-block} python\n:linenos:\nassert 0\n'''",
+        "'''{code-cell} ipython3\n---\ntags: [a]\n---\nassert 0\n'''",
+        "'''{testcode}\nprint(1)\n'''\n\nIt prints:\n\n'''{testoutput}\n2\n'''",
+        "~~~{note}\n'''python\nassert 0\n'''\n~~~",
+        "'''rust {.run}\nfn main() {}\n'''",
+    ],
+)
+def test_no_kind_of_example_is_passed_over(run_page, fence):
+    result = run_page(fence)
+    result.assert_outcomes(failed=1)
+    assert "SyntaxError" not in result.stdout.str()
+
+
+def test_an_example_that_cannot_be_run_is_named(run_page):
+    page = ":::{code-block} python\n1\n:::\n\n'''{eval-rst}\n.. doctest::\n\n   >>> 1\n'''\n"
+    run_page(page).assert_outcomes(skipped=2)
+
+
+@pytest.mark.parametrize(
+    ("cell", "shown"),
+    [
+        ("import asyncio\nprint(await asyncio.sleep(0, x))", "2"),
+        ("x + 1", "3"),
+        ("def f(a: Unknown): ...\nprint(x)", "2"),
+        ("%precision 2\n!echo {x}", "2"),
+    ],
+)
+def test_what_a_notebook_would_run(run_page, cell, shown):
+    first = "'''{code-cell}\nfrom __future__ import annotations\nx = 2\n'''\n"
+    page = f"{first}'''{{code-cell}}\n{cell}\n'''\n'''text\n{shown}\n'''\n"
+    run_page(page).assert_outcomes(passed=2)
+
+
+def test_another_language_runs_through_its_command(run_page):
+    page = """\
+        '''cpp {title="a b.cpp" flags="-H"}
+        int main() {}
+        '''
+
+        '''text
+        a b.cpp:int main() {}
+        '''
+
+        '''c++ {.fails}
+        void f();
+        '''
+
+        '''cpp {.excerpt}
+        void f();
+        '''
+
+        '''cpp
+        void f();
+        '''
+        """
+    result = run_page(page, "-o", "doc_examples_commands=cpp = grep {flags} main {file}")
+    result.assert_outcomes(passed=3, failed=1)
+    result.stdout.fnmatch_lines(["page.md:17: exit status 1 (line 1 of example.cpp is line 18*"])
+    assert run_page(None, "-o", "doc_examples_commands=cpp").ret == pytest.ExitCode.USAGE_ERROR

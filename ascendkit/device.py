@@ -12,7 +12,8 @@ from ascendkit.check import Checker
 from ascendkit.hardware.parts import DEFAULT_PART, Part, find_part
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Reader
-from ascendkit.machine.launch import DEFAULT_LOOP_LIMIT, Launch, LaunchSpec
+from ascendkit.machine.launch import Launch
+from ascendkit.machine.launch_spec import DEFAULT_LOOP_LIMIT, LaunchSpec
 from ascendkit.machine.values import Values
 from ascendkit.report.files import check_folder
 from ascendkit.report.findings import describe_findings

@@ -8,30 +8,37 @@ import typing as _typing
 from importlib import import_module as _import_module
 
 from ascendkit.asc import runtime
-from ascendkit.asc.automatic import LocalMemAllocator, LocalTensorAuto
-from ascendkit.asc.caches import (
-    data_cache_clean_and_invalid,
-    data_cache_preload,
-    icache_preload,
-    init_soc_state,
+from ascendkit.asc.auto_tensors import LocalTensorAuto
+from ascendkit.asc.constants import ConstExpr
+from ascendkit.asc.exports import exported as _exported
+from ascendkit.asc.inner_modules import mirror as _mirror
+from ascendkit.asc.jit import jit
+from ascendkit.asc.loops import range, static_range
+from ascendkit.asc.unmodelled import stand_ins as _stand_ins
+from ascendkit.isa.copies.data_copy import data_copy
+from ascendkit.isa.copies.padded import (
+    DataCopyExtParams,
+    DataCopyPadExtParams,
+    DataCopyPadParams,
+    data_copy_pad,
 )
-from ascendkit.asc.copies import DataCopyParams, data_copy
-from ascendkit.asc.cross_core import (
-    cross_core_set_flag,
-    cross_core_wait_flag,
-    ib_set,
-    ib_wait,
-    sync_all,
+from ascendkit.isa.copies.runs import DataCopyParams
+from ascendkit.isa.copies.transfers import (
+    set_atomic_add,
+    set_atomic_max,
+    set_atomic_min,
+    set_atomic_none,
+    set_atomic_type,
 )
-from ascendkit.asc.cube.fixpipe import fixpipe, set_fix_pipe_pre_quant_flag
-from ascendkit.asc.cube.loads import load_data, load_data_with_transpose
-from ascendkit.asc.cube.mmad import (
+from ascendkit.isa.cube.fixpipe import fixpipe, set_fix_pipe_pre_quant_flag
+from ascendkit.isa.cube.loads import load_data, load_data_with_transpose
+from ascendkit.isa.cube.mmad import (
     mmad,
     set_hf32_mode,
     set_hf32_trans_mode,
     set_mm_layout_transform,
 )
-from ascendkit.asc.cube.params import (
+from ascendkit.isa.cube.params import (
     DataCopyCO12DstParams,
     FixpipeConfig,
     FixpipeParamsArch3510,
@@ -45,10 +52,9 @@ from ascendkit.asc.cube.params import (
     MmadParams,
     Nd2NzParams,
 )
-from ascendkit.asc.cube.sparse import load_data_with_sparse, mmad_with_sparse
-from ascendkit.asc.cube.staging import init_const_value
-from ascendkit.asc.debugging import dump_acc_chk_point, dump_tensor, printf, static_assert, trap
-from ascendkit.asc.dtypes import (
+from ascendkit.isa.cube.sparse import load_data_with_sparse, mmad_with_sparse
+from ascendkit.isa.cube.staging import init_const_value
+from ascendkit.isa.dtypes import (
     DataType,
     bfloat16,
     bit,
@@ -71,7 +77,7 @@ from ascendkit.asc.dtypes import (
     uint64,
     void,
 )
-from ascendkit.asc.enums import (
+from ascendkit.isa.enums import (
     CMPMODE,
     AippInputFormat,
     AtomicDtype,
@@ -107,30 +113,33 @@ from ascendkit.asc.enums import (
     TransposeType,
     pad_t,
 )
-from ascendkit.asc.exports import exported as _exported
-from ascendkit.asc.inner_modules import mirror as _mirror
-from ascendkit.asc.jit import jit
-from ascendkit.asc.loops import range, static_range
-from ascendkit.asc.padded_copies import (
-    DataCopyExtParams,
-    DataCopyPadExtParams,
-    DataCopyPadParams,
-    data_copy_pad,
+from ascendkit.isa.memory.placed_tensors import LocalMemAllocator
+from ascendkit.isa.memory.pools import TBuf, TBufPool, TPipe, get_tpipe_ptr
+from ascendkit.isa.memory.queues import TQue, TQueBind
+from ascendkit.isa.memory.shapes import ShapeInfo, array, get_shape_size
+from ascendkit.isa.memory.tensors import GlobalAddress, GlobalTensor, LocalTensor
+from ascendkit.isa.scalar.caches import (
+    data_cache_clean_and_invalid,
+    data_cache_preload,
+    icache_preload,
+    init_soc_state,
 )
-from ascendkit.asc.pools import TBuf, TBufPool, TPipe, get_tpipe_ptr
-from ascendkit.asc.queues import TQue, TQueBind
-from ascendkit.asc.scalar_functions import (
+from ascendkit.isa.scalar.debugging import (
+    dump_acc_chk_point,
+    dump_tensor,
+    printf,
+    static_assert,
+    trap,
+)
+from ascendkit.isa.scalar.functions import (
     count_bits_cnt_same_as_sign_bit,
     scalar_cast,
     scalar_count_leading_zero,
     scalar_get_count_of_value,
     scalar_get_sff_value,
 )
-from ascendkit.asc.scalars import ConstExpr, ceildiv, number
-from ascendkit.asc.shapes import ShapeInfo, array, get_shape_size
-from ascendkit.asc.structs import Field, Struct, StructField
-from ascendkit.asc.sync import data_sync_barrier, pipe_barrier, set_flag, wait_flag
-from ascendkit.asc.system import (
+from ascendkit.isa.scalar.structs import Field, Struct, StructField
+from ascendkit.isa.scalar.system import (
     DEFAULT_C0_SIZE,
     ONE_BLK_SIZE,
     TOTAL_L0C_SIZE,
@@ -145,16 +154,16 @@ from ascendkit.asc.system import (
     get_task_ratio,
     property,
 )
-from ascendkit.asc.tensors import GlobalAddress, GlobalTensor, LocalTensor
-from ascendkit.asc.transfers import (
-    set_atomic_add,
-    set_atomic_max,
-    set_atomic_min,
-    set_atomic_none,
-    set_atomic_type,
+from ascendkit.isa.scalar.values import ceildiv, number
+from ascendkit.isa.sync.cross_core import (
+    cross_core_set_flag,
+    cross_core_wait_flag,
+    ib_set,
+    ib_wait,
+    sync_all,
 )
-from ascendkit.asc.unmodelled import stand_ins as _stand_ins
-from ascendkit.asc.vector.arithmetic import (
+from ascendkit.isa.sync.flags import data_sync_barrier, pipe_barrier, set_flag, wait_flag
+from ascendkit.isa.vector.arithmetic import (
     abs,
     add,
     add_relu,
@@ -185,7 +194,7 @@ from ascendkit.asc.vector.arithmetic import (
     sub,
     sub_relu,
 )
-from ascendkit.asc.vector.casts import (
+from ascendkit.isa.vector.casts import (
     add_deq_relu,
     add_relu_cast,
     cast,
@@ -193,18 +202,18 @@ from ascendkit.asc.vector.casts import (
     set_deq_scale,
     sub_relu_cast,
 )
-from ascendkit.asc.vector.compaction import (
+from ascendkit.isa.vector.compaction import (
     GatherMaskParams,
     gather_mask,
     get_gather_mask_remain_count,
 )
-from ascendkit.asc.vector.comparisons import compare, compare_scalar, get_cmp_mask, set_cmp_mask
-from ascendkit.asc.vector.fills import BrcbRepeatParams, brcb, create_vec_index, duplicate
-from ascendkit.asc.vector.gathers import GatherRepeatParams, gather, gatherb, scatter
-from ascendkit.asc.vector.masks import reset_mask, set_mask_count, set_mask_norm, set_vector_mask
-from ascendkit.asc.vector.moves import CopyRepeatParams, copy
-from ascendkit.asc.vector.params import BinaryRepeatParams, UnaryRepeatParams
-from ascendkit.asc.vector.reductions import (
+from ascendkit.isa.vector.comparisons import compare, compare_scalar, get_cmp_mask, set_cmp_mask
+from ascendkit.isa.vector.fills import BrcbRepeatParams, brcb, create_vec_index, duplicate
+from ascendkit.isa.vector.gathers import GatherRepeatParams, gather, gatherb, scatter
+from ascendkit.isa.vector.masks import reset_mask, set_mask_count, set_mask_norm, set_vector_mask
+from ascendkit.isa.vector.moves import CopyRepeatParams, copy
+from ascendkit.isa.vector.params import BinaryRepeatParams, UnaryRepeatParams
+from ascendkit.isa.vector.reductions import (
     block_reduce_max,
     block_reduce_min,
     block_reduce_sum,
@@ -214,9 +223,9 @@ from ascendkit.asc.vector.reductions import (
     whole_reduce_min,
     whole_reduce_sum,
 )
-from ascendkit.asc.vector.selection import select
-from ascendkit.asc.vector.totals import reduce_max, reduce_min, reduce_sum
-from ascendkit.asc.vector.transposes import (
+from ascendkit.isa.vector.selection import select
+from ascendkit.isa.vector.tensor_reductions import reduce_max, reduce_min, reduce_sum
+from ascendkit.isa.vector.transposes import (
     TransDataTo5HDParams,
     TransposeParamsExt,
     trans_data_to_5hd,

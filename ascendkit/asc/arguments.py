@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from ascendkit.asc import dtypes
-from ascendkit.asc.scalars import Scalar, materialize
-from ascendkit.asc.structs import Struct
-from ascendkit.asc.tensors import GlobalAddress
+from ascendkit.isa import dtypes
+from ascendkit.isa.host_arrays import as_array, element_type
+from ascendkit.isa.memory.tensors import GlobalAddress
+from ascendkit.isa.scalar.structs import Struct
+from ascendkit.isa.scalar.values import Scalar, materialize
 from ascendkit.machine.host_memory import HostMemory
 from ascendkit.machine.memory import Array
 
@@ -24,11 +25,11 @@ class Arguments:
         for name, value in values.items():
             if name in constants:
                 continue
-            if (array := _as_array(name, value)) is not None:
+            if (array := as_array(name, value)) is not None:
                 arrays[name] = array
             elif not isinstance(value, Struct):
                 self.values[name] = _as_scalar(name, value)
-        element_types = {name: _element_type(name, array) for name, array in arrays.items()}
+        element_types = {name: element_type(name, array) for name, array in arrays.items()}
         self.memory = HostMemory(arrays)
         for name, buffer in self.memory.buffers.items():
             self.values[name] = GlobalAddress(buffer, buffer.start, element_types[name])
@@ -45,32 +46,9 @@ class Arguments:
 
 def element_type_of(argument: Any) -> dtypes.DataType:
     """The type of the elements of an array or tensor that `Arguments` has accepted."""
-    array = _as_array("", argument)
+    array = as_array("", argument)
     assert array is not None
-    return _element_type("", array)
-
-
-def _as_array(name: str, value: Any) -> Array | None:
-    if isinstance(value, np.ndarray):
-        return np.asarray(value)
-    if not (hasattr(value, "detach") and hasattr(value, "numpy")):
-        return None
-    if value.device.type != "cpu":
-        raise TypeError(f"argument {name!r} is on {value.device}; the model takes CPU tensors")
-    tensor = value.detach()
-    if str(tensor.dtype) == "torch.bfloat16":
-        import torch  # Already loaded, since the caller made this tensor.
-
-        bits: Array = tensor.view(torch.int16).numpy()
-        return bits.view(dtypes.bfloat16.numpy)
-    return np.asarray(tensor.numpy())
-
-
-def _element_type(name: str, array: Array) -> dtypes.DataType:
-    dtype = dtypes.from_numpy(array.dtype)
-    if dtype is None:
-        raise TypeError(f"argument {name!r} has type {array.dtype}, which the device lacks")
-    return dtype
+    return element_type("", array)
 
 
 def _as_scalar(name: str, value: Any) -> Scalar:

@@ -1,6 +1,6 @@
 """Every declared API, including those of the packages that otherwise load on first use."""
 
 from ascendkit.asc import adv, lib  # noqa: F401
-from ascendkit.asc.declarations import APIS
+from ascendkit.isa.declarations import APIS
 
 __all__ = ["APIS"]

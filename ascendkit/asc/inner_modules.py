@@ -6,7 +6,7 @@ Each is another way to the names in `asc` itself.
 import sys
 from types import ModuleType
 
-from ascendkit.asc import dtypes
+from ascendkit.isa import dtypes
 
 _CORE = (
     "array constexpr dtype enums memory_allocator ops properties range struct tensor types utils"

@@ -8,24 +8,21 @@ from types import FunctionType
 from typing import Any, NamedTuple, overload
 
 from ascendkit.asc.arguments import Arguments
-from ascendkit.asc.declarations import Api
+from ascendkit.asc.front_end import Python
 from ascendkit.asc.jit_options import ALL_OPTIONS, MODEL_OPTIONS, Options
 from ascendkit.asc.kernel_code import KernelCode
-from ascendkit.asc.kernel_types import (
-    CORES_PER_BLOCK,
-    MATMUL_NAMES,
-    KernelType,
-    LeaveKernel,
-    MatmulMode,
-    infer_kernel_type,
-    part_for,
-)
+from ascendkit.asc.kernel_inference import MATMUL_NAMES, infer_kernel_type
+from ascendkit.asc.loop_rewriting import rewrite
 from ascendkit.asc.portability import portability_findings
-from ascendkit.asc.rewrite import rewrite
-from ascendkit.asc.scalars import materialize
-from ascendkit.device import current_device
+from ascendkit.isa.declarations import Api
+from ascendkit.isa.kernel_types import (
+    CORES_PER_BLOCK,
+    KernelType,
+    MatmulMode,
+)
+from ascendkit.isa.launching import launch
+from ascendkit.isa.scalar.values import materialize
 from ascendkit.machine.core import RUNNING_CORE, Core
-from ascendkit.machine.launch import LaunchSpec, rare_collections
 from ascendkit.machine.tracebacks import hide_our_frames
 
 _PLAIN = frozenset({int, float, bool})
@@ -130,21 +127,7 @@ class JITFunction(KernelCode):
             options.kernel_type or infer_kernel_type(names, options.matmul_cube_only)
         )
         insert_sync = options.insert_sync
-        device = current_device()
-        cubes, vectors = CORES_PER_BLOCK[kernel_type]
-        spec = LaunchSpec(
-            kernel=name,
-            site=self.site,
-            part=part_for(name, kernel_type, blocks, device.part, device._larger_part),
-            blocks=blocks,
-            cubes_per_block=cubes,
-            vectors_per_block=vectors,
-            arguments=tuple(arguments.memory.buffers.values()),
-            signals_between_cores=kernel_type.name.startswith("MIX"),
-            auto_sync=bool(options.auto_sync),
-            insert_sync="LocalTensorAuto" in names if insert_sync is None else insert_sync,
-        )
-
+        cubes, _ = CORES_PER_BLOCK[kernel_type]
         for listener in LAUNCH_LISTENERS:
             listener(Request(self, bound.arguments, given))
 
@@ -160,18 +143,25 @@ class JITFunction(KernelCode):
             core.state(MatmulMode).cube_only = options.matmul_cube_only
             try:
                 self._body(*call.args, **call.kwargs)
-            except LeaveKernel:
-                pass
             except Exception as error:
-                from ascendkit.asc.mistakes import explained  # Most runs never need it.
+                from ascendkit.asc.python_errors import explained  # Most runs never need it.
 
                 if (better := explained(error, core)) is error:
                     raise
                 raise better from None
 
         try:
-            with rare_collections():
-                device._launch(spec, run_core)
+            launch(
+                Python(),
+                name,
+                self.site,
+                kernel_type,
+                blocks,
+                arguments.memory.buffers.values(),
+                run_core,
+                auto_sync=bool(options.auto_sync),
+                insert_sync="LocalTensorAuto" in names if insert_sync is None else insert_sync,
+            )
         finally:
             arguments.memory.write_back()
 

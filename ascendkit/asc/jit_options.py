@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, fields
 
-from ascendkit.asc.kernel_types import KernelType
+from ascendkit.isa.kernel_types import KernelType
 
 # pyasc's options that steer only its compiler.
 _COMPILER_OPTIONS = frozenset(

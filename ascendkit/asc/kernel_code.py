@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-from ascendkit.asc.rewrite import parse_function
+from ascendkit.asc.loop_rewriting import parse_function
 from ascendkit.machine.findings import Site
-from ascendkit.machine.sites import is_internal
+from ascendkit.machine.tracebacks import is_internal
 
 
 class KernelCode:

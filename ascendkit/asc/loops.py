@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any, NoReturn
 
-from ascendkit.asc.declarations import Api
-from ascendkit.asc.scalars import Scalar, index_scalar
+from ascendkit.isa.declarations import Api
+from ascendkit.isa.scalar.values import Scalar, index_scalar
 from ascendkit.machine.core import Core
 
 _RANGE = Api("range", "kernel/range")

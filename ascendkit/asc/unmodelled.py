@@ -5,9 +5,8 @@ from enum import EnumType
 from importlib import import_module
 from typing import Any, NamedTuple, NoReturn
 
-from ascendkit.asc.spelling import closest
+from ascendkit.asc.near_names import closest
 from ascendkit.machine.core import RUNNING_CORE
-from ascendkit.machine.sites import user_site
 
 
 class Gap(NamedTuple):
@@ -95,7 +94,7 @@ def _stand_in(name: str, gap: Gap) -> type:
         core = RUNNING_CORE.get()
         if core is None:
             raise NotImplementedError(f"{message}; {gap.advice}" if gap.advice else message)
-        core.site = user_site() or core.site
+        core.site = core.front_end.running_site(core)
         core.stop("unsupported", message, fix=gap.advice)
 
     return type(name.rpartition(".")[2], (), {"__new__": refuse, "__doc__": "Not modelled."})

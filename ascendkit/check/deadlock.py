@@ -129,7 +129,7 @@ def _fix(stuck: _Stuck) -> str:
     flag = stuck.wait.flag
     if stuck.rank == _NEVER_SET and isinstance(flag, PipeFlag):
         return (
-            f"put asc.set_flag(asc.HardEvent.{flag.source.name}_{flag.target.name}, "
+            f"put @set_flag(@HardEvent.{flag.source.name}_{flag.target.name}, "
             f"{flag.event_id}) before this wait; a wait at the top of a loop needs one set before "
             "the loop"
         )

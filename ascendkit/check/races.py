@@ -18,7 +18,7 @@ READ, WRITE, CACHED_WRITE, WRITE_BACK = range(4)
 """What an access does. A scalar write to GM is cached, and later its whole line is written back."""
 
 _USER_EVENT_IDS = range(6)
-_CLEAN = "asc.data_cache_clean_and_invalid"
+_CLEAN = "@data_cache_clean_and_invalid"
 
 
 class Access:
@@ -69,7 +69,11 @@ class RaceLog:
             if name not in finding.cores:
                 finding.cores.append(name)
             return
-        new = _stale(earlier, later, stale_since) if stale_since else _race(core, earlier, later)
+        new = (
+            _stale(core, earlier, later, stale_since)
+            if stale_since
+            else _race(core, earlier, later)
+        )
         self._worded[key] = self._launch.findings.add(new, name, topic)
 
 
@@ -77,9 +81,9 @@ def _race(core: Core, earlier: Access, later: Access) -> Finding:
     fix = _ordering(core, earlier, later)
     if WRITE_BACK in (earlier.mode, later.mode) or earlier.mode == later.mode == CACHED_WRITE:
         message = (
-            f"{_who(later)} and {_who(earlier)} write to one {DATA_CACHE_LINE}-byte line, at "
-            f"{_bytes(earlier, later)}. A scalar write goes to the data cache, which writes the "
-            "whole line back at an unknown time and so undoes the other write."
+            f"{_who(core, later)} and {_who(core, earlier)} write to one {DATA_CACHE_LINE}-byte "
+            f"line, at {_bytes(earlier, later)}. A scalar write goes to the data cache, which "
+            "writes the whole line back at an unknown time and so undoes the other write."
         )
         fix = (
             f"give each writer its own {DATA_CACHE_LINE}-byte lines, or stage the values in UB "
@@ -88,18 +92,18 @@ def _race(core: Core, earlier: Access, later: Access) -> Finding:
         )
     elif earlier.mode == CACHED_WRITE:
         message = (
-            f"{_who(later)} {later.verb} {_bytes(earlier, later)} while the scalar write of "
-            f"{_who(earlier)} may still be in that core's data cache."
+            f"{_who(core, later)} {later.verb} {_bytes(earlier, later)} while the scalar write of "
+            f"{_who(core, earlier)} may still be in that core's data cache."
         )
         fix = f"call {_CLEAN} on that element after {_line(earlier.site, later.site)}"
         if earlier.thread.core is not later.thread.core:
-            fix += ", and only then signal the other core with a cross-core flag or asc.sync_all()"
+            fix += ", and only then signal the other core with a cross-core flag or @sync_all()"
     else:
         hazard = f"{'read' if later.mode == READ else 'write'} after "
         hazard += "read" if earlier.mode == READ else "write"
         message = (
-            f"{hazard}: {_who(later)} {later.verb} {_bytes(earlier, later)}, which "
-            f"{_who(earlier)} {earlier.verb}, and nothing orders the two."
+            f"{hazard}: {_who(core, later)} {later.verb} {_bytes(earlier, later)}, which "
+            f"{_who(core, earlier)} {earlier.verb}, and nothing orders the two."
         )
         ours, theirs = later.region.buffer, earlier.region.buffer
         if ours.name != theirs.name and ours.memory.owner is not None:
@@ -109,29 +113,30 @@ def _race(core: Core, earlier: Access, later: Access) -> Finding:
                 " A queue orders only the two pipes of its position: across enque and deque, and "
                 "across free_tensor and alloc_tensor."
             )
-    return Finding("race", message, later.site, fix=fix, notes=(_note(earlier, later),))
+    return Finding("race", message, later.site, fix=fix, notes=(_note(core, earlier, later),))
 
 
-def _stale(earlier: Access, later: Access, cached_at: Site) -> Finding:
+def _stale(core: Core, earlier: Access, later: Access, cached_at: Site) -> Finding:
     effect = "reads" if later.mode == READ else "writes back"
     return Finding(
         "race",
-        f"{_who(later)} {effect} {_bytes(earlier, later)} from a data cache line that may have "
-        f"been loaded before {_who(earlier)} wrote them.",
+        f"{_who(core, later)} {effect} {_bytes(earlier, later)} from a data cache line that "
+        f"may have been loaded before {_who(core, earlier)} wrote them.",
         later.site,
         fix=f"call {_CLEAN} on that element just before line {later.site.line}",
-        notes=(_note(earlier, later), Note(cached_at, "the line was loaded here")),
+        notes=(_note(core, earlier, later), Note(cached_at, "the line was loaded here")),
     )
 
 
-def _note(earlier: Access, later: Access) -> Note:
+def _note(core: Core, earlier: Access, later: Access) -> Note:
     again = earlier.site == later.site and earlier.thread is later.thread
     where = "in an earlier run of this line" if again else "here"
-    return Note(earlier.site, f"{_who(earlier)} {earlier.verb} them {where}")
+    return Note(earlier.site, f"{_who(core, earlier)} {earlier.verb} them {where}")
 
 
-def _who(access: Access) -> str:
-    return f"{access.name} ({access.thread.core.name} {access.thread.pipe.name})"
+def _who(core: Core, access: Access) -> str:
+    name = core.front_end.name(access.name)
+    return f"{name} ({access.thread.core.name} {access.thread.pipe.name})"
 
 
 def _bytes(earlier: Access, later: Access) -> str:
@@ -154,19 +159,19 @@ def _ordering(core: Core, earlier: Access, later: Access) -> str:
         return _ordering_cores(earlier, later, after, before)
     if source is target or (source, target) not in FLAG_PAIRS[later.thread.core.kind]:
         pipe = source.name if source is target else "ALL"
-        barrier = f"asc.pipe_barrier(asc.PipeID.PIPE_{pipe})"
+        barrier = f"@pipe_barrier(@PipeID.PIPE_{pipe})"
         if earlier.site == later.site:
             return f"put {barrier} between one run of {before} and the next"
         return f"put {barrier} between {after} and {before}"
     for number in range(EVENT_IDS):
         for signal, *_ in core.releases.get(PipeFlag(source, target, number), ()):
             if earlier.done < signal.serial < later.done:
-                wait = f"asc.wait_flag(asc.HardEvent.{source.name}_{target.name}, {number})"
+                wait = f"@wait_flag(@HardEvent.{source.name}_{target.name}, {number})"
                 return (
                     f"put {wait} before {before}, for the set on {_line(signal.site, later.site)}"
                 )
-    flag = f"asc.HardEvent.{source.name}_{target.name}, {_unused_id(core, source, target)}"
-    fix = f"put asc.set_flag({flag}) after {after}, and asc.wait_flag({flag}) before {before}"
+    flag = f"@HardEvent.{source.name}_{target.name}, {_unused_id(core, source, target)}"
+    fix = f"put @set_flag({flag}) after {after}, and @wait_flag({flag}) before {before}"
     if earlier.site.file == later.site.file and earlier.site.line > later.site.line:
         fix += "; if the pair spans two trips of a loop, also set it before the loop and wait after"
     return fix
@@ -193,13 +198,13 @@ def _ordering_cores(earlier: Access, later: Access, after: str, before: str) -> 
     ways = []
     if mode is not None and earlier.thread.pipe is not Pipe.S:
         ways.append(
-            f"put asc.cross_core_set_flag(id, {mode}, asc.PipeID.PIPE_{earlier.thread.pipe.name}) "
-            f"after {after}, and asc.cross_core_wait_flag(id, {mode}, "
-            f"asc.PipeID.PIPE_{later.thread.pipe.name}) before {before}"
+            f"put @cross_core_set_flag(id, {mode}, @PipeID.PIPE_{earlier.thread.pipe.name}) "
+            f"after {after}, and @cross_core_wait_flag(id, {mode}, "
+            f"@PipeID.PIPE_{later.thread.pipe.name}) before {before}"
         )
     if not ways:
-        barrier = "asc.sync_all()" if vectors else "asc.sync_all(is_aiv_only=False)"
+        barrier = "@sync_all()" if vectors else "@sync_all(is_aiv_only=False)"
         ways.append(f"let every core call {barrier} between the two")
     if earlier.mode and later.mode and first.kind is second.kind:
-        ways.insert(0, "give each core its own bytes, or add with asc.set_atomic_add")
+        ways.insert(0, "give each core its own bytes, or add with @set_atomic_add")
     return "; or ".join(ways)

@@ -19,8 +19,8 @@ _ZEROS = memoryview(bytes(1 << 20))
 _SCRATCH = "workspace"
 """An argument with this in its name is no result."""
 _FIX = (
-    "write those bytes first, for example with asc.duplicate or the padding of "
-    "asc.data_copy_pad, or shorten the access so that it leaves them out"
+    "write those bytes first, for example with @duplicate or the padding of "
+    "@data_copy_pad, or shorten the access so that it leaves them out"
 )
 
 
@@ -72,6 +72,7 @@ class Uninitialized:
 
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
+        self._name = launch.spec.front_end.name
         self._shadows: dict[Memory, _Shadow] = {}
         self._epoch = object()
         """Replaced whenever bytes are tagged. A region marked with it has no tags."""
@@ -131,7 +132,7 @@ class Uninitialized:
         worst = max((int(tags.max(initial=0)) for tags in sources), default=0)
         if not instruction.writes:
             if worst and op.kind is Kind.SCALAR:
-                note = Note(instruction.site, f"{op.name} takes the value here")
+                note = Note(instruction.site, f"{self._name(op.name)} takes the value here")
                 self._report(worst, "the scalar unit", note, instruction.core.name)
             return
         if op.flow is None:
@@ -172,7 +173,8 @@ class Uninitialized:
             tag = self._tags[key] = min(UNDEFINED + 1 + len(self._tags), _LAST_TAG)
             starts = region.element_starts()[fresh] - buffer.start
             text = (
-                f"{instruction.op.name} ({instruction.core.name} {instruction.pipe.name}) reads "
+                f"{self._name(instruction.op.name)} "
+                f"({instruction.core.name} {instruction.pipe.name}) reads "
                 f"bytes {starts.min()} to {starts.max() + region.dtype.itemsize - 1} of "
                 f"{buffer.name} in {buffer.memory.space.name}"
             )

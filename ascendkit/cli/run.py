@@ -9,7 +9,7 @@ from pathlib import Path
 from ascendkit.cli.errors import UsageError
 from ascendkit.cli.script import Script
 from ascendkit.device import Device, set_ambient_device
-from ascendkit.machine.launch import DEFAULT_LOOP_LIMIT
+from ascendkit.machine.launch_spec import DEFAULT_LOOP_LIMIT
 from ascendkit.report.files import check_folder, replacing
 from ascendkit.report.json_report import write_json
 from ascendkit.report.launch import LaunchReport

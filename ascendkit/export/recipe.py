@@ -23,6 +23,7 @@ import numpy as np
 
 from ascendkit import asc
 from ascendkit.asc.arguments import element_type_of
+from ascendkit.asc.exports import HOMES
 from ascendkit.asc.jit import Request
 from ascendkit.asc.kernel_code import KernelCode
 from ascendkit.export.extensions import extensions_in
@@ -219,6 +220,6 @@ def _language_paths() -> dict[int, str]:
             home = member.__name__ if isinstance(member, ModuleType) else type(member).__module__
             if callable(member):
                 home = getattr(member, "__module__", home)
-            if not name.startswith("_") and home.startswith(asc.__name__):
+            if not name.startswith("_") and home.startswith(HOMES):
                 paths.setdefault(id(member), prefix + name)
     return paths

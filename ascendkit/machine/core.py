@@ -1,16 +1,17 @@
 """One core: its memories, its pipes, and the issue of instructions to them."""
 
 from collections import defaultdict, deque
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from contextvars import ContextVar
-from typing import TYPE_CHECKING, Any, NoReturn, Protocol, TypeVar
+from typing import Any, NoReturn, Protocol, TypeVar
 
 import numpy as np
 
 from ascendkit.hardware.architectures import DEEP_QUEUE, QUEUE_DEPTHS
+from ascendkit.hardware.parts import Part
 from ascendkit.hardware.units import PIPES_OF, Pipe, Space
 from ascendkit.machine.auto_sync import AutoSync, covered_pairs
-from ascendkit.machine.findings import Code, Finding, Note, Severity
+from ascendkit.machine.findings import Code, Finding, FindingLog, Note, Severity
 from ascendkit.machine.flags import Channel, PipeFlag, Release
 from ascendkit.machine.instruction import (
     PIPE_BARRIER,
@@ -22,10 +23,8 @@ from ascendkit.machine.instruction import (
     Operation,
     SyncInstruction,
 )
+from ascendkit.machine.launch_spec import LaunchSpec
 from ascendkit.machine.memory import POISON, Memory
-
-if TYPE_CHECKING:
-    from ascendkit.machine.launch import Launch
 
 T = TypeVar("T")
 
@@ -48,10 +47,30 @@ class _StateGetter(Protocol):
     def __call__(self, kind: Callable[[], T], /) -> T: ...
 
 
+class Surroundings(Protocol):
+    """The launch, as a core and its instructions see it."""
+
+    spec: LaunchSpec
+    part: Part
+    findings: FindingLog
+    readers: list[Callable[[Instruction], None]]
+    flag_readers: list[Callable[[Instruction], None]]
+    channels: dict[Hashable, Channel]
+    shared: dict[Hashable, object]
+    blocked: set[int]
+
+    @property
+    def cores(self) -> Sequence["Core"]: ...
+    def update_memories(self) -> None: ...
+    def suspend(self, core: "Core") -> None: ...
+    def give_way(self, core: "Core") -> None: ...
+    def send(self, channel: Channel, instruction: Instruction) -> None: ...
+
+
 class Core:
     """Runs one copy of the kernel. Instructions retire at once unless their pipe is blocked."""
 
-    def __init__(self, launch: "Launch", identity: CoreId) -> None:
+    def __init__(self, launch: Surroundings, identity: CoreId) -> None:
         self.launch = launch
         self.id = identity
         self.kind = identity.kind
@@ -60,6 +79,8 @@ class Core:
         self.grids = {space: spec.alignment for space, spec in self.architecture.memories.items()}
         self.site = launch.spec.site
         """The user's line that is running."""
+        self.front_end = launch.spec.front_end
+        self.locate = self.front_end.locator(self)
         self.api: Any = None
         """The declaration of the API that this line called."""
         self.issued = 0
@@ -80,6 +101,13 @@ class Core:
             data = np.full(self.architecture.memories[space].size, POISON, np.uint8)
             memory = self._memories[space] = Memory(space, data, self.id.slot)
         return memory
+
+    def name_for(self, noun: str, position: str) -> str:
+        """What to call the thing that the running line creates: by its variable, or its line."""
+        variable = self.front_end.variable_at(self.site)
+        if variable in ("", noun):
+            return f"the {position} {noun} of line {self.site.line}"
+        return f"{noun} {variable}"
 
     def report(
         self,

@@ -1,6 +1,6 @@
 """What a launch has to say about a kernel, and where in the source it says it."""
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
@@ -26,11 +26,21 @@ _CAUSES: dict[Code, tuple[Code, ...]] = {
 """The errors that tend to cause each code, as a refused write leaves bytes unwritten."""
 
 
-class Site(NamedTuple):
-    """A line of the user's source."""
-
+class _Line(NamedTuple):
     file: str
     line: int
+
+
+class Site(_Line):
+    """A line of the user's source. Sites with other callers are still equal."""
+
+    callers: tuple["Site", ...] = ()
+    """The lines through which the kernel reached it, innermost first."""
+
+    def called_from(self, callers: tuple["Site", ...]) -> "Site":
+        site = Site(*self)
+        site.callers = callers
+        return site
 
 
 class Note(NamedTuple):
@@ -70,7 +80,8 @@ class Finding:
 class FindingLog:
     """Collects findings, folding the repeats of one fault into its first occurrence."""
 
-    def __init__(self) -> None:
+    def __init__(self, spell: Callable[[str], str] = str) -> None:
+        self._spell = spell
         self._findings: dict[Hashable, Finding] = {}
 
     def add(self, finding: Finding, core: str = "", topic: Hashable = None) -> Finding:
@@ -82,12 +93,17 @@ class FindingLog:
         first = self._findings.setdefault((finding.code, topic, lines), finding)
         if first is not finding:
             first.count += 1
-        elif cause := self._likely_cause(finding):
-            advice = f"fix the {cause.code} error on line {cause.line} first, as it may cause this"
-            finding.fix = f"{advice}; otherwise {finding.fix}" if finding.fix else advice
+        else:
+            self._word(finding)
         if core and core not in first.cores:
             first.cores.append(core)
         return first
+
+    def _word(self, finding: Finding) -> None:
+        finding.message, finding.fix = self._spell(finding.message), self._spell(finding.fix)
+        if cause := self._likely_cause(finding):
+            advice = f"fix the {cause.code} error on line {cause.line} first, as it may cause this"
+            finding.fix = f"{advice}; otherwise {finding.fix}" if finding.fix else advice
 
     def _likely_cause(self, finding: Finding) -> Finding | None:
         codes = _CAUSES.get(finding.code, ())

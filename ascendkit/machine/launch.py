@@ -5,57 +5,18 @@ import gc
 from collections import deque
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
 
 import numpy as np
 from greenlet import getcurrent, greenlet
 
-from ascendkit.hardware.parts import VECTOR_CORES_PER_CUBE, Part
-from ascendkit.hardware.units import CoreKind
 from ascendkit.machine.core import RUNNING_CORE, Core, LaunchStopped
-from ascendkit.machine.findings import FindingLog, Site
+from ascendkit.machine.findings import FindingLog
 from ascendkit.machine.flags import Channel
-from ascendkit.machine.instruction import CoreId, Instruction, Reader
-from ascendkit.machine.memory import Buffer
+from ascendkit.machine.instruction import Instruction, Reader
+from ascendkit.machine.launch_spec import LaunchSpec
 from ascendkit.machine.values import Values
 
-DEFAULT_LOOP_LIMIT = 1_000_000
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
-
-
-@dataclass(frozen=True)
-class LaunchSpec:
-    """What to run, and under which settings."""
-
-    kernel: str
-    site: Site
-    part: Part
-    blocks: int
-    cubes_per_block: int
-    vectors_per_block: int
-    arguments: tuple[Buffer, ...] = ()
-    signals_between_cores: bool = True
-    """Whether the device would start the unit that carries flags between cores."""
-    auto_sync: bool = True
-    insert_sync: bool = False
-    checked: bool = True
-    timing_only: bool = False
-    loop_limit: int = DEFAULT_LOOP_LIMIT
-
-    @property
-    def mixed(self) -> bool:
-        return self.cubes_per_block > 0 and self.vectors_per_block > 0
-
-    def core_ids(self) -> list[CoreId]:
-        ids: list[CoreId] = []
-        for block in range(self.blocks):
-            if self.cubes_per_block:
-                ids.append(CoreId(len(ids), CoreKind.AIC, block, block, 0))
-            group = block if self.mixed else block // VECTOR_CORES_PER_CUBE
-            for sub_block in range(self.vectors_per_block):
-                block_idx = block * self.vectors_per_block + sub_block
-                ids.append(CoreId(len(ids), CoreKind.AIV, block_idx, group, sub_block))
-        return ids
 
 
 class Launch:
@@ -64,7 +25,7 @@ class Launch:
     def __init__(self, spec: LaunchSpec) -> None:
         self.spec = spec
         self.part = spec.part
-        self.findings = FindingLog()
+        self.findings = FindingLog(spec.front_end.spell)
         self.readers: list[Callable[[Instruction], None]] = []
         self.flag_readers: list[Callable[[Instruction], None]] = []
         """The readers to which a set or a wait matters."""

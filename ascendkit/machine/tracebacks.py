@@ -3,11 +3,18 @@
 import os
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 from types import TracebackType
 
-from ascendkit.machine.sites import is_internal
-
+_PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+# These hold kernels, whose own lines are the useful ones to report.
+_KERNEL_FOLDERS = (_PACKAGE + "blocks" + os.sep, _PACKAGE + "examples" + os.sep)
 _LIBRARIES = frozenset({*sys.stdlib_module_names, "numpy", "ml_dtypes"})
+
+
+@lru_cache(maxsize=1024)
+def is_internal(file: str) -> bool:
+    return file.startswith(_PACKAGE) and not file.startswith(_KERNEL_FOLDERS)
 
 
 def entries(error: BaseException) -> Iterator[tuple[TracebackType, bool]]:

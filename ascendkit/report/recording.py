@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 from ascendkit.hardware.units import Pipe
 from ascendkit.machine.findings import Site
 from ascendkit.machine.instruction import Kind
-from ascendkit.machine.launch import LaunchSpec
+from ascendkit.machine.launch_spec import LaunchSpec
 from ascendkit.report.footprints import Footprints, Operand
 from ascendkit.report.launch import LineCost
 from ascendkit.report.usage import pipe_name

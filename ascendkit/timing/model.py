@@ -7,7 +7,7 @@ import numpy as np
 from ascendkit.hardware.speeds import Speeds, speeds_of
 from ascendkit.hardware.units import Pipe
 from ascendkit.machine.instruction import Instruction
-from ascendkit.machine.launch import LaunchSpec
+from ascendkit.machine.launch_spec import LaunchSpec
 from ascendkit.timing.prices import price
 from ascendkit.timing.replay import Replay
 from ascendkit.timing.result import CoreTotals, Step, Timing

@@ -11,7 +11,7 @@ from ascendkit.hardware.architectures import DATA_CACHE_LINE
 from ascendkit.hardware.speeds import DATA_CACHE_BYTES, LINE_BYTES, speeds_of
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.machine.instruction import CLEAN_CACHE, CoreId, Instruction, Kind
-from ascendkit.machine.launch import LaunchSpec
+from ascendkit.machine.launch_spec import LaunchSpec
 from ascendkit.machine.memory import Region
 from ascendkit.timing import shapes
 from ascendkit.timing.result import Step

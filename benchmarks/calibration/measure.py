@@ -11,7 +11,8 @@ from ascendkit import Device
 from ascendkit.hardware.speeds import Speeds
 from ascendkit.hardware.units import CoreKind, Pipe
 from ascendkit.machine.core import Core
-from ascendkit.machine.launch import Launch, LaunchSpec
+from ascendkit.machine.launch import Launch
+from ascendkit.machine.launch_spec import LaunchSpec
 from ascendkit.timing.model import time_stream
 from ascendkit.timing.stream import Stream
 from benchmarks.calibration.cases import Case

@@ -19,14 +19,14 @@ import pytest
 
 import ascendkit
 from ascendkit import asc
-from ascendkit.asc import queues
 from ascendkit.check import Checker
 from ascendkit.check.uninitialized import Uninitialized
 from ascendkit.hardware.units import Pipe
+from ascendkit.isa.memory import queues
 from ascendkit.machine.core import RUNNING_CORE
 from ascendkit.machine.instruction import Kind
 from ascendkit.machine.launch import Launch
-from ascendkit.machine.sites import is_internal
+from ascendkit.machine.tracebacks import is_internal
 from tests.check.brute_force import Access, Event, finished_before, races
 
 FLAG_CALLS = ("set_flag", "wait_flag", "cross_core_set_flag", "cross_core_wait_flag")

@@ -13,7 +13,8 @@ from ascendkit.hardware.units import PIPES_OF, Pipe, Space
 from ascendkit.machine.findings import Site
 from ascendkit.machine.flags import Channel, CrossCoreFlag, PipeFlag
 from ascendkit.machine.instruction import Instruction, Kind, Operation
-from ascendkit.machine.launch import Launch, LaunchSpec
+from ascendkit.machine.launch import Launch
+from ascendkit.machine.launch_spec import LaunchSpec
 from ascendkit.machine.memory import Buffer, Memory, Region, ScatteredRegion
 from tests.check.brute_force import Access, Event, races
 

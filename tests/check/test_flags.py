@@ -5,7 +5,9 @@ import pytest
 
 import ascendkit
 from ascendkit import asc
-from ascendkit.asc import HardEvent, PipeID, cross_core, events, sync
+from ascendkit.asc import HardEvent, PipeID
+from ascendkit.isa.sync import cross_core, events
+from ascendkit.isa.sync import flags as sync
 from tests.support import BOTH_ARCHITECTURES, breaks, codes, gm, line_of, run, ub, zeros
 
 KernelType = asc.runtime.config.KernelType

@@ -4,7 +4,10 @@ import numpy as np
 import pytest
 
 from ascendkit import asc
-from ascendkit.asc import HardEvent, TPosition, events, pools, queues, transfers
+from ascendkit.asc import HardEvent, TPosition
+from ascendkit.isa.copies import transfers
+from ascendkit.isa.memory import pools, queues
+from ascendkit.isa.sync import events
 from tests.support import BOTH_ARCHITECTURES, breaks, codes, gm, line_of, run, zeros
 
 F32 = asc.float32

@@ -6,7 +6,7 @@ The index formulas share nothing with the model: they address one element at a t
 import numpy as np
 
 from ascendkit import asc
-from ascendkit.asc.operands import SPACE_OF
+from ascendkit.isa.memory.operands import SPACE_OF
 from ascendkit.machine.core import RUNNING_CORE
 from tests.support import gm, run
 

@@ -6,11 +6,11 @@ import numpy as np
 import pytest
 
 from ascendkit import asc
-from ascendkit.asc.cube import checks, image_loads, loads, moves, sparse, staging, unit_flag
-from ascendkit.asc.cube import fixpipe as fix
-from ascendkit.asc.cube.mmad import SIZES
 from ascendkit.hardware.cube import Feature
 from ascendkit.hardware.parts import find_part
+from ascendkit.isa.cube import checks, image_loads, loads, moves, sparse, staging, unit_flag
+from ascendkit.isa.cube import fixpipe as fix
+from ascendkit.isa.cube.mmad import SIZES
 from tests.cube.bench import NEW, OLD, P, on_cube, params, tensor
 from tests.support import breaks, codes, gm, ub
 

@@ -4,8 +4,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ascendkit import asc
-from ascendkit.asc import allocation, copies, declarations, operands, padded_copies, transfers
 from ascendkit.asc.runtime.config import KernelType
+from ascendkit.isa import declarations
+from ascendkit.isa.copies import padded as padded_copies
+from ascendkit.isa.copies import runs as copies
+from ascendkit.isa.copies import transfers
+from ascendkit.isa.memory import allocation, operands
 from tests.support import breaks, codes, gm, line_of, run, ub, zeros
 
 seeded = settings(derandomize=True, max_examples=40, deadline=None, database=None)

@@ -7,8 +7,10 @@ import pytest
 
 import ascendkit
 from ascendkit import asc
-from ascendkit.asc import allocation, cross_core, padded_copies
 from ascendkit.asc.runtime.config import KernelType
+from ascendkit.isa.copies import padded as padded_copies
+from ascendkit.isa.memory import allocation
+from ascendkit.isa.sync import cross_core
 from tests.support import breaks, codes, gm, run, ub, zeros
 
 AT = asc.TPosition
@@ -76,7 +78,7 @@ def test_the_core_is_named_and_our_frames_can_be_shown(monkeypatch):
     monkeypatch.setenv("ASCENDKIT_FULL_TRACEBACK", "1")
     error = failure(lambda t, x, n: n // (asc.get_block_idx() - 2), cores=4)
     assert error.__notes__ == ["This happened on AIV2."]
-    assert traceback.extract_tb(error.__traceback__)[-1].filename.endswith("scalars.py")
+    assert traceback.extract_tb(error.__traceback__)[-1].filename.endswith("values.py")
 
 
 def test_subpackages_are_attributes():

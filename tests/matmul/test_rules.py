@@ -3,8 +3,8 @@ import pytest
 
 import ascendkit
 from ascendkit import asc
-from ascendkit.asc.adv.matmul import rules
-from ascendkit.asc.operands import IN_BOUNDS
+from ascendkit.isa.memory.operands import IN_BOUNDS
+from ascendkit.library.matmul import rules
 from tests.matmul.harness import VECIN, integers, multiply, tiling_of
 from tests.support import breaks, codes, line_of, ub
 

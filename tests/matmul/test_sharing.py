@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from ascendkit import asc
-from ascendkit.asc.adv.matmul import rules
+from ascendkit.library.matmul import rules
 from tests.matmul.harness import VECOUT, integers, multiply, product, tiling_of
 from tests.support import BOTH_ARCHITECTURES, breaks, codes, line_of, ub
 

@@ -6,7 +6,7 @@ from types import ModuleType
 import pytest
 
 from ascendkit import asc, tiling
-from ascendkit.asc.declarations import APIS, Api, InRange
+from ascendkit.isa.declarations import APIS, Api, InRange
 from tools.apidocs import examples, site, surface
 from tools.apidocs.pages import blocks_of
 from tools.apidocs.prose import ROOT, ContentError, load_pages

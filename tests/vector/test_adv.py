@@ -4,8 +4,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special
 
 from ascendkit import asc
-from ascendkit.asc.adv.rows import WHOLE_BLOCK_ROWS
-from ascendkit.asc.adv.scratch import ROOM_FOR_TEMPORARIES
+from ascendkit.library.rows import WHOLE_BLOCK_ROWS
+from ascendkit.library.scratch import ROOM_FOR_TEMPORARIES
 from tests.support import BOTH_ARCHITECTURES, breaks, line_of
 from tests.vector.harness import F16, F32, Blank, in_ub, random, report_of, result
 

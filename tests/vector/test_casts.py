@@ -7,8 +7,8 @@ from ml_dtypes import bfloat16, finfo
 from numpy.testing import assert_array_equal
 
 from ascendkit import asc
-from ascendkit.asc.vector.casts import ROUND_MODES
 from ascendkit.hardware.architectures import ARCH_3510
+from ascendkit.isa.vector.casts import ROUND_MODES
 from tests.vector.harness import F16, F32, UNARY, lane_index, random, result
 
 MODE = asc.RoundMode

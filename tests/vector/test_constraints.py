@@ -1,10 +1,10 @@
 import numpy as np
 
 from ascendkit import asc
-from ascendkit.asc.declarations import SUPPORTED_TYPE
-from ascendkit.asc.operands import OWNED
-from ascendkit.asc.transfers import SAME_TYPE
-from ascendkit.asc.vector import (
+from ascendkit.isa.copies.transfers import SAME_TYPE
+from ascendkit.isa.declarations import SUPPORTED_TYPE
+from ascendkit.isa.memory.operands import OWNED
+from ascendkit.isa.vector import (
     arithmetic,
     casts,
     compaction,
@@ -15,9 +15,9 @@ from ascendkit.asc.vector import (
     overlap,
     rules,
     selection,
-    totals,
     transposes,
 )
+from ascendkit.isa.vector import tensor_reductions as totals
 from tests.support import breaks, codes, gm, run
 from tests.vector.harness import BINARY, F16, F32, UNARY, Blank, codes_of, report_of
 

@@ -3,8 +3,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from ascendkit import Device, asc
-from ascendkit.asc.declarations import APIS
 from ascendkit.hardware.architectures import ARCH_2201, ARCH_3510
+from ascendkit.isa.declarations import APIS
 from tests.support import BOTH_ARCHITECTURES, ub
 from tests.vector.harness import (
     BINARY,

@@ -5,10 +5,12 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from ascendkit import Device, asc
-from ascendkit.asc import automatic, debugging, shapes
 from ascendkit.asc.catalog import APIS
 from ascendkit.asc.runtime.config import KernelType
 from ascendkit.asc.unmodelled import GAPS
+from ascendkit.isa.memory import placed_tensors as automatic
+from ascendkit.isa.memory import shapes
+from ascendkit.isa.scalar import debugging
 from tests.support import breaks, codes, gm, line_of, run, ub, zeros
 from tests.vector.harness import Blank, report_of
 

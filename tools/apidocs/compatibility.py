@@ -4,13 +4,13 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from operator import attrgetter
 
-from ascendkit.asc.declarations import Constraint
-from ascendkit.asc.dtypes import DataType
-from ascendkit.asc.vector.casts import ROUND_MODES
 from ascendkit.hardware.architectures import ARCH_2201 as OLD
 from ascendkit.hardware.architectures import ARCH_3510 as NEW
 from ascendkit.hardware.architectures import ARCHITECTURES, Architecture
 from ascendkit.hardware.cube import Feature
+from ascendkit.isa.declarations import Constraint
+from ascendkit.isa.dtypes import DataType
+from ascendkit.isa.vector.casts import ROUND_MODES
 from tools.apidocs.declared import in_order, outcome
 from tools.apidocs.markdown import code, sentence, table
 from tools.apidocs.prose import SITE, ContentError, Page

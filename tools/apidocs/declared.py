@@ -3,12 +3,13 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from ascendkit.asc.cube.quantization import MODES
-from ascendkit.asc.declarations import SUPPORTED_TYPE, Api, Constraint, InRange
-from ascendkit.asc.dtypes import DataType
-from ascendkit.asc.vector.casts import ROUND_MODES
+from ascendkit.asc.front_end import Python
 from ascendkit.hardware.architectures import ARCHITECTURES, Architecture
 from ascendkit.hardware.cube import Feature
+from ascendkit.isa.cube.quantization import MODES
+from ascendkit.isa.declarations import SUPPORTED_TYPE, Api, Constraint, InRange
+from ascendkit.isa.dtypes import DataType
+from ascendkit.isa.vector.casts import ROUND_MODES
 from tools.apidocs.markdown import code, marked, product, products, sentence, table, tagged
 from tools.apidocs.prose import Page
 from tools.apidocs.surface import Entry
@@ -88,7 +89,7 @@ def _finding(constraint: Constraint) -> str:
 
 
 def outcome(constraint: Constraint) -> str:
-    fix = f" **Fix:** {marked(constraint.fix)}." if constraint.fix else ""
+    fix = f" **Fix:** {marked(Python().spell(constraint.fix))}." if constraint.fix else ""
     return f"{constraint.consequence}.{fix}"
 
 

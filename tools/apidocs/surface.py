@@ -11,7 +11,7 @@ from typing import Any
 
 from ascendkit import asc
 from ascendkit.asc.catalog import APIS
-from ascendkit.asc.declarations import Api
+from ascendkit.isa.declarations import Api
 from tools.apidocs.prose import ContentError, Page
 
 MODULES = {

@@ -1,6 +1,6 @@
 """`asc.lib.runtime`: streams. Launches here finish before they return, so one stream is enough."""
 
-from ascendkit.asc.declarations import Api
+from ascendkit.isa.declarations import Api
 
 __all__ = ["current_stream", "synchronize"]
 

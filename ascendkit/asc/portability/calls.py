@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascendkit.asc.dtypes import DataType
+from ascendkit.asc.exports import HOMES
 from ascendkit.asc.kernel_code import KernelCode
 from ascendkit.asc.portability import traps
 from ascendkit.asc.portability.expressions import ExpressionWalk, fold
@@ -21,9 +21,10 @@ from ascendkit.asc.portability.values import (
     is_number,
     passed,
 )
-from ascendkit.asc.tensors import GlobalAddress
+from ascendkit.isa.dtypes import DataType
+from ascendkit.isa.memory.tensors import GlobalAddress
 from ascendkit.machine.findings import FindingLog
-from ascendkit.machine.sites import is_internal
+from ascendkit.machine.tracebacks import is_internal
 
 _INDEX_QUERIES = frozenset({"get_block_idx", "get_block_num", "get_sub_block_idx"})
 _TENSOR_SOURCES = frozenset({"alloc_tensor", "deque", "get", "get_with_offset", "reinterpret_cast"})
@@ -89,7 +90,7 @@ class CallWalk(ExpressionWalk):
             if args and isinstance(args[0], RunTime) and callee is not len:
                 self.report(node, traps.CONVERSION, name=name)
             return fold(callee, *args)
-        if not str(getattr(callee, "__module__", "")).startswith("ascendkit.asc"):
+        if not str(getattr(callee, "__module__", "")).startswith(HOMES):
             is_ours = isinstance(callee, FunctionType) and is_internal(callee.__code__.co_filename)
             if not is_ours and not isinstance(callee, type) and _is_free(node, callee):
                 self.report(node, traps.UNDECORATED, name=name)

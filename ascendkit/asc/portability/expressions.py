@@ -7,7 +7,6 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from ascendkit.asc.dtypes import DataType
 from ascendkit.asc.kernel_code import KernelCode
 from ascendkit.asc.portability import traps
 from ascendkit.asc.portability.traps import Trap
@@ -23,8 +22,9 @@ from ascendkit.asc.portability.values import (
     of_object,
     passed,
 )
-from ascendkit.asc.structs import Field
-from ascendkit.asc.tensors import GlobalAddress
+from ascendkit.isa.dtypes import DataType
+from ascendkit.isa.memory.tensors import GlobalAddress
+from ascendkit.isa.scalar.structs import Field
 from ascendkit.machine.findings import Finding, FindingLog, Site
 
 _KNOWN_BUILTINS = frozenset(

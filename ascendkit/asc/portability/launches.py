@@ -5,12 +5,12 @@ from dataclasses import replace
 from typing import Any
 
 from ascendkit.asc.kernel_code import KernelCode
-from ascendkit.asc.kernel_types import KernelType
 from ascendkit.asc.portability import traps
 from ascendkit.asc.portability.expressions import report
 from ascendkit.asc.portability.statements import FunctionWalk
 from ascendkit.asc.portability.values import Items, Record, RunTime, is_number, of_object
-from ascendkit.asc.structs import Struct
+from ascendkit.isa.kernel_types import KernelType
+from ascendkit.isa.scalar.structs import Struct
 from ascendkit.machine.findings import Finding, FindingLog
 
 _MOST_REMEMBERED = 256

@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
-from ascendkit.asc.enums import SelMode
 from ascendkit.asc.portability import traps
 from ascendkit.asc.portability.traps import Trap
 from ascendkit.asc.portability.values import Constant, Items, RunTime, Value
+from ascendkit.isa.enums import SelMode
 
 _TEMPLATE_PARAMETERS = frozenset(
     {"cal_index", "count_value", "depth", "is_set_mask", "mode_id", "src1_pattern"}

@@ -3,8 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from ascendkit.asc.scalars import Scalar
-from ascendkit.asc.structs import Struct
+from ascendkit.isa.scalar.structs import Struct
+from ascendkit.isa.scalar.values import Scalar
 
 
 class Value:

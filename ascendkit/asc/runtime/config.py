@@ -2,9 +2,9 @@
 
 from enum import Enum
 
-from ascendkit.asc.declarations import Api
-from ascendkit.asc.kernel_types import KernelType
 from ascendkit.device import current_device
+from ascendkit.isa.declarations import Api
+from ascendkit.isa.kernel_types import KernelType
 
 __all__ = ["Backend", "KernelType", "Platform", "set_platform"]
 

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ascendkit import asc
-from ascendkit.asc.kernel_types import KernelType
+from ascendkit.isa.kernel_types import KernelType
 
 Array = NDArray[Any]
 HALF_BYTES = 2

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import Literal
 
 from ascendkit import asc, current_device
-from ascendkit.asc.kernel_types import KernelType
 from ascendkit.hardware.cube import Feature
+from ascendkit.isa.kernel_types import KernelType
 from benchmarks.calibration.kernels.design import HALF_BYTES, block_index, hand_over, in_ub, pieces
 from benchmarks.calibration.kernels.products import Patch, Product
 from benchmarks.calibration.kernels.streaming import gelu

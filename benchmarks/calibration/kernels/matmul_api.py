@@ -6,7 +6,7 @@ from typing import Literal
 import numpy as np
 
 from ascendkit import asc
-from ascendkit.asc.kernel_types import KernelType
+from ascendkit.isa.kernel_types import KernelType
 from benchmarks.calibration.kernels.design import Array, block_index
 from benchmarks.calibration.kernels.products import Product
 from examples.matmul_ibshare.matmul_ibshare import matmul_ibshare

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 
 from ascendkit import asc
-from ascendkit.asc.kernel_types import KernelType
+from ascendkit.isa.kernel_types import KernelType
 from benchmarks.calibration.kernels.design import (
     HALF_BYTES,
     Array,

@@ -1,0 +1,31 @@
+"""The host's arrays and tensors, as a launch takes them."""
+
+from typing import Any
+
+import numpy as np
+
+from ascendkit.isa import dtypes
+from ascendkit.machine.memory import Array
+
+
+def as_array(name: str, value: Any) -> Array | None:
+    if isinstance(value, np.ndarray):
+        return np.asarray(value)
+    if not (hasattr(value, "detach") and hasattr(value, "numpy")):
+        return None
+    if value.device.type != "cpu":
+        raise TypeError(f"argument {name!r} is on {value.device}; the model takes CPU tensors")
+    tensor = value.detach()
+    if str(tensor.dtype) == "torch.bfloat16":
+        import torch  # Already loaded, since the caller made this tensor.
+
+        bits: Array = tensor.view(torch.int16).numpy()
+        return bits.view(dtypes.bfloat16.numpy)
+    return np.asarray(tensor.numpy())
+
+
+def element_type(name: str, array: Array) -> dtypes.DataType:
+    dtype = dtypes.from_numpy(array.dtype)
+    if dtype is None:
+        raise TypeError(f"argument {name!r} has type {array.dtype}, which the device lacks")
+    return dtype

@@ -1,0 +1,1 @@
+"""Tensors, and the pipes, pools and queues that give them memory."""

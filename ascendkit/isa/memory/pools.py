@@ -1,0 +1,319 @@
+"""TPipe and TBufPool, which give memory to queues and scratch buffers."""
+
+from operator import index
+from typing import Any
+
+from ascendkit.hardware.architectures import TPIPE_BUFFERS
+from ascendkit.hardware.units import Space
+from ascendkit.isa.declarations import Api, Rule
+from ascendkit.isa.dtypes import DataType, data_type
+from ascendkit.isa.enums import HardEvent, TPosition
+from ascendkit.isa.memory.allocation import (
+    CAPACITY_RULES,
+    OUTSIDE_THE_PIPE,
+    Allocations,
+    allocate,
+    local_space,
+    place,
+)
+from ascendkit.isa.memory.operands import Lease
+from ascendkit.isa.memory.queues import TQueBind
+from ascendkit.isa.memory.tensors import LocalTensor
+from ascendkit.isa.scalar.values import Scalar, index_scalar
+from ascendkit.isa.sync.events import ID_LEFT, OWN_ID, event_of
+from ascendkit.isa.sync.flags import EVENT_ID
+from ascendkit.machine.core import Core
+from ascendkit.machine.findings import Note
+from ascendkit.machine.memory import Buffer
+
+HAS_MEMORY = Rule(
+    "A `TBuf` must have been through `init_buffer`, and a `TBufPool` through `init_buf_pool`",
+    consequence="Its address is undefined",
+    fix="call init_buffer(buf, bytes) before the first use, and again after the pool's reset",
+    code="queue-misuse",
+)
+ONE_PIPE = Rule(
+    "A kernel must create exactly one `TPipe` before it uses one",
+    consequence="The kernel does not compile",
+    fix="create the TPipe once, and pass it on or call @get_tpipe_ptr()",
+    code="queue-misuse",
+)
+BUFFER_COUNT = Rule(
+    f"A `TPipe` holds at most {TPIPE_BUFFERS} buffers, and a `TBufPool` at most `buf_id_size`",
+    consequence="The table of buffers overflows",
+    fix="pass the number of buffers before their length; take several tensors from one TBuf, or "
+    "raise the pool's buf_id_size",
+    code="capacity",
+)
+WITHIN_POOL = Rule(
+    "What a `TBufPool` gives out or shares must be in its own memory and within its length",
+    consequence="The buffer overlaps whatever follows the pool",
+    fix="enlarge the pool, or reset it before the next stage takes its buffers",
+    code="capacity",
+)
+
+_PAGE = "memory/tpipe"
+_POOL_RULES = (*CAPACITY_RULES, BUFFER_COUNT, HAS_MEMORY, WITHIN_POOL, OUTSIDE_THE_PIPE)
+_TPIPE = Api("TPipe", _PAGE, constraints=(ONE_PIPE,))
+_GET_TPIPE_PTR = Api("get_tpipe_ptr", _PAGE, constraints=(ONE_PIPE,))
+_INIT_BUFFER = Api("TPipe.init_buffer", _PAGE, constraints=_POOL_RULES)
+_INIT_BUF_POOL = Api("TPipe.init_buf_pool", _PAGE, constraints=_POOL_RULES)
+_RESET = Api("TPipe.reset", _PAGE)
+_INIT = Api("TPipe.init", _PAGE)
+_DESTROY = Api("TPipe.destroy", _PAGE)
+_IDS_PAGE = "sync/event_ids"
+_ALLOC_ID = Api("TPipe.alloc_event_id", _IDS_PAGE, constraints=(ID_LEFT, OWN_ID))
+_FETCH_ID = Api("TPipe.fetch_event_id", _IDS_PAGE, constraints=(ID_LEFT, OWN_ID))
+_RELEASE_ID = Api("TPipe.release_event_id", _IDS_PAGE, constraints=(EVENT_ID,))
+_TBUF = Api("TBuf", "memory/tbuf")
+_GET = Api("TBuf.get", "memory/tbuf", constraints=(HAS_MEMORY,))
+_GET_WITH_OFFSET = Api("TBuf.get_with_offset", "memory/tbuf", constraints=(HAS_MEMORY,))
+_ALLOC = Api("TBuf.alloc_tensor", "memory/tbuf", constraints=(HAS_MEMORY,))
+_TBUF_POOL = Api("TBufPool", "memory/tbuf_pool")
+
+
+@_TBUF
+class TBuf:
+    """A scratch buffer, without flags."""
+
+    def __init__(self, pos: TPosition = TPosition.VECCALC) -> None:
+        self._position, self._space = pos, local_space(pos)
+        self._name = _TBUF.enter().name_for("TBuf", pos.name)
+        self._buffer: Buffer | None = None
+        self._lease = Lease()
+
+    def __repr__(self) -> str:
+        return f"<{self._name}>"
+
+    @_GET
+    def get(self, dtype: DataType, len: Any = None, shape: Any = None) -> LocalTensor:
+        """The buffer as a tensor, optionally of `len` elements."""
+        return self._tensor(_GET.enter(), dtype, len)
+
+    @_GET_WITH_OFFSET
+    def get_with_offset(self, size: Any, buf_offset: Any, dtype: DataType) -> LocalTensor:
+        """A tensor of `size` elements, `buf_offset` bytes into the buffer."""
+        tensor = self._tensor(_GET_WITH_OFFSET.enter(), dtype, size)
+        tensor.offset += index(buf_offset)
+        return tensor
+
+    @_ALLOC
+    def alloc_tensor(self, dtype: DataType) -> LocalTensor:
+        """The same as `get`: a TBuf has one buffer, which is always there."""
+        return self._tensor(_ALLOC.enter(), dtype, None)
+
+    @Api("TBuf.free_tensor", "memory/tbuf")
+    def free_tensor(self, tensor: LocalTensor) -> None:
+        """Accepted for symmetry with a queue. It orders nothing, and the tensor stays usable."""
+
+    def _tensor(self, core: Core, dtype: DataType, size: Any) -> LocalTensor:
+        if self._buffer is None:
+            HAS_MEMORY.stop(core, f"{self._name} has no memory")
+        tensor = LocalTensor()._bind(self._buffer, data_type(dtype), self._lease)
+        if size is not None:
+            tensor.set_size(size)
+        return tensor
+
+    def _close(self, core: Core) -> None:
+        self._lease.state, self._lease.since = "freed", core.site
+        self._buffer, self._lease = None, Lease()
+
+
+class _Pool:
+    """Hands out memory in the order in which it is asked for."""
+
+    def __init__(self, core: Core, name: str, most_buffers: int) -> None:
+        self._name = name
+        self._most_buffers = most_buffers
+        self._buffers = 0
+        self._users: dict[TQueBind | TBuf, None] = {}
+        core.at_exit.append(lambda: self._reset(core))
+
+    @_INIT_BUFFER
+    def init_buffer(
+        self,
+        que: TQueBind | TBuf | None = None,
+        num: Any = None,
+        len: Any = None,
+        *,
+        buf: TBuf | None = None,
+    ) -> None:
+        """Give a queue `num` buffers of `len` bytes, or a TBuf one buffer of `num` bytes."""
+        core = _INIT_BUFFER.enter()
+        user, before = que or buf, self._buffers
+        if isinstance(user, TBuf):
+            if (num is None) == (len is None):
+                raise TypeError("a TBuf has one buffer: call init_buffer(buf, bytes)")
+            user._buffer = self._place(core, user, index(len if num is None else num), user._name)
+            self._buffers += 1
+        elif isinstance(user, TQueBind):
+            if num is None or len is None:
+                raise TypeError("a queue needs both numbers: init_buffer(que, buffers, bytes)")
+            count = min(index(num), self._most_buffers + 1)
+            names = [f"buffer {number} of {user._name}" for number in range(count)]
+            user._open(core, [self._place(core, user, index(len), name) for name in names])
+            self._buffers += index(num)
+        else:
+            raise TypeError(f"init_buffer takes a TQue or a TBuf, not {type(user).__name__}")
+        self._users[user] = None
+        if before <= self._most_buffers < self._buffers:
+            BUFFER_COUNT.broken(core, f"{self._name} now has {self._buffers} buffers")
+
+    @_INIT_BUF_POOL
+    def init_buf_pool(
+        self, buf_pool: "TBufPool", len: Any = 0, share_buf: "TBufPool | None" = None
+    ) -> None:
+        """Give a pool `len` bytes of its own, or the same bytes as the pool `share_buf`."""
+        core, size = _INIT_BUF_POOL.enter(), index(len)
+        if not isinstance(buf_pool, TBufPool) or not isinstance(share_buf, TBufPool | None):
+            raise TypeError("init_buf_pool takes a TBufPool, and may share another")
+        if share_buf is None:
+            buf_pool._extent = self._take(core, buf_pool._space, size, buf_pool._name)
+        else:
+            buf_pool._extent = share_buf._fit(core, buf_pool._space, 0, size, buf_pool._name)
+        buf_pool._used = 0
+
+    @_RESET
+    def reset(self) -> None:
+        """Take back all the memory. Only the queues' own flags are awaited, so order the rest."""
+        self._reset(_RESET.enter())
+
+    def _place(self, core: Core, user: TQueBind | TBuf, size: int, name: str) -> Buffer:
+        buffer = self._take(core, user._space, size, name)
+        core.state(Allocations).positions[buffer] = user._position
+        return buffer
+
+    def _take(self, core: Core, space: Space, size: int, name: str) -> Buffer:
+        raise NotImplementedError
+
+    def _reset(self, core: Core) -> None:
+        for user in self._users:
+            user._close(core)
+        self._users.clear()
+        self._buffers = 0
+
+
+@_TBUF_POOL
+class TBufPool(_Pool):
+    """A part of a memory that one stage of a kernel divides up, and `reset` frees for the next."""
+
+    def __init__(self, pos: TPosition = TPosition.VECCALC, buf_id_size: Any = 4) -> None:
+        core = _TBUF_POOL.enter()
+        self._space = local_space(pos)
+        super().__init__(core, core.name_for("pool", pos.name), index(buf_id_size))
+        self._extent: Buffer | None = None
+        self._used = 0
+
+    def _take(self, core: Core, space: Space, size: int, name: str) -> Buffer:
+        buffer = self._fit(core, space, self._used, size, name)
+        self._used += buffer.end - buffer.start
+        return buffer
+
+    def _fit(self, core: Core, space: Space, offset: int, size: int, name: str) -> Buffer:
+        if self._extent is None:
+            HAS_MEMORY.stop(core, f"{self._name} has no memory")
+        if space is not self._space:
+            WITHIN_POOL.stop(core, f"{name} is in {space.name}, {self._name} in {self._space.name}")
+        size += -size % core.architecture.memories[space].alignment
+        available = self._extent.end - self._extent.start
+        if offset + size > available:
+            WITHIN_POOL.broken(
+                core, f"with {name}, {self._name} needs {offset + size} bytes and has {available}"
+            )
+        return place(core, space, self._extent.start + offset, size, name)
+
+    def _reset(self, core: Core) -> None:
+        super()._reset(core)
+        self._used = 0
+
+
+class _Current:
+    pipe: "TPipe | None" = None
+
+
+@_TPIPE
+class TPipe(_Pool):
+    """Gives memory to a kernel's queues and buffers, and event ids to its flags."""
+
+    def __init__(self) -> None:
+        core = _TPIPE.enter()
+        super().__init__(core, "the TPipe", TPIPE_BUFFERS)
+        self._site = core.site
+        current = core.state(_Current)
+        if current.pipe is not None:
+            note = Note(current.pipe._site, "the first is created here")
+            ONE_PIPE.broken(core, "this is a second TPipe", notes=(note,))
+        self._start(core)
+
+    @_INIT
+    def init(self) -> None:
+        """Make the TPipe usable again after `destroy`."""
+        core = _INIT.enter()
+        self._reset(core)
+        self._start(core)
+
+    @_DESTROY
+    def destroy(self) -> None:
+        """Take back all the memory and event ids, and wait until every pipe is idle."""
+        core = _DESTROY.enter()
+        self._reset(core)
+        core.state(_Current).pipe = None
+        event_of(core, HardEvent.M_MTE1).taken &= ~_kept_for_matmul(core)
+        core.barrier_all()
+
+    @_ALLOC_ID
+    def alloc_event_id(self, event: HardEvent = HardEvent.V_S) -> Scalar:
+        """Reserve an id of `event` that no queue holds, until `release_event_id`."""
+        core = _ALLOC_ID.enter()
+        flags = event_of(core, event)
+        bit = flags.take(core)
+        flags.allocated |= bit
+        return index_scalar(bit.bit_length() - 1)
+
+    @_FETCH_ID
+    def fetch_event_id(self, event: HardEvent = HardEvent.V_S) -> Scalar:
+        """An id of `event` that is free now, without reserving it."""
+        core = _FETCH_ID.enter()
+        flags = event_of(core, event)
+        bit = flags.take(core)
+        flags.taken ^= bit
+        return index_scalar(bit.bit_length() - 1)
+
+    @_RELEASE_ID
+    def release_event_id(self, id: Any, event: HardEvent = HardEvent.V_S) -> None:
+        """Give back an id that `alloc_event_id` reserved."""
+        core = _RELEASE_ID.enter()
+        flags = event_of(core, event)
+        if EVENT_ID.holds(core, index(id)):
+            bit = flags.allocated & 1 << index(id)
+            flags.allocated ^= bit
+            flags.taken ^= bit
+
+    def _start(self, core: Core) -> None:
+        core.state(_Current).pipe = self
+        event_of(core, HardEvent.M_MTE1).taken |= _kept_for_matmul(core)
+
+    def _take(self, core: Core, space: Space, size: int, name: str) -> Buffer:
+        buffer, allocations = allocate(core, space, size, name), core.state(Allocations)
+        allocations.pooled[space] = buffer.end
+        allocations.check_apart(core, space)
+        return buffer
+
+    def _reset(self, core: Core) -> None:
+        super()._reset(core)
+        core.state(Allocations).next_free = dict.fromkeys(Space, 0)
+        core.state(Allocations).pooled.clear()
+
+
+def _kept_for_matmul(core: Core) -> int:
+    return (1 << core.architecture.tpipe_matmul_ids) - 1
+
+
+@_GET_TPIPE_PTR
+def get_tpipe_ptr() -> TPipe:
+    """The kernel's TPipe, for a helper that was not given it."""
+    core = _GET_TPIPE_PTR.enter()
+    pipe = core.state(_Current).pipe
+    if pipe is None:
+        ONE_PIPE.stop(core, "the kernel has no TPipe")
+    return pipe

@@ -1,0 +1,292 @@
+"""Global and local tensors, and scalar access to their elements."""
+
+from operator import index
+from typing import Any, Self
+
+from ascendkit.hardware.units import CoreKind, Pipe, Space
+from ascendkit.isa.declarations import Api
+from ascendkit.isa.dtypes import DataType, data_type, uint64
+from ascendkit.isa.enums import CacheMode, CacheRwMode, TPosition
+from ascendkit.isa.memory.allocation import (
+    CAPACITY_RULES,
+    OUTSIDE_THE_PIPE,
+    Allocations,
+    local_space,
+    place,
+)
+from ascendkit.isa.memory.operands import IN_BOUNDS, OWNED, WRITABLE, Lease, Tensor, region
+from ascendkit.isa.memory.shapes import ShapeInfo
+from ascendkit.isa.scalar.values import Scalar, Unknown, convert, index_scalar
+from ascendkit.machine.core import RUNNING_CORE, Core
+from ascendkit.machine.instruction import Instruction, Kind, Operation
+from ascendkit.machine.memory import Array, Buffer
+
+_PAGE = "memory/element_access"
+_GET_VALUE = Api("Tensor.get_value", _PAGE, pipes=(Pipe.S,), constraints=(IN_BOUNDS, OWNED))
+_SET_VALUE = Api(
+    "Tensor.set_value", _PAGE, pipes=(Pipe.S,), constraints=(IN_BOUNDS, OWNED, WRITABLE)
+)
+_GLOBAL_TENSOR = Api("GlobalTensor", "memory/global_tensor")
+_LOCAL_TENSOR = Api(
+    "LocalTensor", "memory/local_tensor", constraints=(*CAPACITY_RULES, OUTSIDE_THE_PIPE)
+)
+_DUMP = "use @dump_tensor"
+_AIV, _S, _UB = CoreKind.AIV, Pipe.S, Space.UB
+_new = object.__new__
+_ELEMENTS_SHOWN = 8
+
+
+def _load(source: Array, result: list[Any]) -> None:
+    result.append(source[0].item())
+
+
+def _store(destination: Array, value: Any) -> None:
+    destination[0] = value
+
+
+LOAD = Operation("get_value", Kind.SCALAR, _load)
+STORE = Operation("set_value", Kind.SCALAR, _store)
+
+
+@Api("GlobalAddress", "memory/global_tensor")
+class GlobalAddress:
+    """A typed pointer into GM: what an array argument is inside a kernel."""
+
+    __slots__ = ("buffer", "dtype", "offset")
+
+    def __init__(self, buffer: Buffer, offset: int, dtype: DataType) -> None:
+        self.buffer = buffer
+        self.offset = offset
+        self.dtype = dtype
+
+    def __add__(self, elements: Any) -> "GlobalAddress":
+        offset = self.offset + index(elements) * self.dtype.itemsize
+        return GlobalAddress(self.buffer, offset, self.dtype)
+
+    def __repr__(self) -> str:
+        return f"GlobalAddress({self.buffer.name} + {self.offset - self.buffer.start} bytes)"
+
+
+class _Sliceable(Tensor):
+    __slots__ = ("_shape_info",)
+
+    def __getitem__(self, key: Any) -> Self:
+        """The tensor from element `key.start` on: `x[i * tile :]`."""
+        if type(key) is slice:
+            if key.stop is not None or key.step is not None:
+                raise ValueError("a tensor slice takes only a start, as in x[offset:]")
+            key = key.start if key.start is not None else 0
+        skip = index(key) * self.dtype.itemsize
+        view = _new(type(self))
+        view.buffer = self.buffer
+        view.dtype = self.dtype
+        view.offset = self.offset + skip
+        view.size = self.size - skip
+        view.lease = self.lease
+        view.bypass_l2 = self.bypass_l2
+        return view
+
+    def __iter__(self) -> None:
+        raise TypeError("a tensor cannot be iterated: loop over range() and call get_value")
+
+    def __repr__(self) -> str:
+        try:
+            where = f"{self.dtype}, {self.buffer.name} + {self.offset - self.buffer.start} bytes"
+        except AttributeError:
+            return f"{type(self).__name__}(no memory yet)"
+        return f"{type(self).__name__}({where}{self._first_elements()})"
+
+    def _first_elements(self) -> str:
+        """For `print` and the debugger. Looking is no access, so it orders and reports nothing."""
+        core, buffer = RUNNING_CORE.get(), self.buffer
+        count = (buffer.end - self.offset) // self.dtype.itemsize
+        if core is None or core.launch.spec.timing_only or self.offset < buffer.start or count < 1:
+            return ""
+        core.launch.update_memories()
+        end = self.offset + min(count, _ELEMENTS_SHOWN) * self.dtype.itemsize
+        values = buffer.memory.data[self.offset : end].view(self.dtype.numpy)
+        return f": [{', '.join([*map(str, values), *['...'] * (count > _ELEMENTS_SHOWN)])}]"
+
+    def __eq__(self, other: object) -> bool:
+        if isinstance(other, int | float | Scalar):
+            raise TypeError(f"'==' not supported between a {type(self).__name__} and a number")
+        return self is other
+
+    __hash__ = object.__hash__
+
+    def get_size(self) -> Scalar:
+        """The declared length in elements."""
+        return index_scalar(self.size // self.dtype.itemsize)
+
+    def set_shape_info(self, shape_info: ShapeInfo) -> None:
+        """Declare the shape that high-level APIs read. Slices do not inherit it."""
+        self._shape_info = shape_info
+
+    def get_shape_info(self) -> ShapeInfo:
+        """The declared shape, which is empty until `set_shape_info`."""
+        return getattr(self, "_shape_info", None) or ShapeInfo()
+
+    def _get(self, core: Core, position: Any) -> Scalar:
+        if not self._reachable(core):
+            return Scalar(0, self.dtype)
+        skip = index(position) * self.dtype.itemsize
+        result: list[Any] = []
+        source = region(core, self, "the element", 1, skip=skip, alignment=1)
+        core.issue(Instruction(LOAD, _S, (), (source,), (result,)))
+        return Scalar(result[0], self.dtype) if result else Unknown(0, self.dtype)
+
+    def _set(self, core: Core, position: Any, value: Any) -> None:
+        if self._reachable(core):
+            skip = index(position) * self.dtype.itemsize
+            target = region(core, self, "the element", 1, write=True, skip=skip, alignment=1)
+            core.issue(Instruction(STORE, _S, (target,), (), (convert(value, self.dtype),)))
+
+    def _reachable(self, core: Core) -> bool:
+        """False for the Cube core of a mixed kernel as it passes through Vector code."""
+        return core.kind is _AIV or self.buffer.memory.space is not _UB
+
+    def __call__(self, index: Any) -> Scalar:
+        return self._get(_GET_VALUE.enter(), index)
+
+
+@_GLOBAL_TENSOR
+class GlobalTensor(_Sliceable):
+    """A tensor in GM, which all cores share. It is empty until `set_global_buffer`."""
+
+    __slots__ = ()
+
+    def set_global_buffer(self, buffer: GlobalAddress, buffer_size: Any = None) -> None:
+        """Point the tensor at `buffer`, optionally declaring its length in elements."""
+        if not isinstance(buffer, GlobalAddress):
+            raise TypeError(
+                f"set_global_buffer takes an array argument, not {type(buffer).__name__}"
+            )
+        self.buffer = buffer.buffer
+        self.dtype = buffer.dtype
+        self.offset = buffer.offset
+        self.size = 0 if buffer_size is None else index(buffer_size) * buffer.dtype.itemsize
+        self.lease = None
+        self.bypass_l2 = 0
+
+    def set_l2_cache_hint(
+        self,
+        mode: CacheMode = CacheMode.CACHE_MODE_NORMAL,
+        rw_mode: CacheRwMode = CacheRwMode.RW,
+    ) -> None:
+        """With CACHE_MODE_DISABLE, make this tensor's copies bypass L2."""
+        self.bypass_l2 = int(rw_mode) if mode == CacheMode.CACHE_MODE_DISABLE else 0
+
+    def get_phy_addr(self, offset: Any = 0) -> GlobalAddress:
+        """The address of element `offset`."""
+        return GlobalAddress(self.buffer, self.offset, self.dtype) + index(offset)
+
+    @_GET_VALUE
+    def get_value(self, offset: Any) -> Scalar:
+        """Read one element on the Scalar pipe."""
+        return self._get(_GET_VALUE.enter(), offset)
+
+    @_SET_VALUE
+    def set_value(self, offset: Any, value: Any) -> None:
+        """Write one element on the Scalar pipe."""
+        self._set(_SET_VALUE.enter(), offset, value)
+
+
+@_LOCAL_TENSOR
+class LocalTensor(_Sliceable):
+    """A tensor of `tile_size` elements at byte `addr` of the on-core memory behind `pos`."""
+
+    __slots__ = ()
+
+    def __init__(
+        self,
+        dtype: DataType | None = None,
+        pos: TPosition | None = None,
+        addr: Any = 0,
+        tile_size: Any = 0,
+    ) -> None:
+        if dtype is None:
+            return
+        data_type(dtype)
+        if pos is None:
+            self.dtype = dtype
+            return
+        core = _LOCAL_TENSOR.enter()
+        space = local_space(pos)
+        start, size = index(addr), index(tile_size) * dtype.itemsize
+        allocations = core.state(Allocations)
+        buffer = allocations.buffers.get((space, start, size))
+        if buffer is None:
+            buffer = place(core, space, start, size, core.name_for("tensor", pos.name))
+        lowest = allocations.lowest_fixed.get(space)
+        if size and (lowest is None or start < lowest.start):
+            allocations.lowest_fixed[space] = buffer
+            allocations.check_apart(core, space)
+        self._bind(buffer, dtype)
+        allocations.positions[buffer] = pos
+
+    def _bind(self, buffer: Buffer, dtype: DataType, lease: Lease | None = None) -> Self:
+        """Point the tensor at a whole buffer."""
+        self.buffer = buffer
+        self.dtype = dtype
+        self.offset = buffer.start
+        self.size = buffer.end - buffer.start
+        self.lease = lease
+        self.bypass_l2 = 0
+        return self
+
+    def reinterpret_cast(self, dtype: DataType) -> Self:
+        """The same bytes, seen as another type."""
+        view = self[0:]
+        view.dtype = data_type(dtype)
+        return view
+
+    def get_length(self) -> Scalar:
+        """The declared length in bytes."""
+        return index_scalar(self.size)
+
+    def set_size(self, size: Any = 0) -> None:
+        """Declare the length in elements."""
+        self.size = index(size) * self.dtype.itemsize
+
+    def set_buffer_len(self, data_len: Any) -> None:
+        """Declare the length in bytes."""
+        self.size = index(data_len)
+
+    def set_addr_with_offset(self, src: "LocalTensor", offset: Any) -> None:
+        """Point the tensor at element `offset` of `src`, keeping its own type."""
+        view = src[offset:]
+        self._bind(view.buffer, self.dtype, view.lease)
+        self.offset, self.size = view.offset, view.size
+
+    def get_phy_addr(self, offset: Any = 0) -> Scalar:
+        """The address of element `offset` within its on-core memory, as a uint64."""
+        return Scalar(self.offset + index(offset) * self.dtype.itemsize, uint64)
+
+    def get_position(self) -> Scalar:
+        """The `TPosition` at which the buffer was allocated, as a number."""
+        positions = _LOCAL_TENSOR.enter().state(Allocations).positions
+        return index_scalar(int(positions.get(self.buffer, TPosition.MAX)))
+
+    def set_user_tag(self, tag: Any = 0) -> None:
+        """Attach a number to the buffer, which follows it through a queue."""
+        _LOCAL_TENSOR.enter().state(Allocations).user_tags[self.buffer] = index(tag)
+
+    def get_user_tag(self) -> Scalar:
+        """The number from `set_user_tag`, or 0."""
+        return index_scalar(_LOCAL_TENSOR.enter().state(Allocations).user_tags.get(self.buffer, 0))
+
+    def print(self, data_len: Any = None) -> None:
+        """Not modelled: use `dump_tensor`."""
+        _LOCAL_TENSOR.enter().stop("unsupported", "LocalTensor.print is not modelled", fix=_DUMP)
+
+    def to_file(self, file_name: str) -> None:
+        """Not modelled: use `dump_tensor`."""
+        _LOCAL_TENSOR.enter().stop("unsupported", "LocalTensor.to_file is not modelled", fix=_DUMP)
+
+    def get_value(self, index: Any) -> Scalar:
+        """Read one element on the Scalar pipe."""
+        return self._get(_GET_VALUE.enter(), index)
+
+    def set_value(self, index: Any, value: Any) -> None:
+        """Write one element on the Scalar pipe."""
+        self._set(_SET_VALUE.enter(), index, value)

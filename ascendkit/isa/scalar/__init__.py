@@ -1,0 +1,1 @@
+"""The Scalar unit's values, functions, caches and printing."""

@@ -1,0 +1,51 @@
+"""The scalar unit's caches, and the reset of a core's registers."""
+
+from typing import Any
+
+from ascendkit.hardware.units import Pipe, Space
+from ascendkit.isa.copies.transfers import AtomicMode
+from ascendkit.isa.declarations import Api
+from ascendkit.isa.enums import CacheLine, DcciDst
+from ascendkit.isa.memory.operands import Tensor, space_of
+from ascendkit.isa.vector.masks import MaskRegister
+from ascendkit.isa.vector.params import expect
+from ascendkit.machine.instruction import CLEAN_CACHE, Instruction
+
+_PAGE = "memory/caches"
+_CLEAN = Api("data_cache_clean_and_invalid", _PAGE, pipes=(Pipe.S,))
+_INIT_SOC_STATE = Api("init_soc_state", "kernel/init_soc_state")
+
+
+@_CLEAN
+def data_cache_clean_and_invalid(
+    entire_type: CacheLine, dst: Any, dcci_dst: DcciDst | Any = None
+) -> None:
+    """Write back and drop the 64-byte line at `dst`, or the whole of the scalar data cache.
+
+    `get_value` and `set_value` reach GM through this cache, so other cores and this core's copies
+    see a scalar store only after this call.
+    """
+    core = _CLEAN.enter()
+    tensor: Any = dcci_dst if isinstance(dst, DcciDst) else dst
+    if expect(entire_type, CacheLine, "entire_type") is CacheLine.ENTIRE_DATA_CACHE:
+        core.issue(Instruction(CLEAN_CACHE, Pipe.S))
+    elif space_of(tensor, "dst") is Space.GM:
+        core.issue(Instruction(CLEAN_CACHE, Pipe.S, args=(tensor.buffer.memory, tensor.offset)))
+
+
+@Api("data_cache_preload", _PAGE)
+def data_cache_preload(src: Tensor, cache_offset: Any) -> None:
+    """A hint to fetch a line into the data cache. It changes no value and no modelled time."""
+
+
+@Api("icache_preload", _PAGE)
+def icache_preload(pre_fetch_len: Any) -> None:
+    """A hint to fetch the instructions that follow. It changes no value and no modelled time."""
+
+
+@_INIT_SOC_STATE
+def init_soc_state() -> None:
+    """Reset the mask, its mode and the atomic mode, which an earlier kernel may have left set."""
+    core = _INIT_SOC_STATE.enter()
+    core.state(MaskRegister).reset()
+    core.state(AtomicMode).combine = None

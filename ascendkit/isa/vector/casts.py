@@ -1,0 +1,206 @@
+"""cast, and the instructions that end in a conversion."""
+
+from typing import Any
+
+import numpy as np
+
+from ascendkit.hardware.architectures import ARCH_2201, ARCH_3510, ARCHITECTURES, Architecture
+from ascendkit.isa.declarations import Api, Rule
+from ascendkit.isa.dtypes import (
+    DataType,
+    bfloat16,
+    float16,
+    float32,
+    float64,
+    int8,
+    int16,
+    int32,
+    int64,
+    uint8,
+    uint16,
+    uint32,
+)
+from ascendkit.isa.enums import RoundMode
+from ascendkit.isa.memory.operands import Tensor
+from ascendkit.isa.vector.elementwise import Compute, Conversions, Elementwise, element
+from ascendkit.isa.vector.families import binary
+from ascendkit.isa.vector.params import expect, unary_strides
+from ascendkit.isa.vector.rounding import converted
+from ascendkit.machine.core import Core
+from ascendkit.machine.memory import Array
+
+_Modes = dict[tuple[DataType, DataType], tuple[RoundMode, ...]]
+
+_EXACT = (RoundMode.CAST_NONE,)
+_ANY = tuple(RoundMode)
+_ROUNDED = tuple(mode for mode in RoundMode if mode not in (*_EXACT, RoundMode.CAST_ODD))
+
+
+def _from(source: DataType, modes: tuple[RoundMode, ...], *results: DataType) -> _Modes:
+    return {(source, result): modes for result in results}
+
+
+_COMMON_MODES = {
+    **_from(int8, _EXACT, float16),
+    **_from(uint8, _EXACT, float16),
+    **_from(int16, _EXACT, float32),
+    **_from(int16, _ROUNDED, float16),
+    **_from(float16, _EXACT, float32),
+    **_from(float16, _ROUNDED, int8, uint8, int16, int32),
+    **_from(bfloat16, _EXACT, float32),
+    **_from(bfloat16, _ROUNDED, int32),
+    **_from(int32, _EXACT, int16, int64),
+    **_from(int32, _ANY, float16),
+    **_from(int32, _ROUNDED, float32),
+    **_from(float32, _ANY, float16),
+    **_from(float32, _ROUNDED, int16, bfloat16, int32, float32, int64),
+    **_from(int64, _EXACT, int32),
+    **_from(int64, _ROUNDED, float32),
+}
+ROUND_MODES: dict[Architecture, _Modes] = {
+    ARCH_2201: {
+        **_COMMON_MODES,
+        **_from(int16, _EXACT + _ROUNDED, float16),
+        **_from(float16, _EXACT + _ROUNDED, int8, uint8),
+        **_from(int32, _EXACT + _ROUNDED, float32),
+    },
+    ARCH_3510: {
+        **_COMMON_MODES,
+        **_from(int8, _EXACT, int16, int32),
+        **_from(uint8, _EXACT, uint16, uint32),
+        **_from(int16, _EXACT, uint8, int32, uint32),
+        **_from(uint16, _EXACT, uint8, uint32),
+        **_from(float16, _ROUNDED, bfloat16),
+        **_from(bfloat16, _ROUNDED, float16),
+        **_from(int32, _EXACT, uint8, uint16),
+        **_from(uint32, _EXACT, uint8, int16, uint16),
+        **_from(int64, _ROUNDED, float64),
+        **_from(float64, _ROUNDED, bfloat16, float32),
+        **_from(float64, (RoundMode.CAST_TRUNC,), int32, int64),
+    },
+}
+"""The rounding modes of each (source, destination) pair that `cast` takes."""
+
+ROUND_MODE = Rule(
+    "`round_mode` must be one that the architecture has for this pair of types",
+    consequence="No instruction is issued, so the destination is never written",
+    fix="use `CAST_NONE` where nothing is lost, and `CAST_RINT` elsewhere",
+)
+SCALE_IS_SET = Rule(
+    "A conversion from int32 to float16 needs `set_deq_scale` first",
+    consequence="The result is scaled by whatever the register holds",
+    fix="call set_deq_scale(1.0) for a plain conversion",
+)
+
+
+class _DeqScale:
+    value: float | None = None
+
+
+def _deq_scale(core: Core) -> tuple[float]:
+    scale = core.state(_DeqScale).value
+    if scale is None:
+        SCALE_IS_SET.broken(core, "this core has set no scale")
+    return (1.0 if scale is None else scale,)
+
+
+def _cast(dst: Array, src: Array, mode: RoundMode, scale: float | None = None) -> None:
+    dst[...] = converted(src if scale is None else src * np.float64(scale), dst.dtype, mode)
+
+
+def _combined(combine: np.ufunc, rectify: bool) -> Compute:
+    def compute(dst: Array, src0: Array, src1: Array, scale: float | None = None) -> None:
+        values = combine(src0, src1, dtype=np.int64 if src0.dtype.kind == "i" else np.float64)
+        values = values if scale is None else values * scale
+        _cast(dst, np.maximum(values, 0) if rectify else values, RoundMode.CAST_RINT)
+
+    return compute
+
+
+def _narrowing(*pairs: tuple[DataType, DataType]) -> Conversions:
+    return {ARCH_2201: pairs, ARCH_3510: (*pairs, (int64, float32), (int64, int32))}
+
+
+_CAST = Elementwise(
+    "cast", "cast", _cast, 1, conversions=ROUND_MODES, constraints=(ROUND_MODE, SCALE_IS_SET)
+)
+_SET_DEQ_SCALE = Api("set_deq_scale", "vector/set_deq_scale")
+_RECTIFIED = _narrowing((float16, int8), (int16, int8), (float32, float16))
+
+
+@_CAST.api
+def cast(
+    dst: Tensor,
+    src: Tensor,
+    round_mode: RoundMode,
+    count: Any = None,
+    repeat_times: Any = None,
+    repeat_params: Any = None,
+    is_set_mask: bool = True,
+    *,
+    mask: Any = None,
+) -> None:
+    """Convert each element to `dst`'s type, rounding by `round_mode`.
+
+    `CAST_RINT` rounds ties to even, `CAST_ROUND` rounds them away from zero, and `CAST_NONE` is
+    `CAST_RINT` where anything is lost. From float32 to float32, the result is a whole number.
+    A finite value that is out of range saturates. Between floats, infinities and NaN are kept:
+    the device's mode that replaces them is not modelled.
+
+    The wider type decides how many lanes a repeat has, so a dense float16 operand of a float32
+    conversion has a repeat stride of 4.
+    """
+    core = _CAST.api.enter()
+    mode = expect(round_mode, RoundMode, "round_mode")
+    if not _CAST.admits(core, (dst, src)):
+        return
+    pair = src.dtype, dst.dtype
+    modes = ROUND_MODES[core.architecture].get(pair, _ANY)
+    if mode not in modes:
+        names = ", ".join(each.name for each in modes)
+        ROUND_MODE.broken(core, f"got {mode.name}; {pair[0]} to {pair[1]} takes {names}")
+    args = (RoundMode.CAST_RINT, *_deq_scale(core)) if pair == (int32, float16) else (mode,)
+    strides = () if repeat_params is None else unary_strides(repeat_params)
+    extent = mask if count is None else count
+    _CAST.run(core, (dst, src), args, extent, repeat_times, strides, is_set_mask)
+
+
+@_SET_DEQ_SCALE
+def set_deq_scale(scale: Any = None, *more: Any, **others: Any) -> None:
+    """Set the float16 factor by which conversions from int32 to float16 multiply."""
+    core = _SET_DEQ_SCALE.enter()
+    if more or others:
+        core.stop("unsupported", "set_deq_scale with an offset or a VdeqInfo is not modelled")
+    core.state(_DeqScale).value = float(element(scale, float16))
+
+
+add_relu_cast = binary(
+    "add_relu_cast",
+    _combined(np.add, rectify=True),
+    None,
+    "Add, rectify and narrow: float32 to float16, or float16 or int16 to int8.",
+    conversions=_RECTIFIED,
+)
+sub_relu_cast = binary(
+    "sub_relu_cast",
+    _combined(np.subtract, rectify=True),
+    None,
+    "Subtract, rectify and narrow: float32 to float16, or float16 or int16 to int8.",
+    conversions=_RECTIFIED,
+)
+mul_cast = binary(
+    "mul_cast",
+    _combined(np.multiply, rectify=False),
+    None,
+    "Multiply two float16 tensors, and round the product to int8 or uint8.",
+    conversions=_narrowing((float16, int8), (float16, uint8)),
+)
+add_deq_relu = binary(
+    "add_deq_relu",
+    _combined(np.add, rectify=True),
+    None,
+    "Add two int32 tensors, scale by `set_deq_scale`'s factor, and rectify into float16.",
+    _deq_scale,
+    conversions=dict.fromkeys(ARCHITECTURES, ((int32, float16),)),
+    constraints=(SCALE_IS_SET,),
+)

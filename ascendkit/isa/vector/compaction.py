@@ -1,0 +1,152 @@
+"""gather_mask: packs the elements that a bit pattern keeps."""
+
+from dataclasses import dataclass
+from operator import index
+from typing import Any
+
+import numpy as np
+
+from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe
+from ascendkit.isa import dtypes
+from ascendkit.isa.copies.transfers import SAME_TYPE
+from ascendkit.isa.declarations import Api, InRange
+from ascendkit.isa.enums import GatherMaskMode
+from ascendkit.isa.memory.operands import Tensor, region
+from ascendkit.isa.scalar.values import Scalar, Unknown
+from ascendkit.isa.vector import rules
+from ascendkit.isa.vector.indirect import contents, room_in
+from ascendkit.isa.vector.masks import count_span
+from ascendkit.isa.vector.params import expect
+from ascendkit.isa.vector.rules import INT8S, MOVABLE, types
+from ascendkit.isa.vector.spans import DENSE, UNSTRIDED, masked, operand
+from ascendkit.machine.core import Core
+from ascendkit.machine.instruction import Instruction, Kind, Operation, VectorWork
+from ascendkit.machine.memory import Array, Region
+
+PATTERN = InRange(
+    "src1_pattern",
+    1,
+    7,
+    consequence="There is no such built-in pattern",
+    fix="pass a tensor of bits for any other pattern",
+)
+REPEAT_COUNT = InRange("repeat_times", 0, 65535, consequence=rules.TRUNCATED, fix="split the call")
+
+# The (period, phase) of the lanes that each built-in pattern keeps.
+_PATTERNS = {1: (2, 0), 2: (2, 1), 3: (4, 0), 4: (4, 1), 5: (4, 2), 6: (4, 3), 7: (1, 0)}
+_PAGE = "vector/gather_mask"
+_GATHER_MASK = Api(
+    "gather_mask",
+    _PAGE,
+    pipes=(Pipe.V,),
+    dtypes=types(MOVABLE, *INT8S),
+    constraints=(
+        *(SAME_TYPE, PATTERN, REPEAT_COUNT, rules.COUNT),
+        *(rules.BLOCK_STRIDE, rules.LONG_REPEAT_STRIDE, *rules.TENSOR_RULES),
+    ),
+)
+_REMAIN_COUNT = Api("get_gather_mask_remain_count", _PAGE)
+
+
+@Api("GatherMaskParams", _PAGE)
+@dataclass(slots=True)
+class GatherMaskParams:
+    """The repeats of `gather_mask`, and the strides of its source and its pattern in blocks."""
+
+    src0_block_stride: Any = 1
+    repeat_times: Any = 1
+    src0_repeat_stride: Any = 0
+    src1_repeat_stride: Any = 0
+
+
+class _Kept:
+    count = Scalar(0, dtypes.uint64)
+
+
+def _pack(dst: Array, src: Array, *rest: Array) -> None:
+    dst[...] = src.ravel()[rest[-1]]
+
+
+def _pack_flow(dst: Array, src: Array, *rest: Array) -> None:
+    *patterns, kept = rest
+    dst[...] = np.maximum(src.ravel()[kept], max((tags.max() for tags in patterns), default=0))
+
+
+_PACK = Operation("gather_mask", Kind.VECTOR, _pack, _pack_flow)
+
+
+def _pattern_region(core: Core, pattern: Tensor, bits: int, repeats: int, stride: int) -> Region:
+    dims = ((repeats, stride * BLOCK_BYTES),)
+    return region(core, pattern, "src1_pattern", -(-bits // 8), dims, dtype=dtypes.uint8.numpy)
+
+
+@_GATHER_MASK
+def gather_mask(
+    dst: Tensor,
+    src0: Tensor,
+    src1_pattern: Any,
+    reduce_mode: Any,
+    mask: Any,
+    params: GatherMaskParams,
+    gather_mask_mode: GatherMaskMode = GatherMaskMode.DEFAULT,
+) -> Scalar:
+    """Pack the elements of `src0` that a pattern keeps into `dst`, and return their number.
+
+    The pattern is a tensor of bits, unsigned and as wide as the elements, or a number: 1 and 2
+    keep the even and the odd elements, 3 to 6 keep one of every four, and 7 keeps all. A repeat
+    covers 256 bytes, or `mask` elements if `reduce_mode` is true.
+    """
+    core = _GATHER_MASK.enter()
+    params = expect(params, GatherMaskParams, "params")
+    result = core.state(_Kept)
+    result.count = _Kept.count
+    custom = isinstance(src1_pattern, Tensor)
+    tensors = (dst, src0, src1_pattern)[: 2 + custom]
+    if not rules.admitted(core, ("dst", "src0", "src1_pattern"), tensors, alike=2):
+        return result.count
+    size, repeats = dst.dtype.itemsize, index(params.repeat_times)
+    stride = index(params.src0_block_stride), index(params.src0_repeat_stride)
+    pattern_stride = index(params.src1_repeat_stride)
+    strides = stride, (1, pattern_stride)
+    lanes = index(mask) if reduce_mode else REPEAT_BYTES // size
+    valid = (
+        rules.has_type(core, src1_pattern, "src1_pattern", dtypes.DataType(f"uint{8 * size}"))
+        if custom
+        else PATTERN.holds(core, index(src1_pattern))
+    ) and rules.strides_fit(core, strides, rules.BLOCK_STRIDE, rules.LONG_REPEAT_STRIDE)
+    if not (valid and REPEAT_COUNT.holds(core, repeats)):
+        return result.count
+    if not count_span(core, lanes * repeats, REPEAT_BYTES // size):
+        return result.count
+
+    per_block = BLOCK_BYTES // size
+    span = masked(repeats, -(-lanes // per_block) * per_block, (1 << lanes) - 1)
+    reads = [operand(core, span, src0, "src0", stride)]
+    bits = None
+    if custom:
+        reads.append(_pattern_region(core, src1_pattern, lanes, repeats, pattern_stride))
+        bits = contents(core, reads[1])
+        if bits is None:  # Without values, assume that as many are kept as fit.
+            keep = np.ones(min(span.size, room_in(dst)), bool)
+        else:
+            keep = np.unpackbits(bits, axis=1, count=lanes, bitorder="little").astype(bool)
+    else:
+        period, phase = _PATTERNS[index(src1_pattern)]
+        keep = np.broadcast_to(np.arange(lanes) % period == phase, (repeats, lanes))
+    kept = np.flatnonzero(keep)
+    result.count = (Unknown if custom and bits is None else Scalar)(kept.size, dtypes.uint64)
+    work = VectorWork(
+        repeats * -(-lanes * size // REPEAT_BYTES),
+        dst.dtype.numpy,
+        (DENSE, stride, UNSTRIDED)[: 1 + len(reads)],
+    )
+    if kept.size:
+        written = region(core, dst, "dst", kept.size, write=True)
+        core.issue(Instruction(_PACK, Pipe.V, (written,), tuple(reads), (kept,), work))
+    return result.count
+
+
+@_REMAIN_COUNT
+def get_gather_mask_remain_count() -> Scalar:
+    """The number of elements that this core's last `gather_mask` kept."""
+    return _REMAIN_COUNT.enter().state(_Kept).count

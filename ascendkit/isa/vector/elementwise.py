@@ -1,0 +1,281 @@
+"""Instructions in which each lane's result depends only on the same lane of the sources."""
+
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import replace
+from functools import lru_cache, partial
+from operator import index
+from typing import Any
+
+import numpy as np
+
+from ascendkit.hardware.architectures import ARCHITECTURES, Architecture
+from ascendkit.hardware.sizes import ceil_div
+from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe
+from ascendkit.isa.copies.transfers import SAME_TYPE
+from ascendkit.isa.declarations import SUPPORTED_TYPE, Api, Constraint, InRange
+from ascendkit.isa.dtypes import DataType
+from ascendkit.isa.memory.operands import Tensor, region
+from ascendkit.isa.scalar.values import convert
+from ascendkit.isa.vector import rules
+from ascendkit.isa.vector.masks import MaskRegister, count_span, mask_span
+from ascendkit.isa.vector.overlap import (
+    INDEPENDENT_REPEATS,
+    OVERLAP_RULES,
+    WHOLE_OVERLAP,
+    in_turn,
+    overlap_of,
+    revisits,
+)
+from ascendkit.isa.vector.params import Stride
+from ascendkit.isa.vector.spans import UNSTRIDED, Layout, Span, layout, regions_of
+from ascendkit.machine.core import Core
+from ascendkit.machine.instruction import Instruction, Kind, Operation, VectorWork
+from ascendkit.machine.memory import Array, Region
+
+Conversions = Mapping[Architecture, Collection[tuple[DataType, DataType]]]
+"""The (source, destination) types that an instruction takes."""
+Compute = Callable[..., object]
+
+_ROLES = (("dst",), ("dst", "src"), ("dst", "src0", "src1"))
+_V = Pipe.V
+
+
+def lane_flow(dst: Array, *rest: Any) -> None:
+    """The `flow` of an instruction whose lanes are independent."""
+    sources = [source for source in rest if isinstance(source, np.ndarray)]
+    dst[...] = np.maximum.reduce(sources) if sources else 0
+
+
+def element(value: Any, dtype: DataType) -> Any:
+    """A scalar operand, converted as the device converts it to the tensors' type."""
+    try:
+        return dtype.numpy.type(convert(value, dtype))
+    except (TypeError, ValueError):
+        raise TypeError(f"the scalar must be a number, not {type(value).__name__}") from None
+
+
+@lru_cache(maxsize=4096)
+def _dense_work(size: int, dtype: DataType) -> VectorWork:
+    return VectorWork(ceil_div(size, REPEAT_BYTES), dtype.numpy)
+
+
+def _of_one_type(tensors: Sequence[Tensor]) -> bool:
+    return all(tensor.dtype is tensors[0].dtype for tensor in tensors)
+
+
+def _without_subnormals(values: Array) -> Array:
+    if values.dtype.kind != "f":
+        return values
+    return np.where(np.abs(values) < np.finfo(values.dtype).tiny, values * 0, values)
+
+
+def _flushing(compute: Compute, dst: Array, *sources: Array) -> None:
+    compute(dst, *map(_without_subnormals, sources))
+    dst[...] = _without_subnormals(dst)
+
+
+class Elementwise:
+    """One such instruction: its declaration, and the route from a call to the machine."""
+
+    def __init__(
+        self,
+        name: str,
+        page: str,
+        compute: Compute,
+        sources: int,
+        types: rules.Types | None = None,
+        conversions: Conversions | None = None,
+        *,
+        accumulates: bool = False,
+        chains: bool = False,
+        flushes: bool = False,
+        repeat_stride: InRange = rules.REPEAT_STRIDE,
+        constraints: Sequence[Constraint] = (),
+        extension: bool = False,
+    ) -> None:
+        """`types` are kept from source to destination, and `conversions` are not.
+
+        If it `accumulates`, `compute` gets the destination's old values after the sources. If it
+        `chains`, `src1` may read earlier repeats. If it `flushes`, subnormals may count as zero.
+        """
+        self.roles = _ROLES[sources]
+        self.accumulates = accumulates
+        self.chains = chains
+        self.block_stride = rules.BLOCK_STRIDE if sources == 2 else rules.LONG_BLOCK_STRIDE
+        self.repeat_stride = repeat_stride
+        self.pairs = {
+            each: (
+                *((dtype, dtype) for dtype in (types[each] if types else ())),
+                *(conversions[each] if conversions else ()),
+            )
+            for each in ARCHITECTURES
+        }
+        op = Operation(name, Kind.VECTOR, compute, lane_flow)
+        flushed = replace(op, compute=partial(_flushing, compute))
+        self.ops = {
+            each: flushed if flushes and each.flushes_subnormals else op for each in ARCHITECTURES
+        }
+        self._accepted = {each: frozenset(pairs) for each, pairs in self.pairs.items()}
+        unmasked = any(max(a.itemsize, b.itemsize) in (1, 8) for a, b in self._all_pairs())
+        self.api = Api(
+            name,
+            f"vector/{page}",
+            pipes=(Pipe.V,),
+            dtypes={
+                each: tuple(dict.fromkeys(source for source, _ in pairs))
+                for each, pairs in self.pairs.items()
+            },
+            constraints=[
+                *constraints,
+                *([SAME_TYPE] if sources == 2 or (sources and not conversions) else []),
+                *([rules.COUNT_ONLY] if unmasked and types else []),
+                *(*rules.SPAN_RULES, self.block_stride, self.repeat_stride, rules.DISTINCT_BLOCKS),
+                *(OVERLAP_RULES if sources else ()),
+                *rules.TENSOR_RULES,
+            ],
+            extension=extension,
+        )
+
+    def _all_pairs(self) -> list[tuple[DataType, DataType]]:
+        return [pair for pairs in self.pairs.values() for pair in pairs]
+
+    def admits(self, core: Core, tensors: tuple[Tensor, ...]) -> bool:
+        """Whether this core is to run the instruction on these operands."""
+        if not rules.on_vector_core(core, self.roles, tensors):
+            return False
+        dst, src = tensors[0].dtype, tensors[-1].dtype
+        if len(tensors) == 3 and tensors[1].dtype is not src:
+            return SAME_TYPE.broken(core, f"src0 is {tensors[1].dtype} and src1 is {src}")
+        if (src, dst) in self._accepted[core.architecture]:
+            return True
+        pairs = self.pairs[core.architecture]
+        if all(source is result for source, result in pairs):
+            rules.of_one_type(core, self.roles, tensors)
+        else:
+            results = ", ".join(str(result) for source, result in pairs if source is src)
+            SUPPORTED_TYPE.broken(
+                core,
+                f"got {src} to {dst}; on {core.architecture.name}, {src} gives "
+                f"{results or 'nothing'}",
+            )
+        # What another architecture can do has a meaning, so a run with warnings goes on.
+        return (src, dst) in self._all_pairs()
+
+    def run(
+        self,
+        core: Core,
+        tensors: tuple[Tensor, ...],
+        args: tuple[Any, ...],
+        extent: Any,
+        repeats: Any = None,
+        strides: tuple[Stride, ...] = (),
+        is_set_mask: Any = True,
+    ) -> None:
+        """Issue the instruction. `extent` is a count, or with `strides` a mask."""
+        op = self.ops[core.architecture]
+        plain = repeats is None and extent is not None and not strides
+        if plain and self._issue_plain(core, op, tensors, args, index(extent)):
+            return
+        if span := self.span(core, tensors, extent, repeats, strides, is_set_mask):
+            self.issue(core, op, span, tensors, args, strides)
+
+    def _issue_plain(
+        self, core: Core, op: Operation, tensors: tuple[Tensor, ...], args: Any, count: int
+    ) -> bool:
+        """The short route for most calls: a count, one type, and sources in place or apart."""
+        dst = tensors[0]
+        dtype, size = dst.dtype, count * dst.dtype.itemsize
+        if not 0 < size <= dst.size:
+            return False
+        for src in tensors:
+            if src.dtype is not dtype or 0 < abs(src.offset - dst.offset) < size:
+                return False
+        core.state(MaskRegister).reset()
+        writes = (region(core, dst, "dst", count),)
+        reads: tuple[Region, ...] = ()
+        for place in range(1, len(self.roles)):
+            reads += (region(core, tensors[place], self.roles[place], count),)
+        if self.accumulates:
+            reads += writes
+        core.issue(Instruction(op, _V, writes, reads, args, _dense_work(size, dtype)))
+        return True
+
+    def span(
+        self,
+        core: Core,
+        tensors: tuple[Tensor, ...],
+        extent: Any,
+        repeats: Any,
+        strides: tuple[Stride, ...],
+        is_set_mask: Any,
+    ) -> Span | None:
+        dst, src = tensors[0].dtype, tensors[-1].dtype
+        width = REPEAT_BYTES // (dst.itemsize if dst is src else max(dst.itemsize, src.itemsize))
+        if not strides:
+            if repeats is not None and type(repeats) is not bool:
+                raise TypeError(f"{self.api.name} needs repeat_params with a mask and repeats")
+            return count_span(core, extent, width)
+        if dst is src and not rules.takes_masks(core, dst):
+            return None
+        if not rules.strides_fit(core, strides, self.block_stride, self.repeat_stride):
+            return None
+        span = mask_span(core, extent, repeats, width, is_set_mask)
+        if span and not strides[0][0] and span.bits >> BLOCK_BYTES // dst.itemsize:
+            rules.DISTINCT_BLOCKS.broken(core, "it is 0")
+        return span
+
+    def issue(
+        self,
+        core: Core,
+        op: Operation,
+        span: Span,
+        tensors: tuple[Tensor, ...],
+        args: tuple[Any, ...],
+        strides: tuple[Stride, ...],
+        control: Region | None = None,
+    ) -> None:
+        """Issue `op` on the lanes of `span`. `control` is a further read, not laid out by lane."""
+        roles = self.roles[: len(tensors)]
+        if self.accumulates:
+            tensors, roles, strides = (*tensors, tensors[0]), (*roles, "dst"), strides + strides[:1]
+        plan = layout(span, tuple([tensor.dtype for tensor in tensors]), strides)
+        if strides:
+            written, *reads = regions_of(core, plan, roles, tensors)
+            chained = revisits(span, (written.dtype.itemsize, strides[0]))
+        else:
+            written = region(core, tensors[0], "dst", span.size)
+            reads = [region(core, tensors[n], roles[n], span.size) for n in range(1, len(roles))]
+            chained = False
+        revisited, start, end = chained, written.start, written.end
+        for place, read in enumerate(reads, 1):
+            if read.start < end and start < read.end:
+                # In place is by far the most common overlap, and it is always allowed.
+                alike = read.start == start and read.end == end
+                if revisited or not alike or plan.strides[place] != plan.strides[0]:
+                    chained |= self._reads_own_output(
+                        core, span, plan, tensors, place, roles[place]
+                    )
+        if chained and op is self.ops[core.architecture] and _of_one_type(tensors):
+            places = tuple(zip([each.offset for each in tensors], plan.strides, strict=True))
+            op, args = in_turn(op, args, span, written.dtype.itemsize, places)
+        work = plan.work
+        if control is not None:
+            reads.append(control)
+            work = work._replace(strides=(*plan.strides, UNSTRIDED))
+        core.issue(Instruction(op, _V, (written,), tuple(reads), args, work))
+
+    def _reads_own_output(
+        self, core: Core, span: Span, plan: Layout, tensors: Sequence[Tensor], place: int, role: str
+    ) -> bool:
+        """Check a source against the rules on overlap, and tell whether it chains the repeats."""
+        dst, src, stride = tensors[0], tensors[place], plan.strides[place]
+        distance = src.offset - dst.offset
+        placed = (dst.dtype.itemsize, plan.strides[0]), (src.dtype.itemsize, stride)
+        found = overlap_of(span, *placed, distance)
+        where = "dst's repeats overlap" if role == "dst" else f"{role} is {distance} bytes from dst"
+        if found.partial:
+            WHOLE_OVERLAP.broken(core, where)
+        allowed = self.chains and role == "src1" and 0 in (stride[1], plan.strides[0][1])
+        if found.chained and not allowed:
+            INDEPENDENT_REPEATS.broken(core, where)
+        return found.chained

@@ -1,0 +1,207 @@
+"""Instructions that move elements, or blocks, to or from the offsets that a tensor holds."""
+
+from dataclasses import dataclass
+from operator import index
+from typing import Any
+
+import numpy as np
+
+from ascendkit.hardware.architectures import ARCH_3510
+from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, REPEAT_BYTES, Pipe
+from ascendkit.isa import dtypes
+from ascendkit.isa.copies.transfers import SAME_TYPE
+from ascendkit.isa.declarations import Api, Rule
+from ascendkit.isa.memory.operands import Tensor, region, scattered
+from ascendkit.isa.vector import rules
+from ascendkit.isa.vector.fills import BLOCKWISE_RULES, whole_blocks
+from ascendkit.isa.vector.indirect import contents, room_in
+from ascendkit.isa.vector.masks import count_span, mask_span
+from ascendkit.isa.vector.params import expect
+from ascendkit.isa.vector.rules import FLOATS, INT8S, INT64S, MOVABLE, types
+from ascendkit.isa.vector.spans import DENSE, UNSTRIDED, operand, overlaps
+from ascendkit.machine.core import Core
+from ascendkit.machine.instruction import Instruction, Kind, Operation, VectorWork
+from ascendkit.machine.memory import Array, Region
+
+OFFSETS_ALIGNED = Rule(
+    "Offsets count bytes, and must be multiples of the element's size; for `gatherb`, of 32",
+    consequence="Other bytes are moved, without a fault",
+    fix="multiply the indices by the element's size",
+    code="misaligned",
+)
+OFFSETS_DISTINCT = Rule(
+    "No two offsets may be equal",
+    consequence="Which element lands there is undefined",
+    fix="send each unwanted element to a spare place of its own",
+    architectures=(ARCH_3510,),
+)
+
+_RULES = (
+    *(SAME_TYPE, OFFSETS_ALIGNED, rules.APART, *rules.SPAN_RULES, rules.LONG_REPEAT_STRIDE),
+    *rules.TENSOR_RULES,
+)
+_TYPES = types(MOVABLE, *INT8S, *INT64S)
+_GATHER = Api("gather", "vector/gather", pipes=(Pipe.V,), dtypes=_TYPES, constraints=_RULES)
+_SCATTER = Api(
+    "scatter",
+    "vector/scatter",
+    pipes=(Pipe.V,),
+    dtypes={ARCH_3510: _TYPES[ARCH_3510]},
+    constraints=(OFFSETS_DISTINCT, *_RULES),
+    architectures=(ARCH_3510,),
+    migration="gather with the inverse permutation, or store the elements with set_value",
+)
+_GATHERB = Api(
+    "gatherb",
+    "vector/gatherb",
+    pipes=(Pipe.V,),
+    dtypes=types(
+        (dtypes.uint16, dtypes.uint32),
+        *(*INT8S, dtypes.int16, dtypes.int32, *FLOATS, dtypes.bfloat16, *INT64S),
+    ),
+    constraints=(OFFSETS_ALIGNED, *BLOCKWISE_RULES),
+)
+
+
+def _move(dst: Array, src: Array, _: Array) -> None:
+    dst[...] = src.reshape(dst.shape)
+
+
+def _flow(dst: Array, src: Array, offsets: Array) -> None:
+    if src.size != dst.size:  # A timing-only run knows no offsets.
+        dst[...] = 0
+        return
+    by_offset = src.reshape(offsets.size, -1)
+    dst[...] = np.maximum(by_offset, offsets.reshape(-1, 1)).reshape(dst.shape)
+
+
+_OPS = {
+    api: Operation(api.name, Kind.VECTOR, _move, _flow) for api in (_GATHER, _SCATTER, _GATHERB)
+}
+
+
+def _indexed(core: Core, tensor: Tensor, role: str, table: Region, base: int, unit: int) -> Region:
+    """The `unit` bytes at each of the table's offsets."""
+    size = tensor.dtype.itemsize
+    values = contents(core, table)
+    if values is None:
+        # Without values, assume the least of what is read and the most of what is written.
+        return region(core, tensor, role, room_in(tensor) if role == "dst" else 1)
+    offsets = values.ravel().astype(np.int64) + base
+    if (odd := np.flatnonzero(offsets % unit)).size:
+        OFFSETS_ALIGNED.broken(
+            core, f"offset {odd[0]} is {offsets[odd[0]]}, and the unit is {unit}"
+        )
+    if role == "dst" and np.unique(offsets).size < offsets.size:
+        OFFSETS_DISTINCT.broken(core, f"{offsets.size - np.unique(offsets).size} are repeated")
+    if unit > size:
+        offsets = offsets[:, None] + np.arange(0, unit, size)
+    return scattered(core, tensor, role, offsets)
+
+
+def _issue(core: Core, written: Region, read: Region, table: Region, work: VectorWork) -> None:
+    if not core.launch.spec.timing_only and overlaps(written, read):
+        rules.APART.broken(core, "dst and the elements read share a block")
+    core.issue(Instruction(_OPS[core.api], Pipe.V, (written,), (read, table), (), work))
+
+
+def _by_element(
+    core: Core,
+    roles: tuple[str, str, str],
+    tensors: tuple[Tensor, Tensor, Tensor],
+    base: Any,
+    extent: Any,
+    repeats: Any,
+    repeat_stride: Any,
+) -> None:
+    """`tensors` are the one that is walked in order, the one that is indexed, and the offsets."""
+    walked, indexed, offsets = tensors
+    if not rules.admitted(core, roles, tensors, alike=2):
+        return
+    if not rules.has_type(core, offsets, roles[2], dtypes.uint32):
+        return
+    size = walked.dtype.itemsize
+    width = REPEAT_BYTES // size
+    stride = DENSE if repeat_stride is None else (1, index(repeat_stride))
+    if not rules.LONG_REPEAT_STRIDE.holds(core, stride[1]):
+        return
+    counted = repeats is None
+    span = count_span(core, extent, width) if counted else mask_span(core, extent, repeats, width)
+    if span is None:
+        return
+    table = operand(core, span, offsets, roles[2])
+    in_order = operand(core, span, walked, roles[0], stride)
+    picked = _indexed(core, indexed, roles[1], table, index(base), size)
+    if roles[0] == "dst":
+        work = VectorWork(span.repeats, walked.dtype.numpy, (stride, UNSTRIDED, UNSTRIDED))
+        _issue(core, in_order, picked, table, work)
+    else:
+        work = VectorWork(span.repeats, walked.dtype.numpy, (UNSTRIDED, stride, UNSTRIDED))
+        _issue(core, picked, in_order, table, work)
+
+
+@_GATHER
+def gather(
+    dst: Tensor,
+    src: Tensor,
+    src_offset: Tensor,
+    src_base: Any,
+    count: Any = None,
+    repeat_times: Any = None,
+    dst_rep_stride: Any = None,
+    *,
+    mask: Any = None,
+) -> None:
+    """Fill `dst[i]` from the element `src_base + src_offset[i]` bytes into `src`.
+
+    `src_offset` is uint32. Gathering is many times slower than any other vector instruction.
+    """
+    roles, tensors = ("dst", "src", "src_offset"), (dst, src, src_offset)
+    extent = mask if count is None else count
+    _by_element(_GATHER.enter(), roles, tensors, src_base, extent, repeat_times, dst_rep_stride)
+
+
+@_SCATTER
+def scatter(
+    dst: Tensor,
+    src: Tensor,
+    dst_offset: Tensor,
+    dst_base: Any,
+    count: Any = None,
+    repeat_times: Any = None,
+    src_rep_stride: Any = None,
+    *,
+    mask: Any = None,
+) -> None:
+    """Store `src[i]` at `dst_base + dst_offset[i]` bytes into `dst`. `dst_offset` is uint32."""
+    roles, tensors = ("src", "dst", "dst_offset"), (src, dst, dst_offset)
+    extent = mask if count is None else count
+    _by_element(_SCATTER.enter(), roles, tensors, dst_base, extent, repeat_times, src_rep_stride)
+
+
+@Api("GatherRepeatParams", "vector/gatherb")
+@dataclass(slots=True)
+class GatherRepeatParams:
+    """The strides of `gatherb`'s destination, in blocks. A block stride of 0 counts as 1."""
+
+    dst_blk_stride: Any = 1
+    dst_rep_stride: Any = 8
+
+
+@_GATHERB
+def gatherb(
+    dst: Tensor, src0: Tensor, offset: Tensor, repeat_times: Any, repeat_params: GatherRepeatParams
+) -> None:
+    """Gather 32-byte blocks, eight to a repeat, from the uint32 byte offsets in `offset`."""
+    core = _GATHERB.enter()
+    params = expect(repeat_params, GatherRepeatParams, "repeat_params")
+    if not rules.admitted(core, ("dst", "src0", "offset"), (dst, src0, offset), alike=2):
+        return
+    repeats = index(repeat_times)
+    stride = index(params.dst_blk_stride) or 1, index(params.dst_rep_stride)
+    written = whole_blocks(core, dst, repeats, stride)
+    if written and rules.has_type(core, offset, "offset", dtypes.uint32):
+        table = region(core, offset, "offset", repeats * BLOCKS_PER_REPEAT)
+        read = _indexed(core, src0, "src0", table, 0, BLOCK_BYTES)
+        work = VectorWork(repeats, dst.dtype.numpy, (stride, UNSTRIDED, UNSTRIDED))
+        _issue(core, written, read, table, work)

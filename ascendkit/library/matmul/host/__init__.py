@@ -1,0 +1,1 @@
+"""The Matmul API's tiling, on the host."""

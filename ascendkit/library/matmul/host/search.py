@@ -1,0 +1,166 @@
+"""Chooses each core's share of a product, and the blocks in which a core works through it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field, replace
+from itertools import product
+from math import prod
+
+from ascendkit.hardware.cube import FRACTAL_ROWS, square_side
+from ascendkit.hardware.sizes import ceil_div, round_up
+from ascendkit.hardware.units import Space
+from ascendkit.library.matmul.blocking import Blocking, Shape, Staging
+
+FREE = Shape(-1, -1, -1)
+"""A setting of which no dimension is given."""
+
+# The Cube multiplies about this many pairs in the time that one element takes to arrive from GM.
+_PRODUCTS_PER_LOAD = 64
+_LARGEST_BASE = Shape(256, 256, 1024)
+
+
+class NoTilingError(ValueError):
+    """The settings leave no tiling that fits."""
+
+
+@dataclass
+class Bounds:
+    """What the caller asked of a shape. A negative entry leaves the choice free."""
+
+    fixed: Shape = FREE
+    most: Shape = FREE
+    least: Shape = FREE
+
+    def allowed(self, axis: int, sizes: set[int], whole: int) -> list[int]:
+        """Those of `sizes` that are in bounds. The whole axis is never too small."""
+        if self.fixed[axis] > 0:
+            return [self.fixed[axis]]
+        most, least = self.most[axis], min(self.least[axis], whole)
+        return sorted(size for size in sizes if size >= least and (most <= 0 or size <= most))
+
+
+@dataclass
+class Request:
+    """Everything that the search depends on."""
+
+    available: dict[Space, int]
+    shape: Shape = FREE
+    cores: int = 1
+    split_k: bool = False
+    itemsize: int = 2
+    a_transposed: bool = False
+    ub_itemsize: int = 0
+    """The size of an element of C if C goes to UB; otherwise 0."""
+    bias: bool = False
+    scales: bool = False
+    l1_buffers: tuple[int, int] = (2, 2)
+    share: Bounds = field(default_factory=Bounds)
+    share_unit: Shape = FREE
+    base: Bounds = field(default_factory=Bounds)
+
+
+def core_grid(shape: Shape, share: Shape) -> Shape:
+    return Shape(*map(ceil_div, shape, share))
+
+
+def choose_share(request: Request) -> Shape:
+    """The share that finishes soonest, counting its multiplications and its loads."""
+    shares = [
+        share
+        for share in map(Shape._make, product(*(_share_sizes(request, axis) for axis in range(3))))
+        if prod(core_grid(request.shape, share)) <= request.cores
+    ]
+    if not shares:
+        raise NoTilingError(
+            f"no share within the limits that were set covers {_text(request.shape)} with "
+            f"{request.cores} cores"
+        )
+    return min(shares, key=lambda s: (s.k * (s.m * s.n + _PRODUCTS_PER_LOAD * (s.m + s.n)), -s.k))
+
+
+def _share_sizes(request: Request, axis: int) -> list[int]:
+    whole = request.shape[axis]
+    if axis == 2 and not request.split_k:
+        return [whole]
+    # Whole base blocks, so that a kernel with a fixed split meets no tail it did not ask for.
+    unit = max(request.base.fixed[axis], request.share_unit[axis])
+    unit = unit if unit > 0 else FRACTAL_ROWS
+    sizes = {round_up(ceil_div(whole, parts), unit) for parts in range(1, request.cores + 1)}
+    sizes.add(request.share.least[axis])
+    return request.share.allowed(axis, {min(size, whole) for size in sizes if size > 0}, whole)
+
+
+def choose_blocking(request: Request, share: Shape) -> Blocking:
+    """The tile that loads least, then the longest step along K, then the deepest L1 panels."""
+
+    def loads(tile: tuple[int, ...]) -> tuple[int, int, int]:
+        rows, columns = ceil_div(share.m, tile[0]), ceil_div(share.n, tile[1])
+        return rows * share.n + columns * share.m, rows * columns * prod(tile), tile[0]
+
+    reason = "no base block is within the limits that were set"
+    sizes = [_base_sizes(request, share, axis) for axis in range(3)]
+    tiles = sorted(product(*sizes[:2]), key=loads)
+    for l0_slots, (m, n) in product((2, 1), tiles):
+        for k in reversed(sizes[2]):
+            blocking = _blocking(request, Shape(m, n, k), l0_slots, 1)
+            if problem := _problem(request, blocking):
+                reason = f"with a base block of {_text(blocking.base)}, {problem}"
+            else:
+                return _deepened(request, share, blocking)
+    raise NoTilingError(reason)
+
+
+def _base_sizes(request: Request, share: Shape, axis: int) -> list[int]:
+    unit = square_side(request.itemsize) if axis == 2 else FRACTAL_ROWS
+    whole, fixed = round_up(share[axis], unit), request.base.fixed[axis]
+    if fixed > 0 and (fixed % unit or fixed > round_up(whole, square_side(request.itemsize))):
+        raise NoTilingError(
+            f"the fixed base_{'mnk'[axis]} of {fixed} must be a multiple of {unit} and at most "
+            f"{whole}, the core's share rounded up"
+        )
+    largest = min(whole, max(_LARGEST_BASE[axis], request.base.least[axis]))
+    return request.base.allowed(axis, set(_doublings(unit, round_up(largest, unit))), whole)
+
+
+def _doublings(first: int, last: int) -> Iterator[int]:
+    while first < last:
+        yield first
+        first *= 2
+    yield last
+
+
+def _blocking(request: Request, base: Shape, l0_slots: int, step: int) -> Blocking:
+    a_l1, b_l1 = (Staging(slots, step) for slots in request.l1_buffers)
+    return Blocking(
+        base,
+        request.itemsize,
+        request.a_transposed,
+        a_l1,
+        b_l1,
+        l0_slots,
+        bias=request.bias,
+        scales=request.scales,
+    )
+
+
+def _problem(request: Request, blocking: Blocking) -> str:
+    if overflow := blocking.overflow(request.available):
+        return overflow[1]
+    # A free choice leaves room to double-buffer the tile in UB.
+    copies = 1 if min(request.base.fixed[:2]) > 0 else 2
+    needed = copies * blocking.base.m * blocking.base.n * request.ub_itemsize
+    if needed > request.available[Space.UB]:
+        return f"{needed} bytes of UB are needed and {request.available[Space.UB]} are available"
+    return ""
+
+
+def _deepened(request: Request, share: Shape, blocking: Blocking) -> Blocking:
+    for step in _doublings(1, ceil_div(share.k, blocking.base.k)):
+        deeper = _blocking(request, blocking.base, blocking.l0_slots, step)
+        if not deeper.overflow(request.available):
+            blocking = deeper
+    doubled = replace(blocking, l0c_slots=2)
+    return blocking if doubled.overflow(request.available) else doubled
+
+
+def _text(shape: Shape) -> str:
+    return " x ".join(map(str, shape))

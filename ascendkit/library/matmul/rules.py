@@ -1,0 +1,156 @@
+"""The Matmul API's constraints."""
+
+from ascendkit.hardware.architectures import ARCH_2201
+from ascendkit.isa.declarations import Rule
+
+MOST_OBJECTS = 4
+
+TYPES = Rule(
+    "A and B must have the same type. float16, bfloat16 and float32 give a float32, float16, "
+    "bfloat16 or int8 C and take a float32 or float16 bias; int8 gives an int32, float16 or int8 C "
+    "and takes an int32 bias",
+    consequence="The kernel does not compile",
+    fix="cast an operand first, or give the bias a MatmulType of its own; without one it has C's "
+    "type",
+)
+POSITIONS = Rule(
+    "A, B, C and the bias must each be in GM or UB. Unless `matmul_cube_only` is set the kernel "
+    "must be mixed, and if it is set their tensors must be in GM",
+    consequence="The kernel does not compile, or the Cube core reads memory that it cannot reach",
+    fix="leave out kernel_type so that it is inferred, and matmul_cube_only if a tensor is in UB",
+)
+AS_DECLARED = Rule(
+    "A tensor must have the element type of its `MatmulType`, and may be transposed only if that "
+    "has `is_trans`. Per-column scales are uint64",
+    consequence="The kernel does not compile, or the result is wrong",
+    fix="change the MatmulType to match",
+)
+REGISTERED = Rule(
+    "The object must be registered with `register_matmul` and given its tiling before any other "
+    "call",
+    consequence="The call works on uninitialised state",
+    fix="pass the tiling to register_matmul, or call init after it",
+)
+ONE_REGISTRATION = Rule(
+    f"Every core of a mixed kernel registers all its objects, at most {MOST_OBJECTS}, in one call",
+    consequence="The Cube core stays in its first call until each Vector core has taken leave, "
+    "so the kernel hangs",
+    fix="move register_matmul out of any branch on the core's kind or number",
+)
+VALID_TILING = Rule(
+    "The tiling's shapes must be positive, with `base_m` and `base_n` multiples of 16 and `base_k` "
+    "a multiple of 16 (32 for int8; 8 for float32 with only B transposed). With MDL, `depth_a1` "
+    "must be at least `step_m * step_k_a`, and likewise for B",
+    consequence="The result is wrong, or the core faults",
+    fix="check that get_tiling returned 0",
+)
+TILING_FITS = Rule(
+    "The tiling's blocks must fit L1, L0A, L0B, L0C and the bias table",
+    consequence="Buffers overlap, and the result is wrong",
+    fix="use a smaller base block or depth",
+    code="capacity",
+)
+OPERANDS_SET = Rule(
+    "A and B must be set, and the core's share must be at least 1 in each dimension, before a "
+    "product starts",
+    consequence="The Cube reads from an arbitrary address",
+    fix="call set_tensor_a and set_tensor_b, and skip the product on cores that have no work",
+)
+ENABLED = Rule(
+    "A feature may be used only if the config's `enable_*` switch leaves it on; a bias also needs "
+    "`is_bias` in the tiling",
+    consequence="The call is ignored, or the kernel does not compile",
+    fix="for a bias, call enable_bias(True) before get_tiling",
+)
+QUANTISED = Rule(
+    "An int8 C, or a float16 C from int8 inputs, needs `set_quant_scalar` or `set_quant_vector` "
+    "first",
+    consequence="The result is scaled by whatever the register holds",
+    fix="for a scale of 1, pass set_quant_scalar 0x3F800000, with bit 46 set for an int8 C",
+)
+ATOMIC_MODE = Rule(
+    "`en_atomic` must be 0 (none), 1 (add), 2 (max) or 3 (min), and 0 for a result in UB",
+    consequence="The call is refused",
+    fix="to accumulate in UB, fetch the result into another tensor and use @add",
+)
+TILE_READY = Rule(
+    "`get_tensor_c` takes each tile once, after `iterate` has produced it. After "
+    "`iterate(sync=False)` it copies the tile to UB or returns its place, and only then may it "
+    "go without a tensor",
+    consequence="The core hangs, or gets stale data",
+    fix="call get_tensor_c once in the body of `with matmul.iterate()`, or use iterate_all",
+)
+AWAITED = Rule(
+    "Each wait needs an earlier call with `sync=False` and `wait_iterate_all` or "
+    "`wait_iterate_batch` set",
+    consequence="No reply comes, and the core hangs",
+    fix="drop the wait after a call with `sync=True`, which has already waited",
+    code="deadlock",
+)
+LONG_ROWS = Rule(
+    "Rows of A or B that are more than 65535 elements apart need `intrinsics_check` in the config",
+    consequence="The pitch overflows its field, and the result is wrong",
+    fix="pass `intrinsics_limit=True` to get_normal_config or get_mdl_config",
+    architectures=(ARCH_2201,),
+)
+PARTIAL_SUM = Rule(
+    "`en_partial_sum` needs a share that is a single tile, and an earlier `iterate` of that shape",
+    consequence="The sum starts from another tile's values",
+    fix="for a larger share, add in GM with iterate_all(..., en_atomic=1)",
+)
+WORKSPACE = Rule(
+    "The workspace must hold what passes through it: each Vector core has an equal part of the "
+    "one given to `register_matmul`, and `iterate(sync=False)` needs `set_workspace` with room "
+    "for all the core's tiles",
+    consequence="Memory beyond the workspace is overwritten",
+    fix="pass a larger workspace; the vendor's samples use 16 MiB",
+    code="out-of-bounds",
+)
+ENDED = Rule(
+    "`end` must be called on one object before another starts a product",
+    consequence="The two objects' buffers overlap while in use",
+)
+BATCHES = Rule(
+    "`iterate_batch` needs the Norm template, the same layout other than NONE on A and B, and "
+    "batch counts of which one divides the other",
+    consequence="The kernel does not compile, or the result is wrong",
+    fix="use LayoutMode.NORMAL for matrices that follow one another, or call iterate_all in a loop",
+)
+
+SHARE_MIXED = Rule(
+    "IBShare needs a mixed kernel with two Vector cores for each Cube core, and applies only to "
+    "an A or B in GM",
+    consequence="There is nothing to share, or no second core to pair with",
+    fix="leave out kernel_type and matmul_cube_only, or else ib_share",
+)
+SHARE_TEMPLATE = Rule(
+    "Sharing just one of A and B needs the template from `get_ib_share_norm_config`",
+    consequence="The operand is not kept in L1 for the second core",
+)
+SHARE_FITS = Rule(
+    "A shared operand's whole share must fit L1 beside the other buffers",
+    consequence="The second core reads blocks that have been overwritten",
+    fix="give each core a smaller share, or do not share this operand",
+    code="capacity",
+)
+SHARE_SAME = Rule(
+    "Both Vector cores must give a shared operand the same GM address and shape",
+    consequence="One core's product silently uses the other core's data",
+    fix="work out the shared operand's offset from get_block_idx() // 2",
+)
+SHARE_PAIRED = Rule(
+    "With IBShare, both Vector cores must start the same number of products",
+    consequence="The Cube core waits for the missing call, and the kernel hangs",
+    fix="let the core with less work call iterate_all(..., fake_msg=True)",
+)
+SHARE_ALL_OBJECTS = Rule(
+    "If one object shares both A and B, every object in the kernel must",
+    consequence="The Cube core does not listen to the second Vector core, which hangs",
+    fix="move the other product to a kernel of its own",
+)
+SHARE_BOTH_TO_GM = Rule(
+    "With both A and B shared, the result must go to GM through `iterate_all`",
+    consequence="The call is refused",
+    fix="write C to GM, then copy each Vector core's part to UB",
+    architectures=(ARCH_2201,),
+)

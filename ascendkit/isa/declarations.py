@@ -116,6 +116,8 @@ class Api:
     architectures: tuple[Architecture, ...] = ARCHITECTURES
     migration: str = ""
     """What to do on an architecture that lacks it."""
+    decided_by: str = ""
+    """The file of the vendor's asc-devkit repository that decides what it does."""
     extension: bool = False
     """Whether it is this kit's own, and unknown to pyasc."""
     extension_parameters: tuple[str, ...] = ()

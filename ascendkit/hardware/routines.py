@@ -1,11 +1,13 @@
-"""Stretches of the vendor's library code that occupy the Scalar unit and move no data."""
+"""Stretches of code that occupy the Scalar unit for a time that differs between architectures."""
 
 from enum import Enum, auto
 
 
 class Routine(Enum):
-    """The `work` of a scalar instruction that stands for library code, which sets its cost."""
+    """The `price` of a scalar operation. Most stand for the vendor's library code."""
 
+    ELEMENT_ACCESS = auto()
+    """Reading or writing one element, with the arithmetic around it."""
     MATMUL_SETUP = auto()
     """Reading the tiling and laying out the buffers of one Matmul object, on the Cube core."""
     MATMUL_BLOCK = auto()

@@ -39,8 +39,6 @@ class Speeds:
     issue: Constant
     """Scalar time to prepare and issue a copy or a computation."""
     flag_issue: Constant
-    element_access: Constant
-    """Scalar time to read or write one element, with the arithmetic around it."""
     cross_core_latency: Constant
     routines: Mapping[Routine, Constant]
 
@@ -97,9 +95,9 @@ SPEEDS_2201 = Speeds(
     core_start=fitted(2820),
     issue=fitted(5.58),
     flag_issue=sourced(1, "API reference: a scalar instruction takes a cycle"),
-    element_access=fitted(11.3),
     cross_core_latency=assumed(200, "about one write to L2"),
     routines={
+        Routine.ELEMENT_ACCESS: fitted(11.3),
         Routine.MATMUL_SETUP: fitted(4770),
         Routine.MATMUL_BLOCK: fitted(768),
         Routine.MATMUL_STEP: fitted(188),
@@ -142,10 +140,10 @@ SPEEDS_3510 = Speeds(
     core_start=fitted(895),
     issue=fitted(10.3),
     flag_issue=SPEEDS_2201.flag_issue,
-    element_access=fitted(9.99),
     cross_core_latency=SPEEDS_2201.cross_core_latency,
     routines={
         **{routine: assumed(cycles, _AS_2201) for routine, cycles in SPEEDS_2201.routines.items()},
+        Routine.ELEMENT_ACCESS: fitted(9.99),
         Routine.MATMUL_STEP: fitted(152),
         Routine.MATMUL_CONSTANT_STEP: fitted(68.4),
         Routine.MATMUL_LOAD: fitted(118),

@@ -1,25 +1,33 @@
 """What the Vector and Cube units compute in a cycle. All of it is sourced from the tables of
 theoretical performance in the appendix of the Ascend C API reference."""
 
+from typing import NamedTuple
+
 from ascendkit.hardware.units import REPEAT_BYTES
 
-_LANES_PER_CYCLE: dict[str, tuple[float, float]] = {
-    **dict.fromkeys(("div", "exp", "ln", "sqrt"), (32, 32)),
-    **dict.fromkeys(("mul_add_dst", "gather_mask"), (64, 32)),
-    **dict.fromkeys(("whole_reduce", "repeat_reduce", "reduce"), (128 / 7, 64 / 7)),
-    **dict.fromkeys(("sort32", "mrg_sort"), (2, 2)),
-    **dict.fromkeys(("gather", "scatter"), (5, 5)),
-    "block_reduce": (128 / 7, 64),
-    "gatherb": (42, 21),
-}
-"""For 16-bit and for 32-bit data, the instructions that take more than a cycle for a repeat."""
+
+class VectorRate(NamedTuple):
+    """The `price` of a vector operation: the lanes that it does in a cycle at best."""
+
+    narrow: float
+    """For elements of up to 16 bits."""
+    wide: float
+
+    def cycles_per_repeat(self, itemsize: int) -> float:
+        return max(1.0, REPEAT_BYTES / itemsize / (self.wide if itemsize > 2 else self.narrow))
 
 
-def cycles_per_repeat(instruction: str, itemsize: int) -> float:
-    """The Vector unit's peak rate. A family such as `block_reduce` covers `block_reduce_sum`."""
-    lanes = _LANES_PER_CYCLE.get(instruction) or _LANES_PER_CYCLE.get(instruction.rsplit("_", 1)[0])
-    return max(1.0, REPEAT_BYTES / itemsize / lanes[itemsize > 2]) if lanes else 1.0
-
+FULL_RATE = VectorRate(REPEAT_BYTES, REPEAT_BYTES)
+"""A repeat in each cycle, whatever the type."""
+HALF_RATE = VectorRate(64, 32)
+DIVIDER = VectorRate(32, 32)
+"""Division, square roots, exponentials and logarithms."""
+WHOLE_REDUCTION = VectorRate(128 / 7, 64 / 7)
+BLOCK_REDUCTION = VectorRate(128 / 7, 64)
+SORTING = VectorRate(2, 2)
+BY_ELEMENT = VectorRate(5, 5)
+BY_BLOCK = VectorRate(42, 21)
+"""Gathers and scatters."""
 
 CUBE_DEPTH = {1: 32, 2: 16}
 """By operand size, the k of the 16 x 16 x k product that the Cube does in a cycle."""

@@ -7,6 +7,9 @@ from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from ascendkit.hardware.constants import Constant
+from ascendkit.hardware.routines import Routine
+from ascendkit.hardware.throughput import VectorRate
 from ascendkit.hardware.units import CoreKind, Pipe
 from ascendkit.machine.findings import Site
 from ascendkit.machine.memory import Region
@@ -58,6 +61,9 @@ class Operation:
     flow: Callable[..., object] | None = None
     leaves_undefined: bool = False
     """Whether `flow` may tag an output with UNDEFINED although every input is initialised."""
+    price: VectorRate | Routine | Constant | None = None
+    """A vector operation's rate, or a scalar one's routine or cycles. Neither can be timed without
+    it. The other kinds are priced by the bytes that they move or the product that they do."""
 
 
 class VectorWork(NamedTuple):
@@ -161,5 +167,5 @@ class Reader(Protocol):
 SET_FLAG = Operation("set_flag", Kind.SET)
 WAIT_FLAG = Operation("wait_flag", Kind.WAIT)
 PIPE_BARRIER = Operation("pipe_barrier", Kind.BARRIER)
-CLEAN_CACHE = Operation("data_cache_clean_and_invalid", Kind.SCALAR)
+CLEAN_CACHE = Operation("data_cache_clean_and_invalid", Kind.SCALAR, price=Routine.ELEMENT_ACCESS)
 """Its `args` are the GM memory and a byte of the line, or empty for the whole data cache."""

@@ -8,7 +8,7 @@ from ascendkit.hardware.cube import FRACTAL_ROWS
 from ascendkit.hardware.parts import VECTOR_CORES_PER_CUBE, Part
 from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.speeds import speeds_of
-from ascendkit.hardware.throughput import cycles_per_repeat
+from ascendkit.hardware.throughput import DIVIDER, FULL_RATE, HALF_RATE, WHOLE_REDUCTION, VectorRate
 from ascendkit.hardware.units import REPEAT_BYTES
 from ascendkit.tiling.solvers import PANEL_GROUP
 
@@ -29,18 +29,18 @@ class SolverCosts:
 
     def substitution(self, size: int, columns: int, cores: int, divides: bool) -> float:
         """The longer of one chain of rows, and all the repeats of the busiest Vector core."""
-        repeats = size * (size - 1) // 2 * _cycles("mul_add_dst") + divides * size * _cycles("div")
+        repeats = size * (size - 1) // 2 * _cycles(HALF_RATE) + divides * size * _cycles(DIVIDER)
         drains = (size - 1) * (1 + divides) * self._speeds.vector_latency
         chains = ceil_div(columns, _LANES * VECTOR_CORES_PER_CUBE * cores)
         return max(repeats + drains, repeats * chains) / self._mhz if columns else 0.0
 
     def panel(self, rows: int, width: int) -> float:
         """Column after column: the search, the scaling and the owner's own eliminations."""
-        stages = ("abs", "reduce", "muls")
+        stages = (FULL_RATE, WHOLE_REDUCTION, FULL_RATE)  # abs, reduce_max and muls
         cycles = 0.0
         for step in range(width):
             eliminations = min(PANEL_GROUP - step % PANEL_GROUP, width - step) - 1
-            per_repeat = sum(map(_cycles, stages)) + eliminations * _cycles("axpy")
+            per_repeat = sum(map(_cycles, stages)) + eliminations * _cycles(FULL_RATE)
             cycles += (rows - step) / _LANES * per_repeat
             cycles += len(stages) * self._speeds.vector_latency
         return cycles / self._mhz
@@ -51,5 +51,5 @@ class SolverCosts:
         return (share / self._speeds.read_rate + share / self._speeds.write_rate) / self._mhz
 
 
-def _cycles(instruction: str) -> float:
-    return cycles_per_repeat(instruction, _FLOAT_BYTES)
+def _cycles(rate: VectorRate) -> float:
+    return rate.cycles_per_repeat(_FLOAT_BYTES)

@@ -53,8 +53,8 @@ def price(shape: Shape, speeds: Speeds) -> tuple[Step, Price]:
         case Signal():
             return step, _signal(step, work, speeds)
         case ScalarWork():
-            cycles = speeds.routines[work.routine] if work.routine else speeds.element_access
-            cycles_in_gm = (work.visits_gm or work.routine in _MESSAGES) * speeds.l2_latency
+            cycles = speeds.routines[work.price] if isinstance(work.price, Routine) else work.price
+            cycles_in_gm = (work.visits_gm or work.price in _MESSAGES) * speeds.l2_latency
             return step, Price(Action.WORK, Pipe.S, 0.0, cycles + cycles_in_gm)
         case LocalCopy():
             return step, _local_copy(step, work, speeds)
@@ -99,7 +99,7 @@ def _gm_copy(step: Step, work: GmCopy, speeds: Speeds) -> Price:
 
 
 def _vector(step: Step, work: VectorRepeats, speeds: Speeds) -> tuple[Step, Price]:
-    peak = throughput.cycles_per_repeat(step.name, work.itemsize)
+    peak = work.peak
     banks = work.banks
     unavoidable = max(peak, banks.least)
     conflicts = {

@@ -5,8 +5,9 @@ from typing import NamedTuple
 from ascendkit.hardware.banks import Banks
 from ascendkit.hardware.routines import Routine
 from ascendkit.hardware.sizes import ceil_div
+from ascendkit.hardware.throughput import FULL_RATE, VectorRate
 from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, REPEAT_BYTES, Pipe, Space
-from ascendkit.machine.instruction import CubeWork, Instruction, Kind, VectorWork
+from ascendkit.machine.instruction import CubeWork, Instruction, Kind, Operation, VectorWork
 from ascendkit.machine.memory import Region
 from ascendkit.timing.conflicts import PERIOD, BankUse, Operand, bank_use
 from ascendkit.timing.footprints import Footprint, footprint_of
@@ -18,7 +19,7 @@ class Signal(NamedTuple):
 
 
 class ScalarWork(NamedTuple):
-    routine: Routine | None
+    price: Routine | float
     visits_gm: bool
     """Whether it goes past the data cache."""
 
@@ -39,7 +40,8 @@ class GmCopy(NamedTuple):
 
 class VectorRepeats(NamedTuple):
     repeats: int
-    itemsize: int
+    peak: float
+    """The cycles of a repeat that meets no conflict."""
     banks: BankUse
     dependent: bool
     """Whether it needs the result of the vector instruction before it."""
@@ -85,6 +87,10 @@ def gm_copy(instruction: Instruction, regions: list[Region], writes: bool) -> Sh
 
 def vector(instruction: Instruction, banks: Banks, dependent: bool) -> Shape:
     """A vector instruction, or a copy within UB, which the Vector unit also does."""
+    op = instruction.op
+    rate = op.price or (FULL_RATE if op.kind is Kind.COPY else None)
+    if not isinstance(rate, VectorRate):
+        raise _unpriced(op, "a VectorRate")
     regions = instruction.writes + instruction.reads
     work = instruction.work
     if not isinstance(work, VectorWork):
@@ -106,7 +112,8 @@ def vector(instruction: Instruction, banks: Banks, dependent: bool) -> Shape:
     else:
         lanes = max((region.nbytes // region.dtype.itemsize for region in regions), default=0)
         step = step._replace(flops=min(lanes, repeats * REPEAT_BYTES // work.dtype.itemsize))
-    return Shape(step, VectorRepeats(repeats, work.dtype.itemsize, use, dependent))
+    peak = rate.cycles_per_repeat(work.dtype.itemsize)
+    return Shape(step, VectorRepeats(repeats, peak, use, dependent))
 
 
 def _implied_work(regions: tuple[Region, ...]) -> VectorWork:
@@ -120,7 +127,13 @@ def _implied_work(regions: tuple[Region, ...]) -> VectorWork:
 
 
 def scalar(instruction: Instruction, visits_gm: bool) -> Shape:
-    routine = instruction.work if isinstance(instruction.work, Routine) else None
-    messages = int(routine is Routine.MESSAGE_SEND)
+    price = instruction.op.price
+    if not isinstance(price, Routine | float):
+        raise _unpriced(instruction.op, "a Routine or a Constant")
+    messages = int(price is Routine.MESSAGE_SEND)
     step = Step(instruction.op.name, Kind.SCALAR, Pipe.S, messages=messages)
-    return Shape(step, ScalarWork(routine, visits_gm))
+    return Shape(step, ScalarWork(price, visits_gm))
+
+
+def _unpriced(op: Operation, price: str) -> NotImplementedError:
+    return NotImplementedError(f"{op.name} cannot be timed: its Operation needs {price} as `price`")

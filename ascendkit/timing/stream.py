@@ -126,7 +126,7 @@ class Stream:
                     cached[line] = None
                     if len(cached) > DATA_CACHE_BYTES // DATA_CACHE_LINE:
                         del cached[next(iter(cached))]
-        key = (instruction.op, instruction.work, visits_gm)
+        key = (instruction.op, visits_gm)
         return self._known.get(key) or self._add(key, shapes.scalar(instruction, visits_gm))
 
     def _vector(self, instruction: Instruction, program: Program) -> int:

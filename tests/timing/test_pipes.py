@@ -6,8 +6,11 @@ import numpy as np
 import pytest
 
 from ascendkit import asc
+from ascendkit.hardware.constants import assumed
+from ascendkit.hardware.routines import Routine
 from ascendkit.hardware.units import Pipe
-from ascendkit.machine.instruction import Kind
+from ascendkit.machine.core import RUNNING_CORE
+from ascendkit.machine.instruction import Instruction, Kind, Operation
 from tests.timing.bench import KIB, core, cycles, fill, hand_over, load, local, mmad, store, timed
 
 FIX, MTE3 = asc.PipeID.PIPE_FIX, asc.PipeID.PIPE_MTE3
@@ -151,7 +154,23 @@ def test_the_scalar_unit_fetches_each_line_of_gm_once():
         for i in range(64):
             x.get_value(i)
 
-    assert cycles(kernel, element_access=10, l2_latency=300) == 64 * 10 + 2 * 300
+    routines = {Routine.ELEMENT_ACCESS: 10}
+    assert cycles(kernel, routines=routines, l2_latency=300) == 64 * 10 + 2 * 300
+
+
+def issuing(op, pipe):
+    return lambda x: RUNNING_CORE.get().issue(Instruction(op, pipe))
+
+
+def test_a_scalar_operation_takes_the_cycles_that_it_declares():
+    op = Operation("count_ones", Kind.SCALAR, price=assumed(7, "for this test"))
+    assert cycles(issuing(op, Pipe.S)) == 7
+
+
+@pytest.mark.parametrize(("kind", "pipe"), [(Kind.VECTOR, Pipe.V), (Kind.SCALAR, Pipe.S)])
+def test_an_operation_without_a_price_is_refused_by_name(kind, pipe):
+    with pytest.raises(NotImplementedError, match="mystery cannot be timed"):
+        timed(issuing(Operation("mystery", kind), pipe))
 
 
 def test_a_deadlocked_launch_is_timed_as_far_as_it_ran():

@@ -3,6 +3,7 @@
 from operator import index
 from typing import Any, Self
 
+from ascendkit.hardware.routines import Routine
 from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.isa.declarations import Api
 from ascendkit.isa.dtypes import DataType, data_type, uint64
@@ -44,8 +45,8 @@ def _store(destination: Array, value: Any) -> None:
     destination[0] = value
 
 
-LOAD = Operation("get_value", Kind.SCALAR, _load)
-STORE = Operation("set_value", Kind.SCALAR, _store)
+LOAD = Operation("get_value", Kind.SCALAR, _load, price=Routine.ELEMENT_ACCESS)
+STORE = Operation("set_value", Kind.SCALAR, _store, price=Routine.ELEMENT_ACCESS)
 
 
 @Api("GlobalAddress", "memory/global_tensor")

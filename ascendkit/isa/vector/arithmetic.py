@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ascendkit.hardware.architectures import ARCH_2201, ARCHITECTURES
+from ascendkit.hardware.throughput import DIVIDER, FULL_RATE, HALF_RATE
 from ascendkit.isa.declarations import Rule
 from ascendkit.isa.dtypes import (
     DataType,
@@ -116,10 +117,27 @@ abs = unary(
     _into(np.abs),
     types(FLOATS, int8, int16, int32, int64),
     "The absolute value of each element: `dst = abs(src)`.",
+    price=FULL_RATE,
 )
-exp = unary("exp", _into(np.exp), _FLOATS, "The exponential: `dst = e ** src`.", flushes=True)
-ln = unary("ln", _into(np.log), _FLOATS, "The natural logarithm: `dst = ln(src)`.", flushes=True)
-sqrt = unary("sqrt", _into(np.sqrt), _FLOATS, "The square root: `dst = src ** 0.5`.", flushes=True)
+exp = unary(
+    "exp", _into(np.exp), _FLOATS, "The exponential: `dst = e ** src`.", flushes=True, price=DIVIDER
+)
+ln = unary(
+    "ln",
+    _into(np.log),
+    _FLOATS,
+    "The natural logarithm: `dst = ln(src)`.",
+    flushes=True,
+    price=DIVIDER,
+)
+sqrt = unary(
+    "sqrt",
+    _into(np.sqrt),
+    _FLOATS,
+    "The square root: `dst = src ** 0.5`.",
+    flushes=True,
+    price=DIVIDER,
+)
 rsqrt = unary(
     "rsqrt",
     _rsqrt,
@@ -127,6 +145,7 @@ rsqrt = unary(
     "The reciprocal square root: `dst = src ** -0.5`.\n\n"
     "The model rounds correctly, while the device gives an approximation.",
     flushes=True,
+    price=FULL_RATE,
 )
 reciprocal = unary(
     "reciprocal",
@@ -135,26 +154,46 @@ reciprocal = unary(
     "The reciprocal: `dst = 1 / src`.\n\n"
     "The model rounds correctly, while the device gives an approximation: use `div` for accuracy.",
     flushes=True,
+    price=FULL_RATE,
 )
 relu = unary(
     "relu",
     _relu,
     types((*FLOATS, int32), int64),
     "Replace negative elements by zero: `dst = max(src, 0)`.",
+    price=FULL_RATE,
 )
 bitwise_not = unary(
     "bitwise_not",
     _invert,
     types(INT16S, *INT8S, *INT32S, *INT64S, *FLOATS),
     "Invert every bit: `dst = ~src`.",
+    price=FULL_RATE,
 )
 
-add = binary("add", _into(np.add), _SUMS, "Add two tensors: `dst = src0 + src1`.", chains=True)
+add = binary(
+    "add",
+    _into(np.add),
+    _SUMS,
+    "Add two tensors: `dst = src0 + src1`.",
+    chains=True,
+    price=FULL_RATE,
+)
 sub = binary(
-    "sub", _into(np.subtract), _SUMS, "Subtract two tensors: `dst = src0 - src1`.", chains=True
+    "sub",
+    _into(np.subtract),
+    _SUMS,
+    "Subtract two tensors: `dst = src0 - src1`.",
+    chains=True,
+    price=FULL_RATE,
 )
 mul = binary(
-    "mul", _into(np.multiply), _PRODUCTS, "Multiply two tensors: `dst = src0 * src1`.", chains=True
+    "mul",
+    _into(np.multiply),
+    _PRODUCTS,
+    "Multiply two tensors: `dst = src0 * src1`.",
+    chains=True,
+    price=FULL_RATE,
 )
 div = binary(
     "div",
@@ -162,18 +201,37 @@ div = binary(
     types(FLOATS, *INT16S, *INT32S, *INT64S),
     "Divide two tensors: `dst = src0 / src1`. Integer quotients are truncated towards zero.",
     flushes=True,
+    price=DIVIDER,
 )
 max = binary(
-    "max", _into(np.maximum), _SUMS, "The larger of two: `dst = max(src0, src1)`.", chains=True
+    "max",
+    _into(np.maximum),
+    _SUMS,
+    "The larger of two: `dst = max(src0, src1)`.",
+    chains=True,
+    price=FULL_RATE,
 )
 min = binary(
-    "min", _into(np.minimum), _SUMS, "The smaller of two: `dst = min(src0, src1)`.", chains=True
+    "min",
+    _into(np.minimum),
+    _SUMS,
+    "The smaller of two: `dst = min(src0, src1)`.",
+    chains=True,
+    price=FULL_RATE,
 )
 bitwise_and = binary(
-    "bitwise_and", _into(np.bitwise_and), _BITS, "The bits set in both: `dst = src0 & src1`."
+    "bitwise_and",
+    _into(np.bitwise_and),
+    _BITS,
+    "The bits set in both: `dst = src0 & src1`.",
+    price=FULL_RATE,
 )
 bitwise_or = binary(
-    "bitwise_or", _into(np.bitwise_or), _BITS, "The bits set in either: `dst = src0 | src1`."
+    "bitwise_or",
+    _into(np.bitwise_or),
+    _BITS,
+    "The bits set in either: `dst = src0 | src1`.",
+    price=FULL_RATE,
 )
 add_relu = binary(
     "add_relu",
@@ -181,6 +239,7 @@ add_relu = binary(
     _RECTIFIED,
     "Add and rectify: `dst = max(src0 + src1, 0)`.",
     chains=True,
+    price=FULL_RATE,
 )
 sub_relu = binary(
     "sub_relu",
@@ -188,6 +247,7 @@ sub_relu = binary(
     _RECTIFIED,
     "Subtract and rectify: `dst = max(src0 - src1, 0)`.",
     chains=True,
+    price=FULL_RATE,
 )
 mul_add_dst = binary(
     "mul_add_dst",
@@ -196,6 +256,7 @@ mul_add_dst = binary(
     "Accumulate a product: `dst = src0 * src1 + dst`. Float16 sources may have a float32 `dst`.",
     conversions=_WIDENING,
     accumulates=True,
+    price=HALF_RATE,
 )
 fused_mul_add = binary(
     "fused_mul_add",
@@ -203,6 +264,7 @@ fused_mul_add = binary(
     types(FLOATS, bfloat16, *INT64S),
     "Scale the destination and add: `dst = src0 * dst + src1`.",
     accumulates=True,
+    price=FULL_RATE,
 )
 fused_mul_add_relu = binary(
     "fused_mul_add_relu",
@@ -210,26 +272,39 @@ fused_mul_add_relu = binary(
     types(FLOATS, *INT64S),
     "Scale the destination, add and rectify: `dst = max(src0 * dst + src1, 0)`.",
     accumulates=True,
+    price=FULL_RATE,
 )
 
-adds = with_scalar("adds", _into(np.add), _SCALAR_SUMS, "Add a scalar: `dst = src + scalar`.")
+adds = with_scalar(
+    "adds", _into(np.add), _SCALAR_SUMS, "Add a scalar: `dst = src + scalar`.", price=FULL_RATE
+)
 muls = with_scalar(
     "muls",
     _into(np.multiply),
     types(NUMBERS, bfloat16, *INT64S),
     "Multiply by a scalar: `dst = src * scalar`.",
+    price=FULL_RATE,
 )
 maxs = with_scalar(
-    "maxs", _into(np.maximum), _SCALAR_SUMS, "Clamp from below: `dst = max(src, scalar)`."
+    "maxs",
+    _into(np.maximum),
+    _SCALAR_SUMS,
+    "Clamp from below: `dst = max(src, scalar)`.",
+    price=FULL_RATE,
 )
 mins = with_scalar(
-    "mins", _into(np.minimum), _SCALAR_SUMS, "Clamp from above: `dst = min(src, scalar)`."
+    "mins",
+    _into(np.minimum),
+    _SCALAR_SUMS,
+    "Clamp from above: `dst = min(src, scalar)`.",
+    price=FULL_RATE,
 )
 leaky_relu = with_scalar(
     "leaky_relu",
     _leaky_relu,
     _FLOATS,
     "Scale the negative elements: `dst = src * scalar if src < 0 else src`.",
+    price=FULL_RATE,
 )
 axpy = with_scalar(
     "axpy",
@@ -238,6 +313,7 @@ axpy = with_scalar(
     "Accumulate a multiple: `dst = scalar * src + dst`. A float16 `src` may have a float32 `dst`.",
     conversions=_WIDENING,
     accumulates=True,
+    price=FULL_RATE,
 )
 shift_left = with_scalar(
     "shift_left",
@@ -246,6 +322,7 @@ shift_left = with_scalar(
     "Shift left: `dst = src << scalar`. A signed element keeps its sign bit.",
     _shift_fits,
     constraints=(SHIFT_DISTANCE,),
+    price=FULL_RATE,
 )
 shift_right = with_scalar(
     "shift_right",
@@ -254,4 +331,5 @@ shift_right = with_scalar(
     "Shift right: `dst = src >> scalar`. A signed element is filled with its sign bit.",
     _shift_fits,
     constraints=(SHIFT_DISTANCE,),
+    price=FULL_RATE,
 )

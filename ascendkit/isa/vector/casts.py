@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ascendkit.hardware.architectures import ARCH_2201, ARCH_3510, ARCHITECTURES, Architecture
+from ascendkit.hardware.throughput import FULL_RATE
 from ascendkit.isa.declarations import Api, Rule
 from ascendkit.isa.dtypes import (
     DataType,
@@ -122,7 +123,13 @@ def _narrowing(*pairs: tuple[DataType, DataType]) -> Conversions:
 
 
 _CAST = Elementwise(
-    "cast", "cast", _cast, 1, conversions=ROUND_MODES, constraints=(ROUND_MODE, SCALE_IS_SET)
+    "cast",
+    "cast",
+    _cast,
+    1,
+    conversions=ROUND_MODES,
+    constraints=(ROUND_MODE, SCALE_IS_SET),
+    price=FULL_RATE,
 )
 _SET_DEQ_SCALE = Api("set_deq_scale", "vector/set_deq_scale")
 _RECTIFIED = _narrowing((float16, int8), (int16, int8), (float32, float16))
@@ -180,6 +187,7 @@ add_relu_cast = binary(
     None,
     "Add, rectify and narrow: float32 to float16, or float16 or int16 to int8.",
     conversions=_RECTIFIED,
+    price=FULL_RATE,
 )
 sub_relu_cast = binary(
     "sub_relu_cast",
@@ -187,6 +195,7 @@ sub_relu_cast = binary(
     None,
     "Subtract, rectify and narrow: float32 to float16, or float16 or int16 to int8.",
     conversions=_RECTIFIED,
+    price=FULL_RATE,
 )
 mul_cast = binary(
     "mul_cast",
@@ -194,6 +203,7 @@ mul_cast = binary(
     None,
     "Multiply two float16 tensors, and round the product to int8 or uint8.",
     conversions=_narrowing((float16, int8), (float16, uint8)),
+    price=FULL_RATE,
 )
 add_deq_relu = binary(
     "add_deq_relu",
@@ -203,4 +213,5 @@ add_deq_relu = binary(
     _deq_scale,
     conversions=dict.fromkeys(ARCHITECTURES, ((int32, float16),)),
     constraints=(SCALE_IS_SET,),
+    price=FULL_RATE,
 )

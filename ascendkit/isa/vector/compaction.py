@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ascendkit.hardware.throughput import HALF_RATE
 from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe
 from ascendkit.isa import dtypes
 from ascendkit.isa.copies.transfers import SAME_TYPE
@@ -72,7 +73,7 @@ def _pack_flow(dst: Array, src: Array, *rest: Array) -> None:
     dst[...] = np.maximum(src.ravel()[kept], max((tags.max() for tags in patterns), default=0))
 
 
-_PACK = Operation("gather_mask", Kind.VECTOR, _pack, _pack_flow)
+_PACK = Operation("gather_mask", Kind.VECTOR, _pack, _pack_flow, price=HALF_RATE)
 
 
 def _pattern_region(core: Core, pattern: Tensor, bits: int, repeats: int, stride: int) -> Region:

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 from ascendkit.hardware.architectures import ARCH_2201
+from ascendkit.hardware.throughput import FULL_RATE
 from ascendkit.hardware.units import REPEAT_BYTES, Pipe
 from ascendkit.isa import dtypes
 from ascendkit.isa.copies.transfers import SAME_TYPE
@@ -101,12 +102,12 @@ def _store(src: Array, register: CompareRegister) -> None:
 
 
 _OPS = {
-    api: Operation(api.name, Kind.VECTOR, _compare, _compare_flow)
+    api: Operation(api.name, Kind.VECTOR, _compare, _compare_flow, price=FULL_RATE)
     for api in (_COMPARE, _COMPARE_SCALAR)
 }
-_TO_REGISTER = Operation("compare", Kind.VECTOR, _to_register)
-_LOAD = Operation("get_cmp_mask", Kind.VECTOR, _load)
-_STORE = Operation("set_cmp_mask", Kind.VECTOR, _store)
+_TO_REGISTER = Operation("compare", Kind.VECTOR, _to_register, price=FULL_RATE)
+_LOAD = Operation("get_cmp_mask", Kind.VECTOR, _load, price=FULL_RATE)
+_STORE = Operation("set_cmp_mask", Kind.VECTOR, _store, price=FULL_RATE)
 _ONE_REPEAT = VectorWork(1, dtypes.uint16.numpy, (UNSTRIDED,))
 
 

@@ -10,6 +10,7 @@ import numpy as np
 
 from ascendkit.hardware.architectures import ARCHITECTURES, Architecture
 from ascendkit.hardware.sizes import ceil_div
+from ascendkit.hardware.throughput import VectorRate
 from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe
 from ascendkit.isa.copies.transfers import SAME_TYPE
 from ascendkit.isa.declarations import SUPPORTED_TYPE, Api, Constraint, InRange
@@ -86,6 +87,7 @@ class Elementwise:
         types: rules.Types | None = None,
         conversions: Conversions | None = None,
         *,
+        price: VectorRate | None = None,
         accumulates: bool = False,
         chains: bool = False,
         flushes: bool = False,
@@ -110,7 +112,7 @@ class Elementwise:
             )
             for each in ARCHITECTURES
         }
-        op = Operation(name, Kind.VECTOR, compute, lane_flow)
+        op = Operation(name, Kind.VECTOR, compute, lane_flow, price=price)
         flushed = replace(op, compute=partial(_flushing, compute))
         self.ops = {
             each: flushed if flushes and each.flushes_subnormals else op for each in ARCHITECTURES

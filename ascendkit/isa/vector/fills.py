@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ascendkit.hardware.throughput import FULL_RATE
 from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, Pipe
 from ascendkit.isa import dtypes
 from ascendkit.isa.copies.transfers import SAME_TYPE, move
@@ -30,7 +31,9 @@ def _to_blocks(dst: Array, src: Array) -> None:
     dst[...] = src.reshape(-1, BLOCKS_PER_REPEAT, 1)
 
 
-_DUPLICATE = Elementwise("duplicate", "duplicate", move, 0, types(MOVABLE, *INT8S, *INT64S))
+_DUPLICATE = Elementwise(
+    "duplicate", "duplicate", move, 0, types(MOVABLE, *INT8S, *INT64S), price=FULL_RATE
+)
 _INDEX = Elementwise(
     "create_vec_index",
     "create_vec_index",
@@ -38,8 +41,9 @@ _INDEX = Elementwise(
     0,
     types(NUMBERS, dtypes.int8, dtypes.int64),
     extension=True,
+    price=FULL_RATE,
 )
-_RAMP = Operation("create_vec_index", Kind.VECTOR, _ramp)
+_RAMP = Operation("create_vec_index", Kind.VECTOR, _ramp, price=FULL_RATE)
 BLOCKWISE_RULES = (
     *(SAME_TYPE, rules.REPEATS, rules.LONG_BLOCK_STRIDE, rules.LONG_REPEAT_STRIDE),
     *(rules.APART, *rules.TENSOR_RULES),
@@ -51,7 +55,7 @@ _BRCB = Api(
     dtypes=types(MOVABLE, *INT8S, *INT64S),
     constraints=(rules.DISTINCT_BLOCKS, *BLOCKWISE_RULES),
 )
-_BROADCAST = Operation("brcb", Kind.VECTOR, _to_blocks, _to_blocks)
+_BROADCAST = Operation("brcb", Kind.VECTOR, _to_blocks, _to_blocks, price=FULL_RATE)
 
 
 def _strides(core: Core, block: Any, repeat: Any) -> tuple[Stride, ...]:

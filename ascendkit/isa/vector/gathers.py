@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ascendkit.hardware.architectures import ARCH_3510
+from ascendkit.hardware.throughput import BY_BLOCK, BY_ELEMENT
 from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, REPEAT_BYTES, Pipe
 from ascendkit.isa import dtypes
 from ascendkit.isa.copies.transfers import SAME_TYPE
@@ -76,7 +77,8 @@ def _flow(dst: Array, src: Array, offsets: Array) -> None:
 
 
 _OPS = {
-    api: Operation(api.name, Kind.VECTOR, _move, _flow) for api in (_GATHER, _SCATTER, _GATHERB)
+    api: Operation(api.name, Kind.VECTOR, _move, _flow, price=rate)
+    for api, rate in ((_GATHER, BY_ELEMENT), (_SCATTER, BY_ELEMENT), (_GATHERB, BY_BLOCK))
 }
 
 

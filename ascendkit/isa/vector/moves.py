@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from operator import index
 from typing import Any
 
+from ascendkit.hardware.throughput import FULL_RATE
 from ascendkit.hardware.units import REPEAT_BYTES
 from ascendkit.isa.copies.transfers import move
 from ascendkit.isa.declarations import Api, InRange
@@ -18,7 +19,13 @@ from ascendkit.isa.vector.spans import masked
 REPEAT_SIZE = InRange("repeat_size", 0, 4095, consequence=rules.TRUNCATED, fix=rules.STRIDE_FIX)
 
 _COPY = Elementwise(
-    "copy", "copy", move, 1, types(MOVABLE, *INT8S, *INT64S), repeat_stride=REPEAT_SIZE
+    "copy",
+    "copy",
+    move,
+    1,
+    types(MOVABLE, *INT8S, *INT64S),
+    repeat_stride=REPEAT_SIZE,
+    price=FULL_RATE,
 )
 
 

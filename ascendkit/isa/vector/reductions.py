@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ascendkit.hardware.throughput import BLOCK_REDUCTION, FULL_RATE, WHOLE_REDUCTION
 from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe
 from ascendkit.isa import dtypes
 from ascendkit.isa.copies.transfers import SAME_TYPE
@@ -54,7 +55,9 @@ def _group_flow(dst: Array, src: Array, span: Span, _: Fold, group: int) -> None
 
 
 PER_REPEAT = {
-    fold: Operation(f"whole_reduce_{fold.name}", Kind.VECTOR, _per_repeat, repeat_flow)
+    fold: Operation(
+        f"whole_reduce_{fold.name}", Kind.VECTOR, _per_repeat, repeat_flow, price=WHOLE_REDUCTION
+    )
     for fold in (SUM, MAX, MIN)
 }
 
@@ -160,7 +163,7 @@ def _whole_extreme(fold: Fold, extreme: str) -> Callable[..., None]:
 
 def _per_block(fold: Fold, result: str) -> Callable[..., None]:
     api = _declare(f"block_reduce_{fold.name}", "block_reduce")
-    op = Operation(api.name, Kind.VECTOR, _per_group, _group_flow)
+    op = Operation(api.name, Kind.VECTOR, _per_group, _group_flow, price=BLOCK_REDUCTION)
 
     def call(
         dst: Tensor,
@@ -192,7 +195,7 @@ block_reduce_min = _per_block(MIN, "smallest element")
 _WHOLE_SUM = _declare("whole_reduce_sum", "whole_reduce", *INT32S)
 _REPEAT_SUM = _declare("repeat_reduce_sum", "whole_reduce", *INT32S)
 _PAIR_SUM = _declare("pair_reduce_sum", "pair_reduce_sum")
-_PAIRS = Operation("pair_reduce_sum", Kind.VECTOR, _per_group, _group_flow)
+_PAIRS = Operation("pair_reduce_sum", Kind.VECTOR, _per_group, _group_flow, price=FULL_RATE)
 
 
 @_WHOLE_SUM

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ascendkit.hardware.throughput import FULL_RATE
 from ascendkit.isa import dtypes
 from ascendkit.isa.declarations import Rule
 from ascendkit.isa.enums import SelMode
@@ -63,9 +64,10 @@ _SELECT = Elementwise(
     2,
     types(FLOATS, *INT8S, *INT16S, dtypes.bfloat16, *INT32S, *INT64S),
     constraints=(MODE_MATCHES,),
+    price=FULL_RATE,
 )
-_OP = Operation("select", Kind.VECTOR, _select, _select_flow)
-_BLIND_OP = Operation("select", Kind.VECTOR, _select, _blind_flow)
+_OP = Operation("select", Kind.VECTOR, _select, _select_flow, price=FULL_RATE)
+_BLIND_OP = Operation("select", Kind.VECTOR, _select, _blind_flow, price=FULL_RATE)
 
 
 def _with_mask(

@@ -60,7 +60,10 @@ def _at_once(dst: Array, src: Array, span: Span, fold: Fold, in_order: bool) -> 
 
 
 _FINISH, _AT_ONCE = (
-    {fold: Operation(op.name, Kind.VECTOR, compute) for fold, op in PER_REPEAT.items()}
+    {
+        fold: Operation(op.name, Kind.VECTOR, compute, price=op.price)
+        for fold, op in PER_REPEAT.items()
+    }
     for compute in (_finish, _at_once)
 )
 

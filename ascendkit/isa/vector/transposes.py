@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from ascendkit.hardware.throughput import FULL_RATE
 from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe
 from ascendkit.isa import dtypes
 from ascendkit.isa.copies.transfers import SAME_TYPE
@@ -117,9 +118,11 @@ def _blocks(*operands: Any) -> None:
         dst[...] = result[:, place].reshape(dst.shape)
 
 
-_TILE = Operation("transpose", Kind.VECTOR, _swap_axes, _swap_axes)
-_IMAGES = Operation("transpose", Kind.VECTOR, _images, _images_flow, leaves_undefined=True)
-_BLOCKS = Operation("trans_data_to_5hd", Kind.VECTOR, _blocks, _blocks)
+_TILE = Operation("transpose", Kind.VECTOR, _swap_axes, _swap_axes, price=FULL_RATE)
+_IMAGES = Operation(
+    "transpose", Kind.VECTOR, _images, _images_flow, leaves_undefined=True, price=FULL_RATE
+)
+_BLOCKS = Operation("trans_data_to_5hd", Kind.VECTOR, _blocks, _blocks, price=FULL_RATE)
 
 
 @_TRANSPOSE

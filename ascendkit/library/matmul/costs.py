@@ -5,8 +5,10 @@ from ascendkit.hardware.units import Pipe
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation
 
-_OPERATIONS = {routine: Operation(routine.name.lower(), Kind.SCALAR) for routine in Routine}
+_OPERATIONS = {
+    routine: Operation(routine.name.lower(), Kind.SCALAR, price=routine) for routine in Routine
+}
 
 
 def spend(core: Core, routine: Routine) -> None:
-    core.issue(Instruction(_OPERATIONS[routine], Pipe.S, work=routine))
+    core.issue(Instruction(_OPERATIONS[routine], Pipe.S))

@@ -15,6 +15,13 @@ from ascendkit.asc.inner_modules import mirror as _mirror
 from ascendkit.asc.jit import jit
 from ascendkit.asc.loops import range, static_range
 from ascendkit.asc.unmodelled import stand_ins as _stand_ins
+from ascendkit.isa.copies.atomics import (
+    set_atomic_add,
+    set_atomic_max,
+    set_atomic_min,
+    set_atomic_none,
+    set_atomic_type,
+)
 from ascendkit.isa.copies.data_copy import data_copy
 from ascendkit.isa.copies.padded import (
     DataCopyExtParams,
@@ -23,13 +30,6 @@ from ascendkit.isa.copies.padded import (
     data_copy_pad,
 )
 from ascendkit.isa.copies.runs import DataCopyParams
-from ascendkit.isa.copies.transfers import (
-    set_atomic_add,
-    set_atomic_max,
-    set_atomic_min,
-    set_atomic_none,
-    set_atomic_type,
-)
 from ascendkit.isa.cube.fixpipe import fixpipe, set_fix_pipe_pre_quant_flag
 from ascendkit.isa.cube.loads import load_data, load_data_with_transpose
 from ascendkit.isa.cube.mmad import (

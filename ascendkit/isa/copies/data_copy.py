@@ -23,6 +23,7 @@ from ascendkit.isa.cube.params import DataCopyCO12DstParams, Nd2NzParams
 from ascendkit.isa.cube.staging import WHOLE_BURSTS, copy_bias, copy_nd_to_nz
 from ascendkit.isa.declarations import Api
 from ascendkit.isa.memory.operands import OPERAND_RULES, WRITABLE, Tensor
+from ascendkit.isa.signatures import cpp
 from ascendkit.machine.core import Core
 
 DATA_COPY = Api(
@@ -77,3 +78,20 @@ def data_copy(
         raise TypeError("DataCopyExtParams is for data_copy_pad; data_copy takes DataCopyParams")
     else:
         copy_elements(core, pipe, dst, src, index(how))
+
+
+for _tensors in ("Local<T> dst, Global<T> src", "Global<T> dst, Local<T> src"):
+    cpp(
+        DATA_COPY,
+        f"""
+        <T> void DataCopy({_tensors}, uint32_t count);
+        <T> void DataCopy({_tensors}, const DataCopyParams& repeatParams);
+    """,
+    )
+cpp(
+    DATA_COPY,
+    """
+    <T> void DataCopy(Local<T> dst, Local<T> src, uint32_t count);
+    <T, U = T> void DataCopy(Local<T> dst, Local<U> src, const DataCopyParams& repeatParams);
+""",
+)

@@ -19,6 +19,7 @@ from ascendkit.isa.memory.operands import (
     region,
 )
 from ascendkit.isa.scalar.values import convert
+from ascendkit.isa.signatures import cpp, cpp_struct
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import UNDEFINED, Kind, Operation
 from ascendkit.machine.memory import POISON, Array
@@ -263,3 +264,47 @@ def _store(core: Core, dst: Tensor, src: Tensor, fields: _Rows) -> None:
         core, src, "src", length, ((rows, round_up(size, BLOCK_BYTES) + src_gap * BLOCK_BYTES),)
     )
     issue_transfer(core, _PLAIN, _MTE3, dst, src, (written,), (read,))
+
+
+cpp_struct(
+    DataCopyExtParams,
+    """struct DataCopyExtParams {
+    uint16_t blockCount = 1;
+    uint32_t blockLen = 0;
+    [[2201]] uint32_t srcStride = 0, dstStride = 0;
+    [[3510]] int64_t srcStride = 0, dstStride = 0;
+    uint32_t rsv = 0;
+    DataCopyExtParams(blockCount, blockLen, srcStride, dstStride, rsv);
+}""",
+)
+cpp_struct(
+    DataCopyPadParams,
+    """struct DataCopyPadParams {
+    bool isPad = false;
+    uint8_t leftPadding = 0, rightPadding = 0;
+    uint64_t paddingValue = 0;
+    DataCopyPadParams(isPad, leftPadding, rightPadding, paddingValue);
+}""",
+)
+cpp_struct(
+    dict,
+    """<T> struct DataCopyPadExtParams {
+    bool isPad = false;
+    uint8_t leftPadding = 0, rightPadding = 0;
+    T paddingValue;
+    DataCopyPadExtParams(isPad, leftPadding, rightPadding, paddingValue);
+}""",
+)
+cpp(
+    _DATA_COPY_PAD,
+    """
+    <T> void DataCopyPad(Local<T> dst, Global<T> src, const DataCopyParams& dataCopyParams,
+        const DataCopyPadParams& padParams);
+    <T> void DataCopyPad(Local<T> dst, Global<T> src, const DataCopyExtParams& dataCopyParams,
+        const DataCopyPadExtParams<T>& padParams)
+        => (dst, src, dataCopyParams, padding(T, **padParams));
+    <T> void DataCopyPad(Global<T> dst, Local<T> src, const DataCopyParams& dataCopyParams);
+    <T> void DataCopyPad(Global<T> dst, Local<T> src, const DataCopyExtParams& dataCopyParams);
+""",
+    padding=DataCopyPadExtParams,
+)

@@ -15,6 +15,7 @@ from ascendkit.isa.memory.operands import (
     Tensor,
     region,
 )
+from ascendkit.isa.signatures import cpp_struct
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Kind, Operation
 
@@ -90,3 +91,14 @@ def copy_runs(core: Core, pipe: Pipe, dst: Tensor, src: Tensor, params: DataCopy
         written = region(core, dst, "dst", length, dst_dims, write=True)
         read = region(core, src, "src", length, src_dims)
         issue_transfer(core, PLAIN_COPY, pipe, dst, src, (written,), (read,))
+
+
+cpp_struct(
+    DataCopyParams,
+    """struct DataCopyParams {
+    uint16_t blockCount = 1, blockLen = 0;
+    uint16_t srcStride|srcGap = 0;
+    uint16_t dstStride|dstGap = 0;
+    DataCopyParams(blockCount, blockLen, srcStride, dstStride);
+}""",
+)

@@ -3,16 +3,12 @@
 import copy
 from typing import Any
 
-import numpy as np
-
 from ascendkit.hardware.units import CoreKind, Pipe, Space
-from ascendkit.isa import dtypes
-from ascendkit.isa.declarations import RIGHT_CORE, Api, Rule, everywhere, runs_on
-from ascendkit.isa.dtypes import DataType
+from ascendkit.isa.copies.atomics import AtomicMode
+from ascendkit.isa.declarations import RIGHT_CORE, Rule, runs_on
 from ascendkit.isa.enums import CacheRwMode
 from ascendkit.isa.memory.operands import Tensor, space_of
 from ascendkit.machine.core import Core
-from ascendkit.machine.findings import Site
 from ascendkit.machine.instruction import Instruction, Operation
 from ascendkit.machine.memory import Array, Buffer, Region
 
@@ -28,42 +24,6 @@ SAME_TYPE = Rule(
     consequence="The kernel does not compile",
     fix="convert with cast, or relabel the bytes with reinterpret_cast",
 )
-ATOMIC_TYPE = Rule(
-    "While an atomic mode is set, every store to GM must have that mode's data type",
-    consequence="The bytes are combined as the wrong type",
-    fix="call set_atomic_none after the atomic stores",
-)
-ATOMIC_CLEARED = Rule(
-    "An atomic mode should be switched off before the kernel ends",
-    consequence="The setting can outlive the kernel and change the stores of the next one",
-    fix="call set_atomic_none after the atomic stores",
-    severity="warning",
-)
-
-_ATOMIC_TYPES = everywhere(
-    dtypes.int8, dtypes.int16, dtypes.float16, dtypes.bfloat16, dtypes.int32, dtypes.float32
-)
-_PAGE = "copy/atomics"
-_RULES = (ATOMIC_TYPE, ATOMIC_CLEARED)
-_ADD = Api("set_atomic_add", _PAGE, dtypes=_ATOMIC_TYPES, constraints=_RULES)
-_MAX = Api("set_atomic_max", _PAGE, dtypes=_ATOMIC_TYPES, constraints=_RULES)
-_MIN = Api("set_atomic_min", _PAGE, dtypes=_ATOMIC_TYPES, constraints=_RULES)
-_TYPE = Api("set_atomic_type", _PAGE, dtypes=_ATOMIC_TYPES)
-_NONE = Api("set_atomic_none", _PAGE)
-
-
-class AtomicMode:
-    """How a core's stores to GM combine with what is there."""
-
-    def __init__(self) -> None:
-        self.combine: np.ufunc | None = None
-        self.dtype = dtypes.float32
-        self.set_by: tuple[Site, Api] | None = None
-
-    def check_cleared(self, core: Core) -> None:
-        if self.combine is not None and self.set_by is not None:
-            core.site, core.api = self.set_by
-            ATOMIC_CLEARED.broken(core, "the mode is still set when the kernel ends")
 
 
 def move(destination: Array, source: Array) -> None:
@@ -113,51 +73,7 @@ def issue_transfer(
     """Issue a move under the core's atomic mode and the tensors' L2 hints."""
     combine = None
     if writes[0].memory.owner is None:
-        mode = core.state(AtomicMode)
-        combine = mode.combine
-        if combine is not None and mode.dtype is not dst.dtype:
-            ATOMIC_TYPE.broken(core, f"dst is {dst.dtype} and the atomic mode is {mode.dtype}")
+        combine = core.state(AtomicMode).combining(core, dst.dtype)
     hints = src.bypass_l2 | dst.bypass_l2
     bypass = bool(hints and (src.bypass_l2 & CacheRwMode.READ or dst.bypass_l2 & CacheRwMode.WRITE))
     core.issue(Instruction(op, pipe, writes, reads, args, work, combine, bypass))
-
-
-def _set_mode(api: Api, core: Core, combine: np.ufunc | None, dtype: DataType) -> None:
-    if api.accepts(core, dtype):
-        mode = core.state(AtomicMode)
-        mode.combine, mode.dtype = combine, dtype
-        if api is not _TYPE:
-            if mode.set_by is None:
-                core.at_exit.append(lambda: mode.check_cleared(core))
-            mode.set_by = core.site, api
-
-
-@_ADD
-def set_atomic_add(dtype: DataType = dtypes.float32) -> None:
-    """Make this core's later stores to GM add to what is there."""
-    _set_mode(_ADD, _ADD.enter(), np.add, dtype)
-
-
-@_MAX
-def set_atomic_max(dtype: DataType = dtypes.float32) -> None:
-    """Make this core's later stores to GM keep the larger value."""
-    _set_mode(_MAX, _MAX.enter(), np.maximum, dtype)
-
-
-@_MIN
-def set_atomic_min(dtype: DataType = dtypes.float32) -> None:
-    """Make this core's later stores to GM keep the smaller value."""
-    _set_mode(_MIN, _MIN.enter(), np.minimum, dtype)
-
-
-@_TYPE
-def set_atomic_type(dtype: DataType = dtypes.float32) -> None:
-    """Change the data type of the atomic mode."""
-    core = _TYPE.enter()
-    _set_mode(_TYPE, core, core.state(AtomicMode).combine, dtype)
-
-
-@_NONE
-def set_atomic_none() -> None:
-    """Make stores to GM overwrite again."""
-    _NONE.enter().state(AtomicMode).combine = None

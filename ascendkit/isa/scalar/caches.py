@@ -3,10 +3,11 @@
 from typing import Any
 
 from ascendkit.hardware.units import Pipe, Space
-from ascendkit.isa.copies.transfers import AtomicMode
+from ascendkit.isa.copies.atomics import AtomicMode
 from ascendkit.isa.declarations import Api
 from ascendkit.isa.enums import CacheLine, DcciDst
 from ascendkit.isa.memory.operands import Tensor, space_of
+from ascendkit.isa.signatures import cpp
 from ascendkit.isa.vector.masks import MaskRegister
 from ascendkit.isa.vector.params import expect
 from ascendkit.machine.instruction import CLEAN_CACHE, Instruction
@@ -48,4 +49,7 @@ def init_soc_state() -> None:
     """Reset the mask, its mode and the atomic mode, which an earlier kernel may have left set."""
     core = _INIT_SOC_STATE.enter()
     core.state(MaskRegister).reset()
-    core.state(AtomicMode).combine = None
+    core.state(AtomicMode).dtype = None
+
+
+cpp(_INIT_SOC_STATE, "void InitSocState();")

@@ -8,6 +8,7 @@ from ascendkit.hardware.units import BLOCK_BYTES, CoreKind, Pipe, Space
 from ascendkit.isa.declarations import Api, InRange, Rule
 from ascendkit.isa.enums import PipeID
 from ascendkit.isa.memory.operands import IN_BOUNDS, Tensor, region, space_of
+from ascendkit.isa.signatures import cpp
 from ascendkit.isa.sync.flags import pipe_named
 from ascendkit.machine.core import Core
 from ascendkit.machine.flags import Channel, CrossCoreFlag, Mailbox
@@ -258,3 +259,8 @@ def ib_wait(
         flag, box = _mailbox(core, gm_workspace, ub_workspace, index(block_idx), index(event_id))
         box.claim(core.id.slot, flag, core.releases[flag])
         core.wait_flag(Pipe.S, flag)
+
+
+cpp(_SET, "<uint8_t modeId, pipe_t pipe> void CrossCoreSetFlag(uint16_t flagId);")
+cpp(_WAIT, "<uint8_t modeId = 0, pipe_t pipe = PIPE_S> void CrossCoreWaitFlag(uint16_t flagId);")
+cpp(_SYNC_ALL, "<bool isAIVOnly = true> void SyncAll() => (is_aiv_only=isAIVOnly);")

@@ -7,6 +7,7 @@ from ascendkit.hardware.architectures import EVENT_IDS
 from ascendkit.hardware.units import Pipe
 from ascendkit.isa.declarations import Api, InRange, Rule
 from ascendkit.isa.enums import HardEvent, MemDsbT, PipeID
+from ascendkit.isa.signatures import cpp
 from ascendkit.isa.sync.events import ALTERNATES, OWN_ID, Event, event_of
 from ascendkit.machine.core import Core
 
@@ -100,3 +101,10 @@ def data_sync_barrier(arg0: MemDsbT) -> None:
     if type(arg0) is not MemDsbT:
         raise TypeError(f"the argument must be an asc.MemDsbT, not {arg0!r}")
     core.order(Pipe.S, Pipe.S, "barrier")
+
+
+cpp(_SET_FLAG, "<HardEvent event> void SetFlag(int32_t eventID) => (event, eventID);")
+cpp(_WAIT_FLAG, "<HardEvent event> void WaitFlag(int32_t eventID) => (event, eventID);")
+cpp(_PIPE_BARRIER, "<pipe_t pipe> void PipeBarrier();")
+cpp(_PIPE_BARRIER, "void pipe_barrier(pipe_t pipe);", namespace="")
+cpp(_DATA_SYNC_BARRIER, "<MemDsbT arg0> void DataSyncBarrier();")

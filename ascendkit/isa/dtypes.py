@@ -15,6 +15,8 @@ class DataType:
     integral: bool
     low: int
     high: int
+    packing: int
+    """Elements to a byte for the 4-bit types, the first in the low half; otherwise 1."""
 
     def __new__(cls, name: str) -> "DataType":
         if name not in _BY_NAME:
@@ -29,15 +31,23 @@ class DataType:
 
     @cached_property
     def numpy(self) -> np.dtype[Any]:
-        # Only bfloat16 gets here. Importing ml_dtypes takes longer than the rest of a small run.
+        # Only ml_dtypes' types get here. Importing it takes longer than the rest of a small run.
         import ml_dtypes
 
-        dtype: np.dtype[Any] = np.dtype(ml_dtypes.bfloat16)
+        dtype: np.dtype[Any] = np.dtype(getattr(ml_dtypes, self.name))
         return dtype
 
     def sizeof(self) -> int:
-        """The size of one element in bytes."""
+        """The size of one element in bytes. As in C++, it is 1 for the 4-bit types."""
         return self.itemsize
+
+    def bytes_of(self, count: int) -> int:
+        """How many whole bytes `count` elements fill."""
+        return count * self.itemsize // self.packing
+
+    def count_in(self, size: int) -> int:
+        """How many elements `size` bytes hold."""
+        return size * self.packing // self.itemsize
 
     def is_int(self) -> bool:
         return self.integral
@@ -68,12 +78,30 @@ def _define(name: str, storage: Any, bitwidth: int | None = None) -> DataType:
     dtype.numpy = np.dtype(storage)
     dtype.itemsize = dtype.numpy.itemsize
     dtype.bitwidth = 8 * dtype.itemsize if bitwidth is None else bitwidth
+    dtype.packing = 2 if bitwidth == 4 else 1
     dtype.integral = "int" in name
     signed = dtype.is_signed() and dtype.bitwidth > 1
     dtype.low = -(1 << dtype.bitwidth - 1) if signed else 0
     dtype.high = dtype.low + (1 << dtype.bitwidth) - 1
     if bitwidth is None:
         _BY_NUMPY[dtype.numpy] = dtype
+    return dtype
+
+
+_FROM_ML_DTYPES: dict[str, DataType] = {}
+
+
+def _borrow(name: str, bitwidth: int) -> DataType:
+    """A type that ml_dtypes has under this name."""
+    dtype = _FROM_ML_DTYPES[name] = _define(name, f"u{bitwidth // 8}", bitwidth)
+    del dtype.numpy  # Leaves it to the property.
+    return dtype
+
+
+def _coded(name: str, bitwidth: int) -> DataType:
+    """A type that NumPy holds as opaque bytes, so that nobody takes its codes for numbers."""
+    dtype = _define(name, [(name, np.uint8)], bitwidth)
+    _BY_NUMPY[dtype.numpy] = dtype
     return dtype
 
 
@@ -87,7 +115,7 @@ def data_type(given: Any) -> DataType:
 def from_numpy(dtype: np.dtype[Any]) -> DataType | None:
     """The language's type for a NumPy type, if it has one."""
     found = _BY_NUMPY.get(dtype if dtype.isnative else dtype.newbyteorder("="))
-    return bfloat16 if found is None and dtype.type.__name__ == "bfloat16" else found
+    return found or _FROM_ML_DTYPES.get(dtype.type.__name__)
 
 
 void = _define("void", np.uint8, bitwidth=0)
@@ -101,10 +129,22 @@ uint16 = _define("uint16", np.uint16)
 uint32 = _define("uint32", np.uint32)
 uint64 = _define("uint64", np.uint64)
 float16 = _define("float16", np.float16)
-bfloat16 = _define("bfloat16", np.uint16, bitwidth=16)
-del bfloat16.numpy  # Leaves it to the property.
+bfloat16 = _borrow("bfloat16", 16)
 float32 = _define("float32", np.float32)
 float64 = _define("float64", np.float64)
+
+float8_e4m3fn = _borrow("float8_e4m3fn", 8)
+float8_e5m2 = _borrow("float8_e5m2", 8)
+float8_e8m0fnu = _borrow("float8_e8m0fnu", 8)
+hifloat8 = _coded("hifloat8", 8)
+float4_e2m1 = _coded("float4_e2m1", 4)
+float4_e1m2 = _coded("float4_e1m2", 4)
+int4 = _coded("int4", 4)
+
+FLOAT8 = (float8_e4m3fn, float8_e5m2, hifloat8)
+FLOAT4 = (float4_e2m1, float4_e1m2)
+NARROW = (*FLOAT8, float8_e8m0fnu, *FLOAT4, int4)
+"""The types that only casts and the Cube compute with. `narrow.py` has their values."""
 
 bit = int1
 bool_ = int8

@@ -267,6 +267,7 @@ class RoundMode(IntEnum):
     CAST_ROUND = 4
     CAST_TRUNC = 5
     CAST_ODD = 6
+    CAST_HYBRID = 7
 
 
 class ScheduleType(IntEnum):

@@ -1,12 +1,14 @@
 """Global and local tensors, and scalar access to their elements."""
 
+from dataclasses import replace
 from operator import index
 from typing import Any, Self
 
 from ascendkit.hardware.routines import Routine
 from ascendkit.hardware.units import CoreKind, Pipe, Space
+from ascendkit.isa import narrow
 from ascendkit.isa.declarations import Api
-from ascendkit.isa.dtypes import DataType, data_type, uint64
+from ascendkit.isa.dtypes import NARROW, DataType, data_type, float32, int4, int8, uint64
 from ascendkit.isa.enums import CacheMode, CacheRwMode, TPosition
 from ascendkit.isa.memory.allocation import (
     CAPACITY_RULES,
@@ -48,6 +50,9 @@ def _store(destination: Array, value: Any) -> None:
 LOAD = Operation("get_value", Kind.SCALAR, _load, price=Routine.ELEMENT_ACCESS)
 STORE = Operation("set_value", Kind.SCALAR, _store, price=Routine.ELEMENT_ACCESS)
 
+_LOAD_NARROW = replace(LOAD, compute=narrow.load_element)
+_STORE_NARROW = replace(STORE, compute=narrow.store_element)
+
 
 @Api("GlobalAddress", "memory/global_tensor")
 class GlobalAddress:
@@ -61,7 +66,7 @@ class GlobalAddress:
         self.dtype = dtype
 
     def __add__(self, elements: Any) -> "GlobalAddress":
-        offset = self.offset + index(elements) * self.dtype.itemsize
+        offset = self.offset + self.dtype.bytes_of(index(elements))
         return GlobalAddress(self.buffer, offset, self.dtype)
 
     def __repr__(self) -> str:
@@ -77,7 +82,7 @@ class _Sliceable(Tensor):
             if key.stop is not None or key.step is not None:
                 raise ValueError("a tensor slice takes only a start, as in x[offset:]")
             key = key.start if key.start is not None else 0
-        skip = index(key) * self.dtype.itemsize
+        skip = index(key) * self.dtype.itemsize // self.dtype.packing
         view = _new(type(self))
         view.buffer = self.buffer
         view.dtype = self.dtype
@@ -106,6 +111,7 @@ class _Sliceable(Tensor):
         core.launch.update_memories()
         end = self.offset + min(count, _ELEMENTS_SHOWN) * self.dtype.itemsize
         values = buffer.memory.data[self.offset : end].view(self.dtype.numpy)
+        values = narrow.widened(values)[:_ELEMENTS_SHOWN]
         return f": [{', '.join([*map(str, values), *['...'] * (count > _ELEMENTS_SHOWN)])}]"
 
     def __eq__(self, other: object) -> bool:
@@ -117,7 +123,7 @@ class _Sliceable(Tensor):
 
     def get_size(self) -> Scalar:
         """The declared length in elements."""
-        return index_scalar(self.size // self.dtype.itemsize)
+        return index_scalar(self.dtype.count_in(self.size))
 
     def set_shape_info(self, shape_info: ShapeInfo) -> None:
         """Declare the shape that high-level APIs read. Slices do not inherit it."""
@@ -130,16 +136,26 @@ class _Sliceable(Tensor):
     def _get(self, core: Core, position: Any) -> Scalar:
         if not self._reachable(core):
             return Scalar(0, self.dtype)
-        skip = index(position) * self.dtype.itemsize
+        skip = self.dtype.bytes_of(index(position))
         result: list[Any] = []
         source = region(core, self, "the element", 1, skip=skip, alignment=1)
+        if self.dtype in NARROW:
+            place = index(position) % self.dtype.packing
+            core.issue(Instruction(_LOAD_NARROW, _S, (), (source,), (result, place)))
+            kind = int8 if self.dtype.integral else float32
+            return Scalar(result[0], kind) if result else Unknown(0, kind)
         core.issue(Instruction(LOAD, _S, (), (source,), (result,)))
         return Scalar(result[0], self.dtype) if result else Unknown(0, self.dtype)
 
     def _set(self, core: Core, position: Any, value: Any) -> None:
         if self._reachable(core):
-            skip = index(position) * self.dtype.itemsize
+            skip = self.dtype.bytes_of(index(position))
             target = region(core, self, "the element", 1, write=True, skip=skip, alignment=1)
+            if self.dtype in NARROW:
+                number = convert(value, int4 if self.dtype.integral else float32)
+                args = (number, index(position) % self.dtype.packing)
+                core.issue(Instruction(_STORE_NARROW, _S, (target,), (), args))
+                return
             core.issue(Instruction(STORE, _S, (target,), (), (convert(value, self.dtype),)))
 
     def _reachable(self, core: Core) -> bool:
@@ -165,7 +181,7 @@ class GlobalTensor(_Sliceable):
         self.buffer = buffer.buffer
         self.dtype = buffer.dtype
         self.offset = buffer.offset
-        self.size = 0 if buffer_size is None else index(buffer_size) * buffer.dtype.itemsize
+        self.size = 0 if buffer_size is None else buffer.dtype.bytes_of(index(buffer_size))
         self.lease = None
         self.bypass_l2 = 0
 
@@ -213,7 +229,7 @@ class LocalTensor(_Sliceable):
             return
         core = _LOCAL_TENSOR.enter()
         space = local_space(pos)
-        start, size = index(addr), index(tile_size) * dtype.itemsize
+        start, size = index(addr), dtype.bytes_of(index(tile_size))
         allocations = core.state(Allocations)
         buffer = allocations.buffers.get((space, start, size))
         if buffer is None:
@@ -247,7 +263,7 @@ class LocalTensor(_Sliceable):
 
     def set_size(self, size: Any = 0) -> None:
         """Declare the length in elements."""
-        self.size = index(size) * self.dtype.itemsize
+        self.size = self.dtype.bytes_of(index(size))
 
     def set_buffer_len(self, data_len: Any) -> None:
         """Declare the length in bytes."""
@@ -261,7 +277,7 @@ class LocalTensor(_Sliceable):
 
     def get_phy_addr(self, offset: Any = 0) -> Scalar:
         """The address of element `offset` within its on-core memory, as a uint64."""
-        return Scalar(self.offset + index(offset) * self.dtype.itemsize, uint64)
+        return Scalar(self.offset + self.dtype.bytes_of(index(offset)), uint64)
 
     def get_position(self) -> Scalar:
         """The `TPosition` at which the buffer was allocated, as a number."""

@@ -33,8 +33,8 @@ from ascendkit.machine.memory import Array
 _Modes = dict[tuple[DataType, DataType], tuple[RoundMode, ...]]
 
 _EXACT = (RoundMode.CAST_NONE,)
-_ANY = tuple(RoundMode)
-_ROUNDED = tuple(mode for mode in RoundMode if mode not in (*_EXACT, RoundMode.CAST_ODD))
+_ANY = tuple(mode for mode in RoundMode if mode is not RoundMode.CAST_HYBRID)
+_ROUNDED = tuple(mode for mode in _ANY if mode not in (*_EXACT, RoundMode.CAST_ODD))
 
 
 def _from(source: DataType, modes: tuple[RoundMode, ...], *results: DataType) -> _Modes:

@@ -6,9 +6,9 @@ from hypothesis import strategies as st
 from ascendkit import asc
 from ascendkit.asc.runtime.config import KernelType
 from ascendkit.isa import declarations
+from ascendkit.isa.copies import atomics, transfers
 from ascendkit.isa.copies import padded as padded_copies
 from ascendkit.isa.copies import runs as copies
-from ascendkit.isa.copies import transfers
 from ascendkit.isa.memory import allocation, operands
 from tests.support import breaks, codes, gm, line_of, run, ub, zeros
 
@@ -203,7 +203,7 @@ def test_gm_to_gm():
     return run(lambda x: asc.data_copy(gm(x)[8:], gm(x), 8), zeros(16))
 
 
-@breaks(transfers.ATOMIC_TYPE)
+@breaks(atomics.ATOMIC_TYPE)
 def test_atomic_type():
     def kernel(y):
         asc.set_atomic_add(asc.int32)
@@ -212,7 +212,7 @@ def test_atomic_type():
     return run(kernel, zeros(8))
 
 
-@breaks(transfers.ATOMIC_CLEARED)
+@breaks(atomics.ATOMIC_CLEARED)
 def test_atomic_mode_left_on():
     return run(lambda: asc.set_atomic_max())
 

@@ -5,7 +5,7 @@ import pytest
 
 from ascendkit import asc
 from ascendkit.asc import HardEvent, TPosition
-from ascendkit.isa.copies import transfers
+from ascendkit.isa.copies import atomics
 from ascendkit.isa.memory import pools, queues
 from ascendkit.isa.sync import events
 from tests.support import BOTH_ARCHITECTURES, breaks, codes, gm, line_of, run, zeros
@@ -311,7 +311,7 @@ def test_a_tpipe_can_give_out_its_memory_again(how):
     assert codes(run(kernel)) == ["capacity"] * (how == "keep")
 
 
-@breaks(transfers.ATOMIC_CLEARED)
+@breaks(atomics.ATOMIC_CLEARED)
 def test_atomic_mode_left_on():
     def kernel():
         asc.set_atomic_add(F32)

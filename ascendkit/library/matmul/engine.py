@@ -12,14 +12,14 @@ from ascendkit.hardware.cube import (
 from ascendkit.hardware.routines import Routine
 from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
-from ascendkit.isa.copies.data_copy import data_copy
-from ascendkit.isa.copies.runs import DataCopyParams
-from ascendkit.isa.copies.transfers import (
+from ascendkit.isa.copies.atomics import (
     set_atomic_add,
     set_atomic_max,
     set_atomic_min,
     set_atomic_none,
 )
+from ascendkit.isa.copies.data_copy import data_copy
+from ascendkit.isa.copies.runs import DataCopyParams
 from ascendkit.isa.cube.fixpipe import fixpipe
 from ascendkit.isa.cube.mmad import ACCUMULATOR_OF, mmad, set_hf32_mode, set_hf32_trans_mode
 from ascendkit.isa.cube.params import (

@@ -2,16 +2,16 @@
 
 import linecache
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from sys import _getframe
-from types import FrameType
+from types import CodeType, FrameType
 
 from ascendkit.machine.findings import Site
 from ascendkit.machine.front_end import FrontEnd, Runner
 from ascendkit.machine.tracebacks import is_internal
 
-_ASSIGNMENT = re.compile(r"\s*([\w.]+)\s*(?::[^=]+)?=\s*[\w.]*(?:Tensor|TQue|TBuf)\w*\(")
+_ASSIGNMENT = re.compile(r"(?:^|[;:])\s*([\w.]+)\s*(?::[^=;]+)?=\s*$")
 _MARK = re.compile(r"(?<![^\s(`])@(?=[A-Za-z])")
 _FRAMES_TO_USER = 3
 """Above the locator are `Api.enter` and the API."""
@@ -23,6 +23,7 @@ class _Lines(dict[int, Site]):
     def __init__(self, frame: FrameType) -> None:
         frames = _stack(frame)
         self.callers = tuple(map(_line, filter(_is_users, frames[1:])))
+        self.files = [frame.f_code.co_filename, *(caller.file for caller in self.callers)]
         # Chains are told apart by the addresses of their code, so that must stay alive.
         self._code = [each.f_code for each in frames]
 
@@ -48,6 +49,7 @@ class Python(FrontEnd):
                 core.site = lines[frame.f_lasti]
             except KeyError:
                 core.site = lines[frame.f_lasti] = _line(frame).called_from(lines.callers)
+                core.site.column = _columns(frame.f_code)[frame.f_lasti // 2]
 
         return locate
 
@@ -67,8 +69,11 @@ class Python(FrontEnd):
         site, *callers = [*map(_line, filter(_is_users, _stack(_getframe())))] or [core.site]
         return site.called_from(tuple(callers))
 
+    def files(self) -> Iterable[str]:
+        return dict.fromkeys(file for lines in self._chains.values() for file in lines.files)
+
     def variable_at(self, site: Site) -> str:
-        return _assigned(linecache.getline(*site))
+        return _assigned(linecache.getline(*site), site.column)
 
     def spell(self, text: str) -> str:
         return _MARK.sub("asc.", text)
@@ -90,7 +95,13 @@ def _line(frame: FrameType) -> Site:
     return Site(frame.f_code.co_filename, frame.f_lineno)
 
 
+@lru_cache(maxsize=256)
+def _columns(code: CodeType) -> list[int | None]:
+    return [column for _, _, column, _ in code.co_positions()]
+
+
 @lru_cache(maxsize=1024)
-def _assigned(line: str) -> str:
-    match = _ASSIGNMENT.match(line)
+def _assigned(line: str, column: int | None) -> str:
+    """The variable to which the call that starts at `column` is assigned."""
+    match = _ASSIGNMENT.search(line.encode()[: column or 0].decode(errors="replace"))
     return match[1] if match else ""

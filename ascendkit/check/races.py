@@ -60,7 +60,8 @@ class RaceLog:
                 clock[pipe] = max(clock[pipe], earlier.done + 1)
         # The two directions between two pipes need a flag each; between cores either is the fault.
         topic = (earlier.thread.pipe, later.thread.pipe) if one_core else None
-        key = (topic, earlier.site, later.site, stale_since)
+        key: tuple[Hashable, ...] = (topic, earlier.site, later.site, stale_since)
+        key += (earlier.site.callers, later.site.callers)  # A waiver may cover just one caller.
         core = self._launch.cores[later.thread.core.slot]
         name = core.id.name
         finding = self._worded.get(key)

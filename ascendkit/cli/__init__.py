@@ -1,13 +1,14 @@
 """The `ascendkit` command. Each subcommand's work is imported only when it runs."""
 
 import argparse
+import errno
 import io
-import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 
 from ascendkit.cli.errors import UsageError
+from ascendkit.cli.streams import discard_output, flush_output
 
 USAGE_ERROR = 2
 INTERRUPTED = 130
@@ -37,8 +38,15 @@ def build_parser() -> argparse.ArgumentParser:
         default="error",
         help="raise on an error finding (the default), only report it, or do not look",
     )
+    run.add_argument(
+        "--fail-on",
+        choices=("error", "warning"),
+        default="error",
+        help="the least severity of a finding that fails the run (default: error)",
+    )
     run.add_argument("--timing-only", action="store_true", help="skip the arithmetic")
     run.add_argument("--json", metavar="REPORT", help="write the launches' report to this file")
+    run.add_argument("--sarif", metavar="FILE", help="write the findings to this file as SARIF")
     run.add_argument(
         "--profile",
         metavar="DIR",
@@ -106,27 +114,39 @@ def _add_script_arguments(parser: argparse.ArgumentParser) -> None:
 def main(argv: Sequence[str] | None = None) -> int:
     parser = build_parser()
     options = parser.parse_args(argv)
-    if options.version:
-        from importlib.metadata import version
-
-        print(f"ascendkit {version('ascendkit-npu')}")
-        return 0
-    if options.command is None:
+    if options.command is None and not options.version:
         parser.error("a command is required")
     # Names need not fit the locale's encoding. Under `run`, standard output is the script's.
     if options.command != "run" and isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status: int = import_module(f"ascendkit.cli.{options.command}").execute(options)
-        sys.stdout.flush()
-    except BrokenPipeError:
-        # As under `| head`. Python would complain of what it cannot flush at exit.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        status = _execute(options)
+        flush_output()
+    except BrokenPipeError:  # As under `| head`.
+        discard_output()
         return OUTPUT_CLOSED
+    except OSError as error:
+        if error.filename is None:
+            discard_output()
+        what = error.filename or "standard output"
+        print(f"ascendkit: error: cannot write {what}: {error.strerror}", file=sys.stderr)
+        return USAGE_ERROR
     except UsageError as error:
         print(f"ascendkit {options.command}: error: {error}", file=sys.stderr)
         return USAGE_ERROR
     except KeyboardInterrupt:
         print("ascendkit: interrupted", file=sys.stderr)
         return INTERRUPTED
+    return status
+
+
+def _execute(options: argparse.Namespace) -> int:
+    if sys.stdout is None and options.command != "run":
+        raise OSError(errno.EBADF, "it is closed")
+    if options.version:
+        from importlib.metadata import version
+
+        print(f"ascendkit {version('ascendkit-npu')}")
+        return 0
+    status: int = import_module(f"ascendkit.cli.{options.command}").execute(options)
     return status

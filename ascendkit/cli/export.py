@@ -12,7 +12,8 @@ from typing import Any, NamedTuple
 from ascendkit.asc.jit import LAUNCH_LISTENERS, Request
 from ascendkit.cli.errors import UsageError
 from ascendkit.cli.script import Script
-from ascendkit.device import Device, set_ambient_device
+from ascendkit.cli.streams import flush_output
+from ascendkit.device import RunDevice
 from ascendkit.export.pyasc import PyascMissingError, Translation, find_pyasc, translate
 from ascendkit.export.recipe import NotExportableError, describe_call, describe_launch
 
@@ -56,19 +57,18 @@ def execute(options: argparse.Namespace) -> int:
     script = Script.from_options(options)
     folder = Path(options.output).absolute()
     try:
-        device = Device(options.device)
+        device = RunDevice(options.device)
         python = find_pyasc(options.pyasc)
     except (PyascMissingError, ValueError) as error:
         raise UsageError(error) from None
     recorder = _Recorder()
     LAUNCH_LISTENERS.append(recorder)
-    set_ambient_device(device)
     try:
-        status = script.run()
+        with device.everywhere():
+            status = script.run()
     finally:
-        set_ambient_device(None)
         LAUNCH_LISTENERS.remove(recorder)
-    sys.stdout.flush()
+    flush_output()
     variants = list(recorder.variants.values())
     if not variants:
         print(f"{script.target} launched no kernel, so there is none to export", file=sys.stderr)

@@ -4,14 +4,12 @@ import argparse
 import os
 import runpy
 import sys
+import threading
 import traceback
-from importlib import import_module
-from importlib.machinery import ModuleSpec
 from importlib.util import find_spec
-from types import ModuleType
 from typing import NamedTuple
 
-import ascendkit.asc
+from ascendkit.asc.aliasing import alias_language
 from ascendkit.cli.errors import UsageError
 from ascendkit.device import KernelError
 from ascendkit.machine.tracebacks import hide_our_frames
@@ -45,9 +43,15 @@ class Script(NamedTuple):
 
     def run(self) -> int:
         """Return the script's exit status, having printed the error that ended it, if any."""
-        _alias_language()
+        alias_language()
         sys.argv = [self.target, *self.args]
         sys.path.insert(0, self.folder)
+        earlier = set(threading.enumerate())
+        status = self._run_main()
+        _await_workers(earlier)
+        return status
+
+    def _run_main(self) -> int:
         try:
             if self.is_module:
                 _require_module(self.target)
@@ -71,35 +75,15 @@ class Script(NamedTuple):
         return 0
 
 
-class _Language:
-    """Finds the modules below `asc` that the model had not loaded when the script started."""
-
-    def find_spec(self, name: str, path: object, target: object = None) -> ModuleSpec | None:
-        if not name.startswith("asc.") or sys.modules.get("asc") is not ascendkit.asc:
-            return None
-        try:
-            import_module(f"ascendkit.{name}")
-        except ModuleNotFoundError:
-            return None
-        return ModuleSpec(name, self)  # type: ignore[arg-type]
-
-    def create_module(self, _: ModuleSpec) -> None:
-        """An empty module will do, since `exec_module` replaces it."""
-
-    def exec_module(self, module: ModuleType) -> None:
-        sys.modules[module.__name__] = sys.modules[f"ascendkit.{module.__name__}"]
-
-
-_LANGUAGE = _Language()
-
-
-def _alias_language() -> None:
-    prefix = ascendkit.asc.__name__
-    for name, module in list(sys.modules.items()):
-        if name == prefix or name.startswith(prefix + "."):
-            sys.modules["asc" + name.removeprefix(prefix)] = module
-    if _LANGUAGE not in sys.meta_path:
-        sys.meta_path.insert(0, _LANGUAGE)
+def _await_workers(earlier: set[threading.Thread]) -> None:
+    """Wait for what python itself would at its exit, since that may still launch kernels."""
+    if any(not thread.daemon for thread in {*threading.enumerate()} - earlier):
+        threading._shutdown()  # type: ignore[attr-defined]  # Only this ends idle executors.
+    if multiprocessing := sys.modules.get("multiprocessing"):
+        for child in multiprocessing.active_children():
+            # A manager serves until it is told to stop, which happens only at exit.
+            if not child.daemon and "Manager-" not in child.name:
+                child.join()
 
 
 def _require_module(name: str) -> None:

@@ -4,6 +4,9 @@ from collections.abc import Callable, Hashable
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
+from ascendkit.machine.site import Site as Site
+from ascendkit.machine.waivers import Waiver, Waivers
+
 Severity = Literal["error", "warning"]
 Code = Literal[
     "race",
@@ -17,30 +20,28 @@ Code = Literal[
     "constraint",
     "portability",
     "unsupported",
+    "crash",
 ]
+MEANINGS: dict[Code, str] = {
+    "race": "Two accesses to one byte, one of them a write, in no fixed order",
+    "uninitialized-read": "Data that nobody wrote reaches a result",
+    "out-of-bounds": "An access leaves its buffer",
+    "misaligned": "An address or a length is off the memory's grid",
+    "capacity": "The buffers do not fit",
+    "deadlock": "A wait or a loop never ends",
+    "unpaired-flag": "A flag is set twice, or never awaited",
+    "queue-misuse": "A queue's steps are out of order, or a tensor is used after it is freed",
+    "constraint": "Any other documented limit of an API is broken",
+    "portability": "The vendor's translator would reject the code or change its meaning",
+    "unsupported": "The kernel uses something that the kit does not model",
+    "crash": "The kernel's own code faults, aborts or exits",
+}
 _CAUSES: dict[Code, tuple[Code, ...]] = {
     "race": ("queue-misuse",),
     "uninitialized-read": ("constraint", "capacity", "out-of-bounds", "misaligned"),
     "out-of-bounds": ("capacity",),
 }
 """The errors that tend to cause each code, as a refused write leaves bytes unwritten."""
-
-
-class _Line(NamedTuple):
-    file: str
-    line: int
-
-
-class Site(_Line):
-    """A line of the user's source. Sites with other callers are still equal."""
-
-    callers: tuple["Site", ...] = ()
-    """The lines through which the kernel reached it, innermost first."""
-
-    def called_from(self, callers: tuple["Site", ...]) -> "Site":
-        site = Site(*self)
-        site.callers = callers
-        return site
 
 
 class Note(NamedTuple):
@@ -64,6 +65,8 @@ class Finding:
     notes: tuple[Note, ...] = ()
     cores: list[str] = field(default_factory=list)
     count: int = 1
+    waiver: Waiver | None = None
+    """The comment that waives it."""
 
     def __post_init__(self) -> None:
         self.doc = self.doc or f"programming_guide/checking.md#{self.code}"
@@ -82,6 +85,7 @@ class FindingLog:
 
     def __init__(self, spell: Callable[[str], str] = str) -> None:
         self._spell = spell
+        self.waivers = Waivers()
         self._findings: dict[Hashable, Finding] = {}
 
     def add(self, finding: Finding, core: str = "", topic: Hashable = None) -> Finding:
@@ -89,8 +93,9 @@ class FindingLog:
 
         `topic` tells apart different faults with one code on one line.
         """
-        lines = frozenset((finding.site, *(note.site for note in finding.notes)))
-        first = self._findings.setdefault((finding.code, topic, lines), finding)
+        sites = (finding.site, *(note.site for note in finding.notes))
+        waiver = finding.waiver = self.waivers.covering(finding.code, sites)
+        first = self._findings.setdefault((finding.code, topic, frozenset(sites), waiver), finding)
         if first is not finding:
             first.count += 1
         else:
@@ -107,7 +112,11 @@ class FindingLog:
 
     def _likely_cause(self, finding: Finding) -> Finding | None:
         codes = _CAUSES.get(finding.code, ())
-        errors = (other for other in self._findings.values() if other.severity == "error")
+        errors = (
+            other
+            for other in self._findings.values()
+            if other.severity == "error" and not other.waiver
+        )
         return next((e for e in errors if e.code in codes and e.file == finding.file), None)
 
     def collected(self) -> list[Finding]:

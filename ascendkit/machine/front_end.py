@@ -1,6 +1,6 @@
 """What a kernel's language gives a launch: the running line, variables' names, and spelling."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import Protocol
 
 from ascendkit.machine.findings import Site
@@ -26,6 +26,10 @@ class FrontEnd:
     def variable_at(self, site: Site) -> str:
         """The variable that holds the tensor, queue or buffer which `site` creates, if any."""
         return ""
+
+    def files(self) -> Iterable[str]:
+        """The source files whose lines have run so far."""
+        return ()
 
     def name(self, api: str) -> str:
         """The bare name of an API or an operation, such as `data_copy`, in this language."""

@@ -4,20 +4,23 @@ import linecache
 import os
 import re
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple, TextIO
 
-from ascendkit.machine.findings import Finding, Site
+from ascendkit.machine.findings import MEANINGS, Finding, Site
+from ascendkit.machine.statements import statements
+from ascendkit.machine.waivers import Waiver, unused
 from ascendkit.report.launch import LaunchReport
 from ascendkit.report.text import plural, printable, short_path
 
 _MOST_SHOWN = 20
 _MOST_QUOTED = 4
 _MOST_RANGES = 4
+_MOST_CALLERS = 5
 _WIDEST, _NARROWEST = 110, 40
 _INDENT = " " * 8
 _COLOURS = {"error": "1;31", "warning": "1;33", "note": "36", "fix": "1;32", "place": "1", "": "2"}
-_STRING_OR_COMMENT = re.compile(r"""(["']).*?\1|#.*""")
 _CORE = re.compile(r"(\D*)(\d+)")
 _GLUE = "\0"
 
@@ -44,7 +47,9 @@ class _Style(NamedTuple):
         return [f"{lead} {first.lstrip()}", *rest]
 
     def _wrap(self, text: str, first_indent: str) -> list[str]:
-        glued = re.sub(r"asc\.\w+\([^()]*\)", lambda call: call[0].replace(" ", _GLUE), text)
+        glued = re.sub(
+            r"(?:\.|::)\w+(?:<[^<>]*>)?\([^()]*\)", lambda call: call[0].replace(" ", _GLUE), text
+        )
         lines = textwrap.wrap(
             glued,
             self.width,
@@ -82,16 +87,70 @@ def describe_findings(report: LaunchReport, stream: TextIO | None = None) -> str
     return "\n\n".join(parts)
 
 
+def distinct_findings(
+    reports: Sequence[LaunchReport], waived: bool = False
+) -> list[tuple[Finding, list[LaunchReport]]]:
+    """The first of each fault in several launches, with the launches that have it."""
+    faults: dict[Hashable, tuple[Finding, list[LaunchReport]]] = {}
+    for report in reports:
+        alike: Counter[Hashable] = Counter()
+        for finding in report.waived if waived else report.findings:
+            sites = frozenset((finding.site, *(note.site for note in finding.notes)))
+            key = finding.code, finding.severity, sites
+            alike[key] += 1  # One launch may have several faults of a kind on one line.
+            faults.setdefault((key, alike[key]), (finding, []))[1].append(report)
+    return list(faults.values())
+
+
+def unused_waivers(reports: Sequence[LaunchReport]) -> list[Waiver]:
+    """None if a launch ended early, since its later lines had no chance to need theirs."""
+    if not all(report.completed for report in reports):
+        return []
+    return unused(waiver for report in reports for waiver in report.waivers)
+
+
+def why_unused(waiver: Waiver) -> str:
+    if waiver.code in MEANINGS:
+        return f"unused waiver: no {waiver.code} finding names this line"
+    return f"unused waiver: {waiver.code!r} is not one of the codes {', '.join(MEANINGS)}"
+
+
+def describe_unused_waivers(reports: Sequence[LaunchReport]) -> list[str]:
+    return [
+        f"{_place(waiver.site)[0]} note: {printable(why_unused(waiver))}"
+        for waiver in unused_waivers(reports)
+    ]
+
+
+def describe_run(reports: Sequence[LaunchReport]) -> str:
+    """A line for each distinct finding of many launches, errors first, and their totals."""
+    faults = sorted(distinct_findings(reports), key=lambda fault: fault[0].severity)
+    lines = []
+    for finding, launches in faults:
+        where = ", ".join(dict.fromkeys(f"{each.kernel} on {each.device}" for each in launches))
+        what = f"{finding.severity}[{finding.code}]: {finding.message.partition('. ')[0]} ({where})"
+        lines.append(f"{_place(finding.site)[0]} {printable(what)}")
+    errors = sum(finding.severity == "error" for finding, _ in faults)
+    counts = [plural(errors, "error"), plural(len(faults) - errors, "warning")]
+    if waived := len(distinct_findings(reports, waived=True)):
+        counts.append(f"{waived:,} waived")
+    total = f"{plural(len(reports), 'launch', 'launches')}: {', '.join(counts)}"
+    return "\n".join([*lines, *describe_unused_waivers(reports), total])
+
+
 def _lines(finding: Finding, style: _Style) -> Iterator[str]:
     # A message's first sentence says what happened, and the others say why that is a fault.
     what, stop, why = finding.message.partition(". ")
     label = (f"{finding.severity}[{finding.code}]:", finding.severity)
     yield from style.paragraph([_place(finding.site), label], what + stop.rstrip())
     yield from _quote(finding.site, style)
+    yield from _callers(finding.site, style)
     for note in finding.notes:
         yield from style.paragraph([_place(note.site), ("note:", "note")], note.text)
         if note.site != finding.site:
             yield from _quote(note.site, style)
+        if note.site.callers != finding.site.callers:
+            yield from _callers(note.site, style)
     seen = ""
     if finding.cores:
         times = "once" if finding.count == 1 else f"{finding.count:,} times"
@@ -105,20 +164,24 @@ def _place(site: Site) -> tuple[str, str]:
     return f"{printable(short_path(site.file))}:{site.line}:", "place"
 
 
+def _callers(site: Site, style: _Style) -> Iterator[str]:
+    callers = site.callers
+    for depth, caller in enumerate(callers):
+        if depth < _MOST_CALLERS - 1 or depth == len(callers) - 1:
+            text = linecache.getline(*caller).strip()
+            place = printable(f"{short_path(caller.file)}:{caller.line}: {text}".rstrip(": "))
+            yield f"{style.paint('  from:')} {place}"
+
+
 def _quote(site: Site, style: _Style) -> Iterator[str]:
     """The site's line, and those that continue it."""
-    margin = depth = 0
-    for number in range(site.line, site.line + _MOST_QUOTED):
-        line = linecache.getline(site.file, number).rstrip().expandtabs()
-        if not line:
-            return
-        indent = len(line) - len(line.lstrip())
-        margin = indent if number == site.line else min(margin, indent)
-        yield f"{style.paint(f'{number:>5} |')} {printable(line[margin:])}"
-        code = _STRING_OR_COMMENT.sub("", line)
-        depth += sum(map(code.count, "([{")) - sum(map(code.count, ")]}"))
-        if depth <= 0:
-            return
+    lines = linecache.getlines(site.file)[max(site.line - 1, 0) :][:_MOST_QUOTED]
+    length = len(next(statements(site.file, "".join(lines))).lines)
+    margin = _WIDEST
+    for number, raw in enumerate(lines[:length], site.line):
+        if line := raw.rstrip().expandtabs():
+            margin = min(margin, len(line) - len(line.lstrip()))
+            yield f"{style.paint(f'{number:>5} |')} {printable(line[margin:])}"
 
 
 def _core_ranges(cores: Sequence[str]) -> str:

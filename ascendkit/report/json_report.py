@@ -5,12 +5,14 @@ from collections.abc import Sequence
 from dataclasses import MISSING, fields, is_dataclass
 from math import isfinite
 from pathlib import Path
+from types import UnionType
 from typing import Any, Literal, TextIO, get_args, get_origin
 
 from ascendkit.machine.findings import Note, Site
 from ascendkit.report.launch import LaunchReport
 
 VERSION = 1
+KEYS = ("version", "launches")
 REPORT_NAME = "report.json"
 """What the report is called in a profile's folder."""
 
@@ -27,12 +29,17 @@ def read_json(path: Path) -> list[LaunchReport]:
     if path.is_dir():
         path /= REPORT_NAME
     try:
-        document = json.loads(path.read_bytes())
+        return parse_json(path.read_bytes(), path)
     except OSError as error:
         raise ValueError(f"cannot read {path}: {error.strerror}") from None
+
+
+def parse_json(text: str | bytes, path: str | Path) -> list[LaunchReport]:
+    try:
+        document = json.loads(text)
     except (ValueError, RecursionError) as error:
         raise ValueError(f"{path} is not JSON: {error}") from None
-    if not isinstance(document, dict) or not {"version", "launches"} <= document.keys():
+    if not isinstance(document, dict) or not {*KEYS} <= document.keys():
         raise ValueError(f"{path} is not a report of `ascendkit run`")
     if document["version"] != VERSION:
         raise ValueError(
@@ -61,7 +68,10 @@ def _encode(value: Any) -> Any:
         entries: dict[str, Any] = {}
         for name, (kind, _) in _members(type(value)).items():
             member = getattr(value, name)
-            entries |= member._asdict() if kind is Site else {name: _encode(member)}
+            if kind is Site:
+                entries |= member._asdict() | {"callers": [c._asdict() for c in member.callers]}
+            else:
+                entries[name] = _encode(member)
         return entries
     if isinstance(value, dict):
         return {key: _encode(item) for key, item in value.items()}
@@ -72,6 +82,8 @@ def _encode(value: Any) -> Any:
 
 def _decode(kind: Any, value: Any, where: str) -> Any:
     origin, arguments = get_origin(kind), get_args(kind)
+    if origin is UnionType:
+        return None if value is None else _decode(arguments[0], value, where)
     if origin in (list, tuple):
         _expect(isinstance(value, list), where, "a list")
         return origin(_decode(arguments[0], item, f"{where}[{n}]") for n, item in enumerate(value))
@@ -88,20 +100,24 @@ def _decode(kind: Any, value: Any, where: str) -> Any:
         _expect(isinstance(value, dict), where, "an object")
         if origin is dict:
             return {k: _decode(arguments[1], item, f"{where}[{k!r}]") for k, item in value.items()}
-        return _decode_record(kind, value, where)
+        return _decode_site(value, where) if kind is Site else _decode_record(kind, value, where)
     return value
 
 
-def _decode_record(record: Any, entries: dict[str, Any], where: str) -> Any:
-    def member(name: str, kind: Any) -> Any:
-        return _decode(kind, entries.get(name), f"{where}.{name}")
+def _decode_site(entries: dict[str, Any], where: str) -> Site:
+    file = _decode(str, entries.get("file"), f"{where}.file")
+    line = _decode(int, entries.get("line"), f"{where}.line")
+    callers = _decode(tuple[Site, ...], entries.get("callers", []), f"{where}.callers")
+    return Site(file, line).called_from(callers)
 
+
+def _decode_record(record: Any, entries: dict[str, Any], where: str) -> Any:
     members = {}
     for name, (kind, required) in _members(record).items():
         if kind is Site:
-            members[name] = Site(member("file", str), member("line", int))
+            members[name] = _decode_site(entries, where)
         elif required or name in entries:
-            members[name] = member(name, kind)
+            members[name] = _decode(kind, entries.get(name), f"{where}.{name}")
     return record(**members)
 
 

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from ascendkit.machine.findings import Finding, Site
+from ascendkit.machine.waivers import Waiver
 
 if TYPE_CHECKING:
     from ascendkit.report.recording import Recording
@@ -105,6 +106,12 @@ class LaunchReport:
     """The costliest first. Empty unless the launch was profiled."""
     advice: list[Advice] = field(default_factory=list, repr=False)
     """The most promising first. Empty unless the launch was profiled."""
+    waived: list[Finding] = field(default_factory=list, repr=False)
+    """The findings that a comment waives. They are not in `findings`."""
+    waivers: list[Waiver] = field(default_factory=list, repr=False)
+    """Every waiver in the files that ran, used or not."""
+    failed: bool = False
+    """Whether its findings fail it, under its device's `check` and `fail_on`."""
     _recording: "Recording | None" = field(default=None, repr=False, compare=False)
 
     @property

@@ -101,8 +101,10 @@ def brief(reports: list[LaunchReport]) -> str:
         if len(launches) > 1:
             facts[0] += f" in {len(launches):,} launches"
         facts.append(plural(sum(len(launch.findings) for launch in launches), "finding"))
+        if waived := sum(len(launch.waived) for launch in launches):
+            facts.append(f"{waived:,} waived")
         if not all(launch.completed for launch in launches):
-            facts = ["did not complete", facts[1]]
+            facts[0] = "did not complete"
         lines.append(f"{printable(launches[0].kernel)} on {launches[0].device}: {', '.join(facts)}")
     return "\n".join(lines)
 

@@ -10,7 +10,7 @@ from itertools import pairwise
 import pytest
 
 import ascendkit
-from ascendkit.report.files import replacing
+from ascendkit.report.files import write_together
 from ascendkit.report.json_report import read_json, write_json
 from ascendkit.report.msprof import write_op_summary, write_pipe_utilization
 from ascendkit.report.trace import write_trace
@@ -169,15 +169,16 @@ def test_a_bad_folder_is_refused_before_anything_runs(tmp_path):
         ascendkit.Device().write_profile(tmp_path)
 
 
-def test_an_interrupted_write_keeps_the_old_file(tmp_path):
-    path = tmp_path / "report.json"
-    path.write_text("old")
+@pytest.mark.parametrize("failure", [KeyboardInterrupt, OSError])
+def test_a_failed_write_keeps_all_the_old_files(tmp_path, failure):
+    first, second = tmp_path / "a.json", tmp_path / "b.json"
+    for path in (first, second):
+        path.write_text("old")
 
-    def interrupt():
-        with replacing(path) as file:
-            file.write("half")
-            raise KeyboardInterrupt
+    def fail(file):
+        file.write("half")
+        raise failure
 
-    with pytest.raises(KeyboardInterrupt):
-        interrupt()
-    assert [(file.name, file.read_text()) for file in tmp_path.iterdir()] == [(path.name, "old")]
+    with pytest.raises(failure):
+        write_together({first: lambda file: file.write("new"), second: fail})
+    assert {file: file.read_text() for file in tmp_path.iterdir()} == {first: "old", second: "old"}

@@ -8,7 +8,7 @@ import pytest
 
 import ascendkit
 from ascendkit import asc
-from ascendkit.device import set_ambient_device
+from ascendkit.device import RunDevice
 from ascendkit.tiling import tune
 from examples.add.add import add
 from tests.support import gm, ub
@@ -74,16 +74,9 @@ def test_the_part_is_the_current_devices_unless_it_is_given():
 
 
 def test_trials_stay_out_of_an_enclosing_runs_report():
-    class Listener(ascendkit.Device):
-        def _observe(self, report):
-            self.launches.append(report)
-
-    listener = Listener()
-    set_ambient_device(listener)
-    try:
+    listener = RunDevice()
+    with listener.everywhere():
         tune(add_in_tiles, [4096])
-    finally:
-        set_ambient_device(None)
     assert listener.launches == []
 
 

@@ -9,8 +9,10 @@
 
 - id: doclint-changed
   name: doclint (changed pages)
-  description: Report only on the pages of the commit. The whole site is still read.
-  entry: doclint check
+  description: Report on the pages of the commit, and on whatever it breaks on other pages.
+  entry: doclint check --since HEAD --paths-in-full
   language: python
   types: [markdown]
+  # A commit that only deletes a page names no file, and still breaks the links to it.
+  always_run: true
   require_serial: true

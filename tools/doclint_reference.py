@@ -94,6 +94,8 @@ def _type_name(kind: Any) -> str:
 
 
 def _default(value: Any) -> str:
+    if isinstance(value, bool):
+        return f"`{json.dumps(value)}`"
     if isinstance(value, dict):
         return "<br>".join(f"{key}: {_default(words)}" for key, words in value.items())
     return ", ".join(

@@ -15,6 +15,7 @@ from doclint.analysis.glossary import glossary_rows, glossary_terms
 from doclint.analysis.mentions import IN_CODE, Demand, Mention, judge
 from doclint.index.record import Problem, Record, Reference
 from doclint.index.site import Site
+from doclint.markdown.terms import terms
 
 API_FACTS = (api_definitions, api_mentions, glossary_rows)
 
@@ -49,16 +50,29 @@ def _demand(site: Site, name: str, pages: dict[str, str]) -> Demand:
     return Demand(name, name, "api", explains, is_name, answer)
 
 
+def _is_doubtful(site: Site, target: str, beside: list[str]) -> bool:
+    """Whether the page may be about a namesake: a deprecated one, or one for a rival concept."""
+    title = site.pages[target].title
+    for group in site.config.confusable if beside else ():
+        there = terms(group.names).named_in(target)
+        if there and set(group.names).intersection(beside) - there:
+            return True
+    return terms(site.config.words.deprecated).any_in(title)
+
+
 def _on_page(site: Site, page: Record) -> Iterator[Problem]:
     apis = site.shared(_apis)
     rows = page.facts.get(api_mentions.__name__, {})
     linked = (_name_of_link(link.text, site) for link in page.references)
     places = set()
     for name in dict.fromkeys([*rows, *filter(is_distinctive, linked)]):
-        mention = Mention(*rows[name]) if name in rows else None
+        row, beside = rows.get(name, (None, []))
+        mention = Mention(*row) if row else None
         found = name in apis and judge(site, page, _demand(site, name, apis[name]), mention)
         if not found:
             continue
+        if found.edits and _is_doubtful(site, next(iter(apis[name])), beside):
+            found = found._replace(edits=())
         # `TQue.alloc_tensor` holds three names, but can take only one link.
         if (found.line, found.column) not in places or (mention and mention.passage == IN_CODE):
             places.add((found.line, found.column))

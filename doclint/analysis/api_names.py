@@ -9,6 +9,7 @@ from doclint.analysis.mentions import IN_CODE, MentionRow, is_running_text, ment
 from doclint.config.schema import Config
 from doclint.markdown.page import Page, Span, span_at
 from doclint.markdown.slugs import SLUG_RULES
+from doclint.markdown.terms import terms
 
 IDENTIFIER = r"[A-Za-z_][A-Za-z0-9_]*"
 _DOT = r"(?:\.|::)"
@@ -19,6 +20,8 @@ _SEPARATOR = re.compile(_DOT)
 _DISTINCTIVE = re.compile(r"[a-z0-9][A-Z]|[A-Za-z0-9]_[A-Za-z0-9]|^[A-Z][A-Z][a-z]{2}")
 _CALLED_AN_API = re.compile(r"\0* ?(?:接口|API(?![A-Za-z]))")
 _FILE_NAME = re.compile(r"[\w/-]*\.(?:asc|cpp|h|html|json|md|py|txt)(?![A-Za-z0-9_])", re.ASCII)
+_GAP = re.compile(r"[\0 ]{1,3}")
+_NEARBY = 300
 _BRACKETS = re.compile(r"[(（]([^()（）]*)[)）]")
 _CODE_HEADING = re.compile(r"#+ +`[^`]+`(?: *[,/] *`[^`]+`)*(?: *\{[^{}]*\})? *")
 
@@ -80,18 +83,36 @@ def _qualified_call(config: Config) -> re.Pattern[str]:
     return re.compile(rf"(?<![\w.])(?:{namespaces})(?:{_DOT}({IDENTIFIER}))+(?:<[^<>()\n]*>)?\(")
 
 
-def api_mentions(page: Page, config: Config) -> dict[str, MentionRow]:
-    """The first mention of each word that may be an API's name."""
-    found: dict[str, MentionRow] = {}
+def _has_other_sense(page: Page, end: int, config: Config) -> bool:
+    """As in "the TransData operator"."""
+    gap = _GAP.match(page.prose, end)
+    return terms(config.words.other_senses).starts_at(page.prose, gap.end() if gap else end)
+
+
+def api_mentions(page: Page, config: Config) -> dict[str, tuple[MentionRow, list[str]]]:
+    """The first mention of each word that may be an API, and the confusable concepts there."""
+    found: dict[str, tuple[MentionRow, list[str]]] = {}
     if page.document in ("", "api"):
         return found
+    concepts = terms(tuple(name for group in config.confusable for name in group.names))
+    ambiguous = set()
     for match in _IN_PROSE.finditer(page.prose):
-        names = [name for name in _candidates(page, match, config) if name not in found]
-        if names and is_running_text(page, match.start()):
-            found |= dict.fromkeys(names, mention_at(page, Span(*match.span())))
+        names = _candidates(page, match, config)
+        if names and _has_other_sense(page, match.end(), config):
+            ambiguous.update(names)
+        elif (names := [n for n in names if n not in found]) and is_running_text(
+            page, match.start()
+        ):
+            start, end = page.passage(match.start())
+            near = Span(max(start, match.start() - _NEARBY), min(end, match.end() + _NEARBY))
+            beside = [name for name, _ in concepts.find(page.prose, near)]
+            found |= dict.fromkeys(names, (mention_at(page, Span(*match.span())), beside))
+    for name in ambiguous & found.keys():
+        row, beside = found[name]
+        found[name] = (*row[:3], "", False), beside  # No fix can tell which sense this one has.
     for fence in page.fences if page.document == "practice" else ():
         code = without_comments(page.source(fence.span))
         for call in _qualified_call(config).finditer(code):
             line, column = page.position(fence.start + call.start())
-            found.setdefault(call[1], (line, column, IN_CODE, "", False))
+            found.setdefault(call[1], ((line, column, IN_CODE, "", False), []))
     return found

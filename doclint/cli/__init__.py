@@ -1,5 +1,7 @@
 """The `doclint` command. Each subcommand's work is imported only when it runs."""
 
+import contextlib
+import errno
 import io
 import os
 import sys
@@ -21,24 +23,50 @@ _PIPE_CLOSED = 141
 def _cause(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename:
         return f"{shown(error.filename)}: {error.strerror}"
+    if isinstance(error, OSError) and error.errno in (errno.EBADF, errno.ENOSPC):
+        return f"the output can't be written: {error.strerror}"
     return str(error)
 
 
-def main(argv: Sequence[str] | None = None) -> int:
-    options = build_parser().parse_args(argv)
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        # Reports are UTF-8 in any locale, and a diff keeps the line ends of its pages.
-        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
+class _Closed(io.StringIO):
+    """Stands for a standard output that the shell has closed, which only matters if it is used."""
+
+    def write(self, text: str) -> int:
+        if text:
+            raise OSError(errno.EBADF, "standard output is closed")
+        return 0
+
+
+def _run(argv: Sequence[str] | None) -> int:
     try:
+        options = build_parser().parse_args(argv)
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            # Reports are UTF-8 in any locale, and a diff keeps the line ends of its pages.
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
         status: int = import_module(f"doclint.cli.{options.command}").execute(options)
+        return status
+    finally:
         sys.stdout.flush()
-    except BrokenPipeError:
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
-    except (UsageError, OSError) as error:
-        print(f"doclint: error: {one_line(_cause(error))}", file=sys.stderr)
-        return _USAGE_ERROR
-    except KeyboardInterrupt:
-        print("doclint: interrupted", file=sys.stderr)
-        return _INTERRUPTED
+
+
+def _fail(message: str, status: int) -> int:
+    with contextlib.suppress(OSError):
+        print(message, end="", file=sys.stderr)
+    for stream in (sys.stdout, sys.stderr):
+        try:
+            stream.flush()
+        except OSError:  # Python would try again as it exits, and print a traceback.
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())
     return status
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    sys.stdout, sys.stderr = sys.stdout or _Closed(), sys.stderr or io.StringIO()
+    try:
+        return _run(argv)
+    except BrokenPipeError:
+        return _fail("", _PIPE_CLOSED)
+    except (UsageError, OSError) as error:
+        return _fail(f"doclint: error: {one_line(_cause(error))}\n", _USAGE_ERROR)
+    except KeyboardInterrupt:
+        return _fail("doclint: interrupted\n", _INTERRUPTED)

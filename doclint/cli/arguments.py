@@ -47,6 +47,21 @@ def _add_check_options(check: ArgumentParser) -> None:
     fixing.add_argument(
         "--diff", action="store_true", help="print what --fix would change; exit with 1 if anything"
     )
+    check.add_argument(
+        "--only-new",
+        action="store_true",
+        help="make --fix and --diff leave the baseline's findings",
+    )
+    check.add_argument(
+        "--since",
+        metavar="REF",
+        help="report and fix only what has broken, on any page, since this git commit",
+    )
+    check.add_argument(
+        "--paths-in-full",
+        action="store_true",
+        help="with --since: add every finding of each PATH, instead of narrowing to them",
+    )
     known = check.add_mutually_exclusive_group()
     known.add_argument("--baseline", type=Path, metavar="FILE", help="use this baseline")
     known.add_argument("--no-baseline", action="store_true", help="report known findings too")

@@ -12,7 +12,7 @@ def execute(options: Namespace) -> int:
     root, file = linter.config.root, baseline_file(options, linter)
     old = baseline.read(file) if options.prune or file.is_file() else {}
     found = linter.findings(linter.index())
-    linter.loader.save()
+    linter.save()
     old = baseline.follow_moves(old, found, root)
     if options.prune:
         new = set(baseline.new_findings(found, old, root))

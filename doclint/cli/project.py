@@ -2,6 +2,7 @@
 
 import gc
 import os
+import re
 from argparse import Namespace
 from dataclasses import replace
 from pathlib import Path
@@ -9,8 +10,18 @@ from pathlib import Path
 from doclint.config.load import is_project, load_project, marked_root
 from doclint.errors import UsageError
 from doclint.fs.tree import shown
+from doclint.index.cache import Cache
+from doclint.index.site import Site
 from doclint.linting.linter import Linter
 from doclint.rules.selection import Selection
+
+_SOURCE_SUFFIX = re.compile(
+    r"\.(?:md|markdown|rst|py|pyi|ipynb|asc|c|cc|cpp|cxx|h|hpp|js|css|sh|toml|ya?ml|png|jpe?g|gif|svg)",
+    re.IGNORECASE,
+)
+_OWN_REPORT = re.compile(
+    rb".+:\d+:\d+: (?:error|warning): .*\]\n|clause and rule |--- a/|::\w+ file="
+)
 
 
 def _start(paths: list[Path]) -> Path:
@@ -28,7 +39,7 @@ def _start(paths: list[Path]) -> Path:
     return common
 
 
-def open_linter(options: Namespace, *, whole_site: bool = False) -> Linter:
+def open_linter(options: Namespace, *, whole_site: bool = False, narrow: bool = True) -> Linter:
     # A run builds many objects and almost no cycles, so collecting often only costs time.
     gc.set_threshold(200_000, 50, 50)
     paths = options.paths
@@ -39,8 +50,31 @@ def open_linter(options: Namespace, *, whole_site: bool = False) -> Linter:
         project = project._replace(config=replace(project.config, preset=options.preset))
     selection = Selection(project.config, options.select, options.ignore)
     reported = [] if whole_site else options.paths
-    return Linter(project, selection, reported, use_cache=not options.no_cache)
+    rules = frozenset(rule.name for rule in selection.rules)
+    cache = Cache(project.config, rules, on_disk=not options.no_cache)
+    return Linter(project, selection, reported, cache, narrow=narrow)
 
 
 def baseline_file(options: Namespace, linter: Linter) -> Path:
     return Path(options.baseline or shown(linter.config.root / linter.config.baseline))
+
+
+def protect_inputs(output: Path | None, site: Site, *others: Path) -> None:
+    """Refuse an output that would replace a source, or any file that the run reads."""
+    if output is None or str(output) == "-" or not output.is_file():
+        return
+    config = site.config
+    included = {file for page in site.checked.values() for file in page.includes.values()}
+    read = [
+        config.root / path for path in (config.baseline, config.mkdocs, *included, *site.checked)
+    ]
+    status = output.stat()
+    is_input = any(
+        os.path.isfile(path) and os.path.samestat(status, path.stat())
+        for path in (config.source, *read, *others)
+    )
+    is_source = any(_SOURCE_SUFFIX.fullmatch(name.suffix) for name in (output, output.resolve()))
+    if is_input or (is_source and status.st_size):
+        with output.open("rb") as stream:
+            if not _OWN_REPORT.match(stream.readline(10_000)):
+                raise UsageError(f"--output: {output} is a source or an input; name another file")

@@ -1,5 +1,6 @@
 """Finding the project and its settings."""
 
+import contextlib
 import os
 from dataclasses import replace
 from pathlib import Path
@@ -100,3 +101,16 @@ def detect(config: Config, given: dict[str, Any]) -> Project:
         if config.documents != Documents():
             config = replace(config, **ascend.defaults(config, given))
     return Project(replace(config, slug=config.slug or ("github",)), nav)
+
+
+def moved(project: Project, root: Path) -> Project:
+    """The same settings for another copy of the project, with the nav that it has there."""
+    config, nav = project.config, []
+    folders = [os.path.relpath(folder, config.root) for folder in config.snippet_folders]
+    there = tuple(Path(os.path.normpath(root / folder)) for folder in folders)
+    if config.mkdocs:
+        from doclint.config.mkdocs import MkDocs
+
+        with contextlib.suppress(UsageError):  # The copy may have no such file, or a faulty one.
+            nav = MkDocs(root, config.mkdocs).nav()
+    return Project(replace(config, root=root, snippet_folders=there), nav)

@@ -1,5 +1,6 @@
 """What doclint takes from mkdocs.yml. The file is only composed, so none of its tags runs code."""
 
+import contextlib
 import os
 import posixpath
 import re
@@ -19,6 +20,7 @@ from doclint.markdown.page import Dialect
 
 _DEEPEST_NAV = 100
 _SITE_PATH = re.compile(r"//[^/]*/(.*)")
+_PAGE_EVENT = re.compile(r"\bon_(?:page_markdown|page_content|page_read_source|post_page)\b")
 # These put pages in the nav during the build.
 _NAV_PLUGINS = frozenset(
     {"awesome-nav", "awesome-pages", "i18n", "include_dir_to_nav", "literate-nav", "monorepo"}
@@ -96,9 +98,9 @@ class MkDocs:
         """The gitignore-style lists under these keys, as doclint's patterns."""
         lines = [line.strip() for key in keys for line in _text(self._get(key)).splitlines()]
         return tuple(
-            posixpath.normpath(f"{self.docs_dir}/{'' if '/' in line[:-1] else '**/'}{line}")
-            for line in lines
-            if line and line[0] not in "#!"
+            sign + posixpath.normpath(f"{self.docs_dir}/{'' if '/' in body[:-1] else '**/'}{body}")
+            for sign, body in (("!", line[1:]) if line[:1] == "!" else ("", line) for line in lines)
+            if body and body[0] != "#"
         )
 
     def _dialect(self) -> Dialect:
@@ -117,6 +119,14 @@ class MkDocs:
         by_plugins = (posixpath.normpath(f"{self.docs_dir}/{folder}") for folder in folders)
         return *self._patterns("not_in_nav"), *by_plugins
 
+    def _rewrites_pages(self) -> bool:
+        """Whether a hook is handed the text of pages. Its file is read, and never run."""
+        for hook in _items(self._get("hooks")):
+            with contextlib.suppress(OSError, ValueError):
+                if _PAGE_EVENT.search(read_text(self._root / self._path(_text(hook)))[0]):
+                    return True
+        return False
+
     def defaults(self, config: Config) -> dict[str, Any]:
         """The settings that follow from this file."""
         if not config.include and not (self._root / self.docs_dir).is_dir():
@@ -129,7 +139,9 @@ class MkDocs:
         folders = [Path(os.path.normpath(self._root / self._path(base))) for base in bases]
         repository = _text(self._get("repo_url")).rstrip("/")
         views = ("blob/main", "tree/main", "blob/master", "tree/master") if repository else ()
+        is_rewritten = config.outside_links == "auto" and self._rewrites_pages()
         return {
+            "outside_links": "allow" if is_rewritten else config.outside_links,
             "mkdocs": self._name,
             "mkdocs_docs": self.docs_dir,
             "site_path": site_path[1].strip("/") if site_path else "",
@@ -138,8 +150,8 @@ class MkDocs:
             "include": config.include or (self.docs_dir,),
             "slug": config.slug or (self._slug(),),
             "exclude": (
-                *config.exclude,
                 *self._patterns("exclude_docs", "draft_docs"),
+                *config.exclude,
                 self._path(_text(self._get("site_dir")) or "site"),
             ),
             "snippet_folders": () if snippets is None else tuple(folders),

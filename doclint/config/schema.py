@@ -8,6 +8,7 @@ from typing import Any, Literal, NamedTuple
 
 from doclint.config import vocabulary
 from doclint.fs.patterns import nfc
+from doclint.fs.tree import is_within
 from doclint.markdown.page import PLAIN, Dialect
 
 Strings = tuple[str, ...]
@@ -79,6 +80,9 @@ class Words:
     unsupported: Strings = setting("Follow a product that lacks it.", vocabulary.UNSUPPORTED)
     namespaces: Strings = setting("Qualify an API name, as in `asc.add`.", ("AscendC", "asc"))
     not_api_names: Strings = setting("Titles of API pages that need no link.", ("DataType",))
+    other_senses: Strings = setting(
+        "After an API's name, show that something else is meant.", vocabulary.OTHER_SENSES
+    )
     layout_parameters: Strings = setting(
         "End the name of a parameter that needs a diagram.", vocabulary.LAYOUT
     )
@@ -141,6 +145,11 @@ class Config:
         "The site's `mkdocs.yml`. By default the one in the root or in `docs`.", "", must_exist=True
     )
     exclude: Strings = setting("Patterns of pages that are not checked.")
+    gitignore: Literal[True, False] = setting("Leave out the pages that git ignores.", True)
+    outside_links: Literal["auto", "allow", "report"] = setting(
+        "Links to files outside `docs_dir`. `auto` allows them if an MkDocs hook rewrites pages.",
+        "auto",
+    )
     baseline: str = setting("The baseline, used if it exists.", "doclint-baseline.json")
     slug: tuple[Slug, ...] = setting("How headings become anchors. One that fits is enough.")
     nav: Strings = setting("Pages whose nested lists of links are the nav.", must_exist=True)
@@ -181,6 +190,10 @@ class Config:
     @property
     def has_documents(self) -> bool:
         return any(vars(self.documents).values())
+
+    def is_built_by_mkdocs(self, path: str) -> bool:
+        """Any other page is read on the repository's host."""
+        return bool(self.mkdocs) and is_within(path, self.mkdocs_docs)
 
     def document_of(self, path: str) -> str:
         """The document with the innermost folder that holds `path`, if any."""

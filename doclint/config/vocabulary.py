@@ -23,6 +23,7 @@ RECOMMENDATION = _listed("""推荐, 建议, 优先, 首选, 适用场景, 使用
 DEPRECATED = _listed("废弃, 弃用, deprecated")
 SUPPORTED = _listed("支持, 仅支持, supported, yes")
 UNSUPPORTED = _listed("不支持, 暂不支持, not supported, unsupported, no")
+OTHER_SENSES = _listed("算子, 累加, 选项, 特性, 场景, 模板, operator, option, feature")
 LAYOUT = _listed("stride, offset, mask, layout, format")
 SAMPLE = _listed("样例, sample, example")
 COUNTEREXAMPLE = _listed("反例, 错误示例, 报错, 禁止, wrong, incorrect, negative example")

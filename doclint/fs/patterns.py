@@ -1,32 +1,45 @@
-"""Path patterns, as configuration gives them."""
+"""Path patterns, as configuration gives them: gitignore's syntax, from the project's root."""
 
 import re
 import unicodedata
+from collections.abc import Iterator
 from functools import cache
+from itertools import product
 
-_PIECE = re.compile(r"(?:\*\*/)+|\*{2,}|.", re.DOTALL)
-_WILDCARDS = {"*": "[^/]*", "?": "[^/]"}
+from pathspec import PathSpec
+
+from doclint.errors import UsageError
+
+# For gitignore, `**` crosses folders only when it is a whole step of the path.
+_INSIDE_A_NAME = re.compile(r"(?<=[^/*])\*{2,}|\*{2,}(?=[^/*])")
+_MOST_STARS = 6
 
 
 def nfc(text: str) -> str:
     return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
-def _translate(piece: re.Match[str]) -> str:
-    if piece[0].startswith("**"):
-        return "(?:.*/)?" if piece[0].endswith("/") else ".*"
-    return _WILDCARDS.get(piece[0]) or re.escape(piece[0])
+def _lines(pattern: str) -> Iterator[str]:
+    """The lines of a gitignore file that stand for one pattern."""
+    sign, body = ("!", pattern[1:]) if pattern.startswith("!") else ("", pattern)
+    body = nfc(body).removeprefix("./").strip("/").replace("//", "/")
+    first, *rest = _INSIDE_A_NAME.split("**" if body in ("", ".") else body, _MOST_STARS)
+    for stars in product(["*", "*/**/*"], repeat=len(rest)):
+        line = first + "".join(map(str.__add__, stars, rest))
+        # A name such as [id].md also stands for itself.
+        for spelling in dict.fromkeys([line, line.replace("[", "\\[")]):
+            yield from (f"{sign}/{spelling}", f"{sign}/{spelling}/**")
 
 
 @cache
-def _compile(patterns: tuple[str, ...]) -> re.Pattern[str]:
-    bodies = [nfc(pattern).removeprefix("./").strip("/") for pattern in patterns]
-    either = "|".join(
-        ".*" if body in ("", ".") else _PIECE.sub(_translate, body) for body in bodies
-    )
-    return re.compile(f"(?:{either})(?:/|\\Z)", re.DOTALL)
+def _compile(patterns: tuple[str, ...]) -> PathSpec:
+    lines = [line for pattern in patterns for line in _lines(pattern)]
+    try:
+        return PathSpec.from_lines("gitignore", lines, backend="simple")
+    except (ValueError, re.error) as error:
+        raise UsageError(f"not a valid path pattern, among {list(patterns)}: {error}") from None
 
 
 def matches(path: str, patterns: tuple[str, ...]) -> bool:
-    """Whether a pattern names `path` or a folder above it. `*` stops at a slash, `**` does not."""
-    return bool(patterns) and _compile(patterns).match(nfc(path)) is not None
+    """Whether the last pattern that names `path`, or a folder above it, has no `!`."""
+    return bool(patterns) and _compile(patterns).match_file(nfc(path).replace("//", "/"))

@@ -5,6 +5,7 @@ import contextlib
 import os
 import re
 import sys
+from collections.abc import Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -59,28 +60,44 @@ def is_writable(path: Path) -> bool:
     return os.access(target, os.W_OK) and os.access(target.parent, os.W_OK)
 
 
-def write_bytes(path: Path, data: bytes) -> None:
-    """Replace a file in one step, through any symlink, keeping its permissions and owner."""
-    if path.exists() and not path.is_file():
-        path.write_bytes(data)  # A pipe or a device must not be replaced by a file.
-        return
-    target = Path(os.path.realpath(path))
-    scratch = target.with_name(f".doclint-{os.getpid()}.tmp")
+def _write_like(scratch: Path, target: Path, data: bytes) -> None:
+    target.parent.mkdir(parents=True, exist_ok=True)
+    scratch.write_bytes(data)
+    if target.exists():
+        status = target.stat()
+        scratch.chmod(status.st_mode)
+        if sys.platform != "win32":
+            with contextlib.suppress(OSError):  # It takes root, as in a container.
+                os.chown(scratch, status.st_uid, status.st_gid)
+
+
+def write_all(files: Mapping[Path, bytes]) -> None:
+    """Replace files through any symlink, keeping their permissions and owners.
+
+    None is replaced until all are written, so a full disk leaves them as they were.
+    """
+    staged: dict[Path, tuple[Path, Path]] = {}
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        scratch.write_bytes(data)
-        if target.exists():
-            status = target.stat()
-            scratch.chmod(status.st_mode)
-            if sys.platform != "win32":
-                with contextlib.suppress(OSError):  # It takes root, as in a container.
-                    os.chown(scratch, status.st_uid, status.st_gid)
-        scratch.replace(target)
+        for number, (path, data) in enumerate(files.items()):
+            if path.exists() and not path.is_file():
+                path.write_bytes(data)  # A pipe or a device must not be replaced by a file.
+                continue
+            target = Path(os.path.realpath(path))
+            staged[path] = target.with_name(f".doclint-{os.getpid()}-{number}.tmp"), target
+            _write_like(*staged[path], data)
+        for path in staged:
+            scratch, target = staged[path]
+            scratch.replace(target)
     except OSError as error:
         raise OSError(error.errno, error.strerror, str(path)) from None
     finally:
-        with contextlib.suppress(OSError):
-            scratch.unlink()
+        for scratch, _ in staged.values():
+            with contextlib.suppress(OSError):
+                scratch.unlink()
+
+
+def write_bytes(path: Path, data: bytes) -> None:
+    write_all({path: data})
 
 
 def write_text(path: Path, text: str, encoding: Encoding = UTF8) -> None:

@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Iterator
 from pathlib import Path
 
+from doclint.fs.gitignore import Ignored, ignore_file
 from doclint.fs.patterns import matches, nfc
 
 PAGE_SUFFIXES = (".md", ".markdown")
@@ -41,6 +42,9 @@ class FileTree:
         self._found: dict[str, str | None] = {".": "."}
         self.faults: dict[str, str] = {}
         """Symlinks and folders that the walk could not follow, each with the reason."""
+        self.symlinks: set[str] = set()
+        """Those that it did follow."""
+        self._by_lower_name: dict[str, dict[str, list[str]]] = {}
 
     def listing(self, folder: str) -> dict[str, os.DirEntry[str]]:
         """A folder's entries by their composed names; empty if it is no folder."""
@@ -71,8 +75,11 @@ class FileTree:
     def find_in_any_case(self, path: str) -> str | None:
         found = "."
         for name in path.split("/"):
-            wanted = nfc(name).lower()
-            same = [e.name for key, e in self.listing(found).items() if key.lower() == wanted]
+            if found not in self._by_lower_name:
+                names = self._by_lower_name[found] = {}
+                for key, entry in self.listing(found).items():
+                    names.setdefault(key.lower(), []).append(entry.name)
+            same = self._by_lower_name[found].get(nfc(name).lower(), [])
             if name != ".." and len(same) != 1:
                 return None
             found = _join(found, same[0] if same else name)
@@ -83,26 +90,40 @@ class FileTree:
         listing = self.listing(folder)
         return next((_join(folder, name) for name in INDEX_NAMES if name in listing), None)
 
-    def walk(self, folder: str, exclude: tuple[str, ...]) -> Iterator[str]:
-        """Every file below a folder, hidden and excluded ones aside."""
-        pending: list[tuple[str, tuple[str, ...]]] = [
-            (folder, (os.path.realpath(self.root / folder),))
-        ]
+    def walk(self, folder: str, exclude: tuple[str, ...], *, gitignore: bool) -> Iterator[str]:
+        """Every file below a folder, but for hidden or excluded ones and ignored pages."""
+        ignored = Ignored(self.root)
+        # An excluded folder may hold a file that a later pattern takes back.
+        prunes = not any(pattern.startswith("!") for pattern in exclude)
+        reals: tuple[str, ...] = (os.path.realpath(self.root / folder),)
+        pending = [(folder, reals, ignored.files_above(folder) if gitignore else ())]
         while pending:
-            folder, above = pending.pop()
+            folder, above, ignore_files = pending.pop()
             listing = self.listing(folder)
             if "pyvenv.cfg" in listing:
                 continue
+            if gitignore and ".gitignore" in listing:
+                ignore_files += ignore_file(self.root / folder)
             for name, entry in listing.items():
                 path = _join(folder, entry.name)
-                if name.startswith(".") or name in _NEVER_DOCS or matches(path, exclude):
+                if name.startswith(".") or name in _NEVER_DOCS:
                     continue
-                if entry.is_symlink() and (fault := _symlink_fault(entry.path, above)):
+                fault = _symlink_fault(entry.path, above) if entry.is_symlink() else ""
+                is_folder = not fault and entry.is_dir()
+                if (prunes or not is_folder) and matches(path, exclude):
+                    continue
+                is_read = is_folder or fault or is_page(name)
+                if is_read and ignored.has(path, ignore_files, is_folder=is_folder):
+                    continue
+                if fault:
                     self.faults[path] = fault
-                elif entry.is_dir():
+                    continue
+                if entry.is_symlink():
+                    self.symlinks.add(path)
+                if is_folder:
                     real = os.path.join(above[-1], entry.name)
                     real = os.path.realpath(real) if entry.is_symlink() else real
-                    pending.append((path, (*above, real)))
+                    pending.append((path, (*above, real), ignore_files))
                 else:
                     yield path
 

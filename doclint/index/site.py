@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import posixpath
 from collections.abc import Callable, Iterator
 from functools import cached_property
+from itertools import accumulate
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from doclint.config.load import Project
@@ -112,6 +114,22 @@ class Site:
                 if link.fragment and target and (anchors := self.anchors(target)):
                     yield self.checked[path], link, target, anchors
 
+    @cached_property
+    def read_in_two_places(self) -> set[str]:
+        """Pages that a symlink or an include shows in another folder, where paths differ."""
+        root = os.path.realpath(self.config.root)
+        found = {file for page in self.checked.values() for file in page.includes.values()}
+        guests = self.checked.keys() - self.pages.keys()
+        links = self.tree.symlinks | {path for path in guests if os.path.islink(f"{root}/{path}")}
+        for path in self.checked if links else ():
+            if not links.isdisjoint(accumulate(path.split("/"), posixpath.join)):
+                real = os.path.relpath(os.path.realpath(f"{root}/{path}"), root).replace(
+                    os.sep, "/"
+                )
+                if posixpath.dirname(real) != posixpath.dirname(path):
+                    found |= {path, real}
+        return found
+
     def document_of(self, path: str | None) -> str:
         return self.pages[path].document if path in self.pages else ""
 
@@ -164,10 +182,15 @@ class Site:
         return order
 
     @cached_property
+    def need_no_link(self) -> set[str]:
+        """The home page, the nav's own pages, and those that are shown inside another."""
+        included = {file for page in self.pages.values() for file in page.includes.values()}
+        return {self.home or "", *self.nav_pages, *included}
+
+    @cached_property
     def destinations(self) -> list[Record]:
         """The pages that a reader should be able to find."""
-        exempt = {file for page in self.pages.values() for file in page.includes.values()}
-        exempt.update(self.nav_pages, [self.home or ""])
+        exempt = self.need_no_link
         whole_site = self.config.mkdocs or not self.config.has_documents
         return [
             page

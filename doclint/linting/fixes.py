@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 
 from doclint.errors import UsageError
-from doclint.fs.textfile import decode, is_writable, split_lines, write_bytes
+from doclint.fs.textfile import decode, is_writable, split_lines, write_all
 from doclint.fs.tree import shown
 from doclint.index.record import Edit, Finding
 from doclint.linting.linter import Linter
@@ -43,6 +43,7 @@ def apply_edits(data: bytes, fixes: Iterable[tuple[Edit, ...]]) -> tuple[bytes, 
 
 class Fixer:
     def __init__(self, linter: Linter, *, to_save: bool) -> None:
+        self._linter = linter
         self._to_save = to_save
         self._root = linter.config.root
         self._fixed = linter.loader.unsaved
@@ -50,11 +51,13 @@ class Fixer:
         self.count = 0
         self.read_only: set[str] = set()
 
-    def settle(self, findings: list[Finding], check: Callable[[], list[Finding]]) -> list[Finding]:
-        """Fix and check again until nothing changes; return the findings that are left."""
+    def settle(
+        self, findings: list[Finding], chosen: Callable[[list[Finding]], list[Finding]]
+    ) -> list[Finding]:
+        """Fix what is chosen and check again until nothing changes; return all that is left."""
         for _ in range(_MOST_PASSES):
             fixes = defaultdict(list)
-            for finding in findings:
+            for finding in chosen(findings):
                 if finding.edits:
                     fixes[finding.path].append(finding.edits)
             before = self.count
@@ -68,7 +71,7 @@ class Fixer:
                 self.count += applied
             if self.count == before:
                 break
-            findings = check()
+            findings = self._linter.findings(self._linter.index())
         return findings
 
     def _changed(self) -> list[str]:
@@ -79,8 +82,8 @@ class Fixer:
             file = self._root / path
             current = file.read_bytes()
             if current not in (self._original[path], self._fixed[path]):
-                raise UsageError(f"{shown(file)}: changed while doclint ran, so it was left alone")
-            write_bytes(file, self._fixed[path])
+                raise UsageError(f"{shown(file)}: changed while doclint ran, so nothing was fixed")
+        write_all({self._root / path: self._fixed[path] for path in self._changed()})
 
     def diff(self) -> Iterator[str]:
         """A unified diff that `git apply` and `patch -p1` accept."""

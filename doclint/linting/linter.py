@@ -4,9 +4,10 @@ import os
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-from doclint.config.load import Project
+from doclint.config.load import Project, moved
 from doclint.fs.patterns import matches
 from doclint.fs.tree import FileTree, is_page, is_within
+from doclint.index.cache import Cache
 from doclint.index.directives import MALFORMED, not_understood
 from doclint.index.record import Finding, Problem, Record, Suppression
 from doclint.index.site import Site
@@ -21,13 +22,20 @@ class Linter:
     """The whole site is always indexed; `paths` only narrow what is reported."""
 
     def __init__(
-        self, project: Project, selection: Selection, paths: Sequence[Path], *, use_cache: bool
+        self,
+        project: Project,
+        selection: Selection,
+        paths: Sequence[Path],
+        cache: Cache,
+        *,
+        narrow: bool = True,
     ) -> None:
         self._project = project
-        self._selection = selection
+        self.selection = selection
         self.config = config = project.config
-        names = frozenset(rule.name for rule in selection.rules)
-        self.loader = Loader(config, names, use_cache=use_cache)
+        self._cache = cache
+        self._narrow = narrow
+        self.loader = Loader(config, cache)
         self._tree = tree = FileTree(config.root)
         self._named = [tree.relative(path) for path in paths]
         self._files = sorted({file for top in config.include for file in self._files_in(top)})
@@ -38,7 +46,7 @@ class Linter:
 
     def _files_in(self, path: str) -> list[str]:
         if os.path.isdir(self.config.root / path):
-            return list(self._tree.walk(path, self.config.exclude))
+            return list(self._tree.walk(path, self.config.exclude, gitignore=self.config.gitignore))
         exists = os.path.lexists(self.config.root / path)
         return [path] if exists and not matches(path, self.config.exclude) else []
 
@@ -57,8 +65,23 @@ class Linter:
         site.known |= load(aimed_at)
         return site
 
+    def save(self) -> None:
+        """Keep what was read for the next run."""
+        self.loader.save()
+
+    def at(self, root: Path) -> "Linter":
+        """The same run, with today's settings, on another state of the project."""
+        paths = [root / path for path in self._named]
+        return Linter(
+            moved(self._project, root), self.selection, paths, self._cache, narrow=self._narrow
+        )
+
     def covers(self, path: str) -> bool:
         """Whether findings in this file are reported."""
+        return not self._narrow or self.names(path)
+
+    def names(self, path: str) -> bool:
+        """Whether the file is among the paths that were named, or none was."""
         named = self._named
         if not named or any(is_within(path, scope) for scope in named):
             return True
@@ -70,7 +93,7 @@ class Linter:
         in_site = any(is_within(path, top) for top in self.config.include)
         if is_page(path) and not (in_site or self._named):
             return not os.path.lexists(self.config.root / path)  # It is read only when named.
-        return self.covers(path) and rule not in self._selection.skipped
+        return self.covers(path) and rule not in self.selection.skipped
 
     def findings(self, site: Site) -> list[Finding]:
         used: set[tuple[str, Suppression]] = set()
@@ -88,14 +111,14 @@ class Linter:
         for page in site.checked.values():
             for name, problems in page.problems.items():
                 yield from ((name, problem) for problem in problems)
-        for rule in self._selection.rules:
+        for rule in self.selection.rules:
             yield from ((rule.name, problem) for problem in rule.check_site(site))
 
     def _finding(
         self, site: Site, name: str, problem: Problem, used: set[tuple[str, Suppression]]
     ) -> Finding | None:
         path, line, column, message, subject, edits = problem
-        level = self._selection.level(name, path)
+        level = self.selection.level(name, path)
         if level == "off" or not self.covers(path):
             return None
         for suppression in site.checked[path].suppressions if path in site.checked else ():
@@ -104,8 +127,10 @@ class Linter:
             if named and suppression.first <= line <= suppression.last:
                 used.add((path, suppression))
                 return None
-        clause = all_rules()[name].clause
-        return Finding(path, line, column, name, clause, level, message, subject, edits)
+        rule = all_rules()[name]
+        if edits and rule.fix_writes_links and path in site.read_in_two_places:
+            edits = ()
+        return Finding(path, line, column, name, rule.clause, level, message, subject, edits)
 
     def _unused(self, site: Site, used: set[tuple[str, Suppression]]) -> Iterator[Problem]:
         for path, page in site.checked.items():
@@ -116,7 +141,7 @@ class Linter:
                     message = not_understood(selector)
                 elif not names:
                     message = unknown_rule(selector)
-                elif (path, suppression) in used or not self._selection.could_tell(names, path):
+                elif (path, suppression) in used or not self.selection.could_tell(names, path):
                     continue
                 else:
                     message = f"nothing here for '{selector}' to suppress"

@@ -73,9 +73,9 @@ def _read_all(
 
 
 class Loader:
-    def __init__(self, config: Config, rules: frozenset[str], *, use_cache: bool) -> None:
+    def __init__(self, config: Config, cache: Cache) -> None:
         self._config = config
-        self._cache = Cache(config, rules, on_disk=use_cache)
+        self._cache = cache
         self._loaded: set[str] = set()
         self.unsaved: dict[str, bytes] = {}
         """Fixed pages, read in place of their files."""

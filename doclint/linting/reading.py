@@ -12,7 +12,7 @@ from doclint.index import directives
 from doclint.index.record import Record, Reference
 from doclint.index.urls import destination
 from doclint.markdown import snippets
-from doclint.markdown.page import Include, Link, Page, Span
+from doclint.markdown.page import PLAIN, Include, Link, Page, Span
 from doclint.markdown.parse import TooDeepError, parse_page
 from doclint.markdown.slugs import anchors_of
 from doclint.markdown.terms import heading_names, terms
@@ -93,7 +93,7 @@ def _load_page(path: str, text: str, config: Config) -> Page:
     text, origins, includes = with_lf(text), None, list[Include]()
     if config.snippet_folders and "8<" in text:
         text, origins, includes = _expand(text, config)
-    page = parse_page(text, config.dialect)
+    page = parse_page(text, config.dialect if config.is_built_by_mkdocs(path) else PLAIN)
     page.path, page.origins, page.includes = path, origins, includes
     page.document = config.document_of(path)
     page.kinds = _kinds(page, config)
@@ -116,7 +116,8 @@ def read_page(path: str, data: bytes, config: Config, rules: tuple[Rule, ...]) -
         return Record.of_unreadable(path, config.document_of(path), line, reason)
     except TooDeepError as error:
         return Record.of_unreadable(path, config.document_of(path), error.line, str(error))
-    anchors = anchors_of(page, config.slug)
+    on_the_host = config.mkdocs and not page.dialect.is_mkdocs
+    anchors = anchors_of(page, ["github"] if on_the_host else config.slug)
     checks, facts = _page_work(rules)
     return Record(
         path=path,

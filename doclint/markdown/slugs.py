@@ -2,12 +2,15 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 
 from doclint.markdown.page import Page
 
 _NOT_WORD = re.compile(r"[^\w\- ]")
-_TAB = re.compile(r"^ *(?:===[!+]* +[\"']|/{3,} tab\b)", re.MULTILINE)
+_TAB = re.compile(r"""^[ >]*(?:===[!+]* +["'](.*)["']|/{3,} tab *\|(.*)) *$""", re.MULTILINE)
+_TAG = re.compile("<[^<>]*>")
 _PLUGIN_CALL = re.compile(r"^ *(?:::: *\w|\{%-?\s*include|\{!|\{\{ *[\w.]+\()", re.MULTILINE)
 _NUMBERED = re.compile(r"(.*)_([0-9]+)")
 
@@ -90,9 +93,35 @@ def _has_generated_anchors(page: Page) -> bool:
     """Whether the build adds parts, such as API docs or a template's output, that we can't see."""
     if not page.dialect.is_mkdocs:
         return False
-    if "pymdownx.tabbed.slugify" in page.dialect.extensions and _TAB.search(page.text):
-        return True
     return any(not page.in_code(call.end() - 1) for call in _PLUGIN_CALL.finditer(page.text))
+
+
+def _tab_ids(page: Page, rule: str) -> Iterator[str]:
+    """The ids of content tabs. They have a slug function of their own, so each known one counts."""
+    options = {
+        name.rpartition(".")[2]
+        for name in page.dialect.extensions
+        if name.startswith(("pymdownx.tabbed.", "pymdownx.blocks.tab."))
+    }
+    if "slugify" not in options:
+        return
+    slugs = zip(page.headings, SLUG_RULES[rule](page), strict=True)
+    ids = [heading.explicit_id or slug for heading, slug in slugs]
+    seen, outer, done = Counter(ids), "", 0
+    for tab in _TAB.finditer(page.text):
+        if page.in_code(tab.end() - 1):
+            continue
+        # A heading inside an earlier tab is not this tab's own, unless this one is in there too.
+        count = bisect_left(page.headings, (tab.start(),))
+        for number in range(done, count):
+            outer = outer if page.text[page.headings[number].start] == " " else ids[number]
+        done = count
+        owners = {outer, ids[count - 1]} if count and "combine_header_slug" in options else {""}
+        title = _TAG.sub("", tab[1] or tab[2] or "").strip()
+        titles = {each(title, "-") for each in (_toc, _toc_unicode, _pymdownx, _pymdownx_lower)}
+        for name in {f"{owner}-{slug}" if owner else slug for owner in owners for slug in titles}:
+            yield f"{name}_{seen[name]}" if seen[name] else name
+            seen[name] += 1
 
 
 def anchors_of(page: Page, rules: Iterable[str]) -> dict[str, set[str]]:
@@ -100,6 +129,8 @@ def anchors_of(page: Page, rules: Iterable[str]) -> dict[str, set[str]]:
     if _has_generated_anchors(page):
         return {}
     anchors = {rule: set(SLUG_RULES[rule](page)) for rule in rules}
+    for rule, names in anchors.items():
+        names.update(_tab_ids(page, rule))
     if "github" in anchors and any(h.on_github != h.text for h in page.headings):
         # GitHub itself keeps `{#id}` and the space beside an image. Hosts that copy it may not.
         anchors["github"].update(_github(heading.on_github for heading in page.headings))

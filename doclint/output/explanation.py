@@ -17,7 +17,7 @@ def describe(rule: Rule) -> str:
     level = "Off unless you turn it on" if rule.opt_in else f"By default: {rule.severity}"
     parts = [
         rule.explanation,
-        f"Clause: {rule.clause}. {level}.",
+        f"Clause: {rule.clause}. {level}." + (f" Also named `{rule.alias}`." if rule.alias else ""),
         f"**What to do.** {rule.remedy}" + (f" `--fix` {rule.autofix}" if rule.autofix else ""),
         f"**What it can't see.** {rule.blind_spot}",
     ]

@@ -35,12 +35,15 @@ class Rule:
     """The docstring of a subclass is its summary and explanation."""
 
     name: ClassVar[str]
+    alias: ClassVar[str] = ""
+    """A second name, for a rule whose first is only a number in the principles."""
     clause: ClassVar[str]
     severity: ClassVar[Literal["error", "warning"]] = "warning"
     opt_in: ClassVar[bool] = False
     remedy: ClassVar[str]
     autofix: ClassVar[str] = ""
     """When `--fix` can apply the remedy."""
+    fix_writes_links: ClassVar[bool] = True
     blind_spot: ClassVar[str]
     example: ClassVar[Example]
     facts: ClassVar[tuple[Fact, ...]] = ()

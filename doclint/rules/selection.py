@@ -27,6 +27,7 @@ def rules_named(selector: str) -> frozenset[str]:
         for name, rule in rules.items()
         if lower == "all"
         or name.startswith(lower)
+        or (rule.alias and rule.alias.startswith(lower))
         or (by_clause and rule.clause.startswith(clause))
     )
 
@@ -34,7 +35,7 @@ def rules_named(selector: str) -> frozenset[str]:
 def unknown_rule(selector: str) -> str:
     part = selector.lower().strip("*")
     holders = [name for name in all_rules() if part in name]
-    hint = did_you_mean(selector, all_rules())
+    hint = did_you_mean(selector, [*all_rules(), *(rule.alias for rule in all_rules().values())])
     if not hint and len(holders) == 1:
         hint = f"; did you mean '{holders[0]}'?"
     elif part and part != selector.lower() and rules_named(part):
@@ -75,11 +76,19 @@ class Selection:
             self._barred |= set(all_rules()) - chosen - {_ALWAYS_SELECTED}
         self.skipped = self._barred - ignored if select or ignore else set()
         """The rules that only the command line keeps from running."""
+        self.left_out = {
+            name
+            for name in self.skipped
+            if not all_rules()[name].opt_in or strict or levels.get(name, "off") != "off"
+        }
+        """Those of them that would have run."""
         self._levels: dict[str, Level] = {}
         for name, rule in all_rules().items():
             usual: Level = "error" if strict else rule.severity
             level = levels.get(name, usual if strict or not rule.opt_in or chosen else "off")
-            self._levels[name] = usual if level == "off" and name in select else level
+            self._levels[name] = (
+                usual if level == "off" and {name, rule.alias} & {*select} else level
+            )
 
     def level(self, rule: str, path: str) -> Level:
         if rule in self._barred:

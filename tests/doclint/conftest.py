@@ -2,6 +2,7 @@
 
 import gc
 import json
+import subprocess
 from typing import NamedTuple
 
 import pytest
@@ -49,6 +50,14 @@ class Project:
 
     def run(self, *arguments):
         return Result(main(arguments), *self._capsys.readouterr())
+
+    def git(self, *arguments):
+        who = ["-c", "user.name=test", "-c", "user.email=test@example.org"]
+        subprocess.run(["git", *who, *arguments], cwd=self.root, check=True, capture_output=True)
+        return self
+
+    def commit(self):
+        return self.git("init").git("add", "-A").git("commit", "--no-gpg-sign", "-m", "Change")
 
     def findings(self, *arguments):
         result = self.run("check", "--format", "json", *arguments)

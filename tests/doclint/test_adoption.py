@@ -93,7 +93,7 @@ def test_a_narrowed_baseline_run_keeps_the_other_entries(project):
 
 
 BROKEN = (
-    "# Limits  \r\n\r\n用DataCopy，见[k](old/kernels.md#Kernels 't')与[g](..\\index.md)。\n"
+    "# Limits  \r\n\r\n用DataCopy，见[k](Kernels.md#Kernels 't')与[g](..\\index.md)。\n"
     f"\t \r\n{TAGS}\r\n\r\n{TAGS}\r\n\r\n"
     f'[r] [r]\r\n\r\n[r]: #LIMITS\r\n\r\n<a href="Kernels.md">k</a>'
 )

@@ -1,5 +1,7 @@
 """Links, anchors and the nav, including the cases that other checkers have got wrong."""
 
+import difflib
+
 import pytest
 
 LINKS = ("--select", "broken-")
@@ -165,3 +167,20 @@ def test_a_fixed_link_keeps_its_form(project):
     project.write({"doclint.toml": settings, "src/a.py": "", "docs/a.md": page.format("A")})
     assert project.findings("--fix") == []
     assert project.read("docs/a.md") == page.format("a")
+
+
+def test_a_hint_is_found_among_many_without_looking_at_all(project, monkeypatch):
+    compared = []
+    close = difflib.get_close_matches
+
+    def count(word, choices, **options):
+        compared.append(len(choices))
+        return close(word, choices, **options)
+
+    monkeypatch.setattr(difflib, "get_close_matches", count)
+    project.write({f"docs/api_function_{n}.md": "" for n in range(130)})
+    headings = "".join(f"## Section {n}\n" for n in range(130))
+    project.write({"docs/a.md": headings + "[a](api-function-12.md) [b](#sectoin-12)"})
+    hints = [message.split()[-1] for message in project.messages("broken")]
+    assert hints == ["'api_function_12.md'?", "'#section-12'?"]
+    assert max(compared) < 30

@@ -178,3 +178,33 @@ def test_fixes_put_no_source_path_into_raw_html(site):
     left = site.places("docs/programming_guide", "--fix", "--select", "link-l1,broken-link")
     assert [rule for rule, _, _ in left] == ["link-l1", "broken-link"]
     assert site.read("docs/programming_guide/a.md") == page
+
+
+def test_a_hook_may_rewrite_links_and_a_page_outside_has_githubs_anchors(project):
+    project.write({"mkdocs.yml": "hooks: [h.py]", "h.py": "def on_page_markdown(text): ..."})
+    project.write({"README.md": "## 💻 Setup", "docs/index.md": "[a](../README.md#-setup)"})
+    assert project.findings() == []
+    project.write({"docs/index.md": "[a](../README.md#setup) [b](../gone.h)"})
+    assert project.places() == [("broken-anchor", 1, 1), ("broken-link", 1, 25)]
+    project.write({"docs/index.md": "[a](../h.py)", "doclint.toml": 'outside-links = "report"'})
+    assert project.places() == [("broken-link", 1, 1)]
+
+
+@pytest.mark.parametrize("combine", [True, False])
+def test_the_anchors_of_tabs_are_those_that_the_renderer_makes(project, combine):
+    markdown, slugs = pytest.importorskip("markdown"), pytest.importorskip("pymdownx.slugs")
+    tabs = '=== "C++ `run`"\n\n    ### Inner\n\n=== "Mac OS"\n\n    b\n\n'
+    text = f"# A\n\n## Install\n\n{tabs}Again:\n\n{tabs}## Use {{#u}}\n\n{tabs}"
+    options = {"slugify": slugs.slugify(case="lower"), "alternate_style": True}
+    options |= {"combine_header_slug": True} if combine else {}
+    built = markdown.markdown(
+        text,
+        extensions=["toc", "attr_list", "pymdownx.tabbed"],
+        extension_configs={"pymdownx.tabbed": options},
+    )
+    ids = re.findall(r' id="([^"]+)"', built)
+    settings = f"markdown_extensions: [attr_list, pymdownx.tabbed: {dict.fromkeys(options, 'y')}]"
+    links = " ".join(f"[x](#{name})" for name in [*ids, "install-bsd"])
+    project.write({"mkdocs.yml": settings, "docs/index.md": text + links})
+    (message,) = project.messages("broken-anchor")
+    assert "no anchor '#install-bsd'" in message

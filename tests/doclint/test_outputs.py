@@ -1,6 +1,8 @@
 """The report formats and the graph. A page's text must stay text in all of them."""
 
 import json
+import subprocess
+import sys
 from urllib.parse import unquote
 
 import networkx
@@ -107,8 +109,80 @@ def test_the_report_in_a_browser(linked, page):
     page.click("#more")
     assert page.locator("#pages tbody tr").count() == 158
     page.click("#matrix button[data-document=guide][data-show='to:api']")
-    assert page.inner_text("#count") == "1 of 158 pages"
+    assert page.inner_text("#count") == "2 links in 1 of 158 pages"
     page.click("#detail >> text=DataCopy")
-    assert "Backlinks (1)" in page.inner_text("#detail")
+    assert "Backlinks (2)" in page.inner_text("#detail")
     assert TITLE in page.inner_text("#detail")
     assert page.locator("img").count() == 0
+
+
+def test_a_figure_of_the_report_selects_just_what_it_counts(project, page):
+    nav = "nav: [index.md, a.md, gone.md]"
+    project.write({"mkdocs.yml": nav, "docs/index.md": "[x](no.md) [y](#no) [a](a.md)"})
+    project.write({"docs/a.md": '# A\n<!-- npu="950" id1 -->'})
+    project.write({f"docs/lone{n}.md": "# Lone" for n in range(120)})
+    project.run("graph", "--select", "broken,tag")
+    page.goto((project.root / "doclint-graph.html").as_uri())
+    assert "nav-missing" in page.text_content("#left-out")
+    for figure, count in [
+        ("clause:DOC-DISC-00", "3 findings in 1 of 122 pages and 1 other file"),
+        ("elsewhere", "1 finding in 0 of 122 pages and 1 other file"),
+        ("orphan", "120 of 122 pages"),
+        ("rule:broken-anchor", "1 finding in 1 of 122 pages"),
+    ]:
+        page.click(f"[data-show='{figure}']")
+        assert page.inner_text("#count") == count
+        assert page.evaluate("document.activeElement.id") == "list-title"
+    assert "no.md" not in page.inner_text("#detail")
+    page.go_back()
+    page.wait_for_selector("#pages tbody tr:nth-child(120)")
+    page.goto("about:blank")
+    page.go_back()
+    assert (page.input_value("#show"), page.inner_text("#count")) == ("orphan", "120 of 122 pages")
+    assert "lone0.md" in page.inner_text("#detail")
+    page.fill("#search", "lone77")
+    assert "lone0.md" not in page.inner_text("#detail")
+    page.press("#pages tbody button", "Enter")
+    assert "lone77.md" in page.evaluate("document.activeElement.closest('#detail').innerText")
+
+
+@pytest.mark.parametrize("command", ["check", "graph"])
+@pytest.mark.parametrize(
+    "name", ["docs/a.md", "README.md", "doclint.toml", "doclint-baseline.json", "k.py", "alias"]
+)
+def test_an_output_never_replaces_a_source_or_an_input(project, command, name):
+    project.write({"docs/a.md": "[x](A.md)", "README.md": "# R", "doclint.toml": "", "k.py": "1"})
+    (project.root / "alias").symlink_to("docs/a.md")
+    project.run("baseline")
+    before = project.read(name)
+    result = project.run(command, "--output", name, *["--fix"] * (command == "check"))
+    assert (result.status, project.read(name), project.read("docs/a.md")) == (
+        2,
+        before,
+        "[x](A.md)",
+    )
+    assert "is a source or an input" in result.err
+
+
+def test_an_earlier_report_is_replaced_whatever_its_name(project):
+    for target in ("one.md", "two.md"):
+        project.write({"docs/a.md": f"[x]({target})"}).run("check", "--output", "summary.md")
+        assert target in project.read("summary.md")
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("arguments", "status", "said"),
+    [
+        ("check >&-", 2, "standard output is closed"),
+        ("check >/dev/full", 2, "No space left on device"),
+        ("--help >/dev/full", 2, "No space left on device"),
+        ("check --output r.txt >&-", 1, "in 1 page."),
+    ],
+)
+def test_a_closed_or_full_standard_output(project, arguments, status, said):
+    project.write({"a.md": "[x](no.md)"})
+    command = f"env -u PYTHONUNBUFFERED '{sys.executable}' -m doclint {arguments}"
+    done = subprocess.run(command, shell=True, capture_output=True, text=True)
+    (line,) = done.stderr.splitlines()
+    assert (done.returncode, line.endswith(said)) == (status, True)

@@ -39,12 +39,15 @@ def _matrix(survey: Survey, documents: list[str]) -> dict[tuple[str, str], dict[
 
 def _explorer_data(survey: Survey, pages: list[dict[str, Any]]) -> dict[str, Any]:
     """Pages refer to each other by number, which keeps a large site's report small."""
-    number = {page["path"]: index for index, page in enumerate(pages)}
-    findings = [f for f in survey.findings if f.path in number]
+    others = sorted({finding.path for finding in survey.findings} - survey.site.pages.keys())
+    number = {path: index for index, path in enumerate([*survey.site.pages, *others])}
     return {
-        "pages": pages,
-        "links": [(number[source], number[target]) for source, target in survey.links],
-        "findings": [(number[f.path], f.line, f.severity, f.rule, f.message) for f in findings],
+        "pages": [*pages, *({"path": path, "title": "", "document": None} for path in others)],
+        "links": [(number[a], number[b], count) for (a, b), count in survey.links.items()],
+        "findings": [
+            (number[f.path], f.line, f.severity, f.clause, f.rule, f.message)
+            for f in survey.findings
+        ],
     }
 
 
@@ -76,6 +79,8 @@ def render(survey: Survey) -> str:
         matrix=_matrix(survey, list(titles)),
         clauses=[(clause, list(own)) for clause, own in groupby(rows, lambda row: row.clause)],
         most=max((row.errors + row.warnings for row in rows), default=1),
+        left_out=survey.left_out,
+        elsewhere=sum(finding.path not in survey.site.pages for finding in survey.findings),
         rules=all_rules(),
         data=_explorer_data(survey, pages) | {"titles": titles},
     )

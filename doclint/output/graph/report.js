@@ -1,27 +1,37 @@
 "use strict";
 // The site's text only ever goes into text nodes, so none of it can become markup.
 const BATCH = 100;
+const CONTROLS = { search: "", document: "*", show: "all", sort: "path" };
 const byId = (id) => document.getElementById(id);
 const data = JSON.parse(byId("data").textContent);
-const pages = data.pages.map((page) => ({ ...page, links: [], backlinks: [], findings: [] }));
-for (const [source, target] of data.links) {
-  pages[source].links.push(pages[target]);
-  pages[target].backlinks.push(pages[source]);
+// A file with findings that is no page, such as mkdocs.yml, has null for its document.
+const files = data.pages.map((page) => ({ ...page, links: [], backlinks: [], findings: [] }));
+const isPage = (file) => file.document !== null;
+for (const [source, target, count] of data.links) {
+  files[source].links.push({ page: files[target], count });
+  files[target].backlinks.push({ page: files[source], count });
 }
-for (const [page, line, severity, rule, message] of data.findings) {
-  pages[page].findings.push({ line, severity, rule, message });
+for (const [file, line, severity, clause, rule, message] of data.findings) {
+  files[file].findings.push({ line, severity, clause, rule, message });
 }
 
+// Each filter keeps whole pages, or some of their findings, or some of their links.
 const FILTERS = {
-  all: () => true,
-  orphan: (page) => page.orphan,
-  unlisted: (page) => !page.in_nav,
-  error: (page) => page.errors > 0,
-  warning: (page) => page.warnings > 0,
-  to: (page, name) => page.links.some((target) => target.document === name),
-  rule: (page, name) => page.findings.some((finding) => finding.rule === name),
+  all: { pages: isPage },
+  orphan: { pages: (page) => page.orphan === true },
+  unlisted: { pages: (page) => isPage(page) && !page.in_nav },
+  error: { findings: (finding) => finding.severity === "error" },
+  warning: { findings: (finding) => finding.severity === "warning" },
+  clause: { findings: (finding, name) => finding.clause === name },
+  rule: { findings: (finding, name) => finding.rule === name },
+  elsewhere: { pages: (file) => !isPage(file), findings: () => true },
+  to: { links: (link, name) => link.page.document === name },
 };
 let listed = [];
+let selected = null;
+
+const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
+const total = (items) => items.reduce((sum, item) => sum + (item.count ?? 1), 0);
 
 function element(tag, className, ...children) {
   const node = document.createElement(tag);
@@ -30,52 +40,73 @@ function element(tag, className, ...children) {
   return node;
 }
 
-function pageLink(page) {
+function currentFilter() {
+  const [name, argument] = byId("show").value.split(":");
+  return { ...FILTERS[name], name, argument };
+}
+
+function narrowed(file, filter) {
+  const keep = (part) => file[part].filter((item) => filter[part]?.(item, filter.argument) ?? true);
+  return { file, findings: keep("findings"), links: keep("links"), backlinks: file.backlinks };
+}
+
+function pageLink({ page, count = 1 }) {
   const button = element("button", "", page.title || page.path.split("/").pop());
-  button.addEventListener("click", () => select(page));
-  return [button, element("small", "", page.path)];
+  button.addEventListener("click", () => {
+    select(page);
+    remember("pushState");
+    byId("detail").focus();
+  });
+  return [button, count > 1 ? ` (${count} times)` : "", element("small", "", page.path)];
 }
 
 function list(title, items, describe) {
   const rows = element("ul", "");
   for (const item of items) rows.append(element("li", "", ...describe(item)));
-  return [element("h4", "", `${title} (${items.length.toLocaleString("en")})`), rows];
+  return [element("h4", "", `${title} (${total(items).toLocaleString("en")})`), rows];
 }
 
 function describeFinding({ line, severity, rule, message }) {
   return [element("span", severity, `${severity} on line ${line}: `), message, element("small", "", rule)];
 }
 
-function select(page) {
-  const facts = [
-    data.titles[page.document],
-    page.in_nav ? "in the nav" : "not in the nav",
-    page.clicks === null ? "not linked from home" : `links from home: ${page.clicks}`,
-  ];
-  byId("detail").replaceChildren(
-    element("h3", "", page.title),
-    element("small", "", page.path),
+function describe(file) {
+  if (!file) return [element("p", "", "Select a page to see its findings, backlinks and links.")];
+  // A page that was reached by a link, and is not in the list, is shown whole.
+  const shown = listed.find((row) => row.file === file) ?? file;
+  const facts = isPage(file) ? [
+    data.titles[file.document],
+    file.in_nav ? "in the nav" : "not in the nav",
+    file.clicks === null ? "not linked from home" : `links from home: ${file.clicks}`,
+  ] : ["Not a page"];
+  return [
+    element("h3", "", file.title || file.path),
+    element("small", "", file.path),
     element("p", "", facts.join(" · ")),
-    ...list("Findings", page.findings, describeFinding),
-    ...list("Backlinks", page.backlinks, pageLink),
-    ...list("Links", page.links, pageLink),
-  );
+    ...list("Findings", shown.findings, describeFinding),
+    ...list("Backlinks", shown.backlinks, pageLink),
+    ...list("Links", shown.links, pageLink),
+  ];
+}
+
+function select(file) {
+  selected = file;
+  byId("detail").replaceChildren(...describe(file));
   byId("detail").scrollTop = 0;
-  byId("detail").scrollIntoView({ block: "nearest" });
   [...byId("pages").tBodies[0].rows].forEach((row, index) => {
-    row.ariaCurrent = listed[index] === page ? "true" : null;
+    row.ariaCurrent = listed[index].file === file ? "true" : null;
   });
 }
 
-function showMore() {
+function showMore(count) {
   const body = byId("pages").tBodies[0];
-  for (const page of listed.slice(body.rows.length, body.rows.length + BATCH)) {
-    const severity = page.errors ? "error" : "warning";
+  for (const row of listed.slice(body.rows.length, body.rows.length + count)) {
+    const severity = row.findings.some(FILTERS.error.findings) ? "error" : "warning";
     body.append(element("tr", "",
-      element("td", "", ...pageLink(page)),
-      element("td", "figure", page.backlinks.length),
-      element("td", "figure", page.links.length),
-      element("td", `figure ${severity}`, page.findings.length || ""),
+      element("td", "", ...pageLink({ page: row.file })),
+      element("td", "figure", total(row.backlinks)),
+      element("td", "figure", total(row.links)),
+      element("td", `figure ${severity}`, row.findings.length || ""),
     ));
   }
   byId("more").hidden = body.rows.length === listed.length;
@@ -83,28 +114,60 @@ function showMore() {
 
 function refresh() {
   const words = byId("search").value.toLowerCase().split(/\s+/);
-  const [filter, argument] = byId("show").value.split(":");
-  const [inDocument, order] = [byId("document").value, byId("sort").value];
-  listed = pages.filter((page) =>
-    (inDocument === "*" || page.document === inDocument)
-    && FILTERS[filter](page, argument)
-    && words.every((word) => `${page.title} ${page.path}`.toLowerCase().includes(word)));
-  if (order !== "path") listed.sort((a, b) => b[order].length - a[order].length);
-  byId("count").value = `${listed.length.toLocaleString("en")} of ${pages.length.toLocaleString("en")} pages`;
+  const [filter, inDocument, order] = [currentFilter(), byId("document").value, byId("sort").value];
+  const part = ["findings", "links"].find((name) => filter[name]);
+  listed = files
+    .filter((file) => (inDocument === "*" || file.document === inDocument)
+      && (filter.pages?.(file) ?? true)
+      && words.every((word) => `${file.title} ${file.path}`.toLowerCase().includes(word)))
+    .map((file) => narrowed(file, filter))
+    .filter((row) => !part || row[part].length);
+  if (order !== "path") listed.sort((a, b) => total(b[order]) - total(a[order]));
+  const pages = listed.filter((row) => isPage(row.file)).length;
+  byId("count").value = [
+    part ? `${counted(total(listed.flatMap((row) => row[part])), part.slice(0, -1))} in ` : "",
+    `${pages.toLocaleString("en")} of ${counted(files.filter(isPage).length, "page")}`,
+    pages < listed.length ? ` and ${counted(listed.length - pages, "other file")}` : "",
+  ].join("");
   byId("pages").tBodies[0].replaceChildren();
-  showMore();
+  showMore(filter.name === "orphan" ? listed.length : BATCH);
+}
+
+// The address holds the whole view, so that Back, a reload and a shared link all restore it.
+function remember(how) {
+  const view = new URLSearchParams(Object.keys(CONTROLS).map((id) => [id, byId(id).value]));
+  if (selected) view.set("page", selected.path);
+  history[how](null, "", `#${view}`);
+}
+
+function show(view) {
+  for (const [id, usual] of Object.entries(CONTROLS)) {
+    byId(id).value = view.get(id) ?? usual;
+    if (byId(id).selectedIndex === -1) byId(id).value = usual;
+  }
+  refresh();
+  select(files.find((file) => file.path === view.get("page")));
 }
 
 for (const button of document.querySelectorAll("[data-show]")) {
   button.addEventListener("click", () => {
-    byId("search").value = "";
-    byId("document").value = button.dataset.document ?? "*";
-    byId("show").value = button.dataset.show;
-    refresh();
-    if (listed.length) select(listed[0]);
+    show(new Map(Object.entries(button.dataset)));
+    select(listed[0]?.file);
+    remember("pushState");
+    byId("list-title").focus({ preventScroll: true });
     byId("explorer").scrollIntoView();
   });
 }
-document.querySelector(".filters").addEventListener("input", refresh);
-byId("more").addEventListener("click", showMore);
-refresh();
+document.querySelector(".filters").addEventListener("input", () => {
+  refresh();
+  select(listed.find((row) => row.file === selected)?.file);
+  remember("replaceState");
+});
+byId("more").addEventListener("click", () => {
+  const first = byId("pages").tBodies[0].rows.length;
+  showMore(BATCH);
+  byId("pages").tBodies[0].rows[first].querySelector("button").focus();
+});
+const restore = () => show(new URLSearchParams(location.hash.slice(1)));
+for (const event of ["popstate", "pageshow"]) addEventListener(event, restore);
+restore();

@@ -10,9 +10,11 @@ from doclint.index.site import Site
 
 
 class Survey:
-    def __init__(self, site: Site, findings: list[Finding]) -> None:
+    def __init__(self, site: Site, findings: list[Finding], left_out: set[str]) -> None:
         self.site = site
         self.findings = findings
+        self.left_out = sorted(left_out)
+        """The rules that the command line kept from running."""
         self.links = Counter(
             (path, target)
             for path in site.pages
@@ -29,7 +31,7 @@ class Survey:
         """The pages that nothing but the nav links to."""
         site = self.site
         content = networkx.restricted_view(site.graph, site.nav_pages, [])
-        return [page.path for page in site.destinations if not content.in_degree(page.path)]
+        return [p for p in site.pages if p not in site.need_no_link and not content.in_degree(p)]
 
     def pages(self) -> list[dict[str, Any]]:
         site, orphans = self.site, set(self.orphans())

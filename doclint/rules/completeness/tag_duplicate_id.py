@@ -25,6 +25,7 @@ class TagDuplicateId(Rule):
     severity = "error"
     remedy = "Give the later pair an id that the page does not use."
     autofix = "takes the number after the page's highest."
+    fix_writes_links = False
     blind_spot = "Whether anything outside the page refers to the id."
     example = Example("docs/notes.md", failing=_TWO.format("id1"), passing=_TWO.format("id2"))
 

@@ -1,7 +1,9 @@
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import cached_property
 
 from doclint.config.schema import Config
-from doclint.errors import nearest
+from doclint.errors import NearMisses
 from doclint.fs.tree import is_index
 from doclint.index.record import Problem, Record, Reference
 from doclint.index.site import Site
@@ -14,7 +16,7 @@ class BrokenAnchor(Rule):
 
     Ids and `<a name>` are compared exactly. Headings become anchors by the rules under `slug`, and
     one rule that fits is enough. Pages outside the site are read for their anchors too, and a link
-    to a folder is looked up in its README.
+    to a folder is looked up in its README. Outside MkDocs' `docs_dir`, GitHub's rule holds.
     """
 
     name = "broken-anchor"
@@ -24,7 +26,7 @@ class BrokenAnchor(Rule):
     autofix = "corrects an anchor that differs only by case."
     blind_spot = (
         "Fragments of files that are not Markdown, and of MkDocs pages whose anchors come from the "
-        "build: those with `::: module`, a template's include or call, or tabs with `slugify`. "
+        "build: those with `::: module`, or a template's include or call. "
         "Other anchors that a plugin adds are reported unless they are under `ignore-links`."
     )
     example = Example(
@@ -34,22 +36,20 @@ class BrokenAnchor(Rule):
     )
 
     def check_site(self, site: Site) -> Iterator[Problem]:
-        hints: dict[tuple[str, str], str | None] = {}
+        hints: dict[str, _Hints] = {}
         for page, link, target, anchors in site.fragments():
             if any(link.fragment in names for names in anchors.values()):
                 continue
             if _is_built_in(link.fragment, target, anchors, site.config):
                 continue
-            lower = link.fragment.lower()
-            # Where slug rules disagree on case, the first that is configured decides.
-            preferred = anchors[""] | anchors[site.config.slug[0]]
-            if same := [name for name in preferred if name.lower() == lower]:
+            if target not in hints:
+                hints[target] = _Hints(anchors)
+            if same := hints[target].by_lower_case.get(link.fragment.lower()):
                 yield _wrong_case(page, link, sorted(same))
                 continue
-            if (key := (target, link.fragment + link.text)) not in hints:
-                hints[key] = _resembling(link, frozenset().union(*anchors.values()))
             where = "this page" if target == page.path else f"'{link.url.partition('#')[0]}'"
-            hint = f"; did you mean '#{hints[key]}'?" if hints[key] else ""
+            close = hints[target].resembling(link)
+            hint = f"; did you mean '#{close}'?" if close else ""
             yield page.problem_at(link, f"{where} has no anchor '#{link.fragment}'{hint}", link.url)
 
 
@@ -59,18 +59,32 @@ def _is_built_in(
     """Whether the browser, the theme or the repository's host provides it."""
     if fragment.lower() == "top":
         return True
-    if config.mkdocs:
+    if config.is_built_by_mkdocs(target):
         return fragment.startswith(("__tabbed_", "__codelineno-", "__span-"))
     own = fragment.removeprefix("user-content-")
     return any(own in names for names in anchors.values()) or (own == "readme" and is_index(target))
 
 
-def _resembling(link: Reference, names: frozenset[str]) -> str | None:
-    by_text = "-".join(link.text.lower().split()) or "?"
-    if by_text in names and link.text.lower() not in link.url.lower():
-        return by_text
-    # Machine-made ids such as p1234567 resemble each other by chance.
-    return nearest(link.fragment, (name for name in names if not name[-5:].isdigit()))
+class _Hints:
+    """The anchors of one page, arranged for finding what a fragment may have meant."""
+
+    def __init__(self, anchors: dict[str, frozenset[str]]) -> None:
+        self._names = frozenset[str]().union(*anchors.values())
+        self.by_lower_case: dict[str, list[str]] = defaultdict(list)
+        # Where slug rules disagree on case, the first that is configured decides.
+        for name in anchors[""] | next(names for rule, names in anchors.items() if rule):
+            self.by_lower_case[name.lower()].append(name)
+
+    @cached_property
+    def _near(self) -> NearMisses:
+        # Machine-made ids such as p1234567 resemble each other by chance.
+        return NearMisses(name for name in self._names if not name[-5:].isdigit())
+
+    def resembling(self, link: Reference) -> str | None:
+        by_text = "-".join(link.text.lower().split()) or "?"
+        if by_text in self._names and link.text.lower() not in link.url.lower():
+            return by_text
+        return self._near.nearest(link.fragment)
 
 
 def _wrong_case(page: Record, link: Reference, same: list[str]) -> Problem:

@@ -1,7 +1,8 @@
 import re
 from collections.abc import Iterator
+from functools import cache
 
-from doclint.analysis.missing_files import Guess, guess
+from doclint.analysis.missing_files import Guess, MissingFiles
 from doclint.config.schema import Config
 from doclint.fs.tree import is_within
 from doclint.index.record import Problem, Record, Reference
@@ -17,8 +18,9 @@ class BrokenLink(Rule):
 
     Inline, reference and HTML links are checked, and so are URLs that start with one of
     `repository-urls`. Case must agree, also on a disk that ignores it. On an MkDocs site a
-    relative link must stay inside `docs_dir`, because nothing else is published. An address on
-    the built site, such as `page.html` for `page.md`, is accepted, and so is a path to the
+    relative link must stay inside `docs_dir`, because nothing else is published, unless a hook
+    rewrites pages (see `outside-links`). An address on the built site,
+    such as `page.html` for `page.md`, is accepted, and so is a path to the
     repository's other pages on its host, such as `../../issues`.
     """
 
@@ -26,7 +28,10 @@ class BrokenLink(Rule):
     clause = "DOC-DISC-00"
     severity = "error"
     remedy = "Correct the path, or list a target that only the build creates under `ignore-links`."
-    autofix = "corrects case and backslashes, and follows a moved file whose name is unique."
+    autofix = (
+        "corrects case and backslashes, and follows a move that git records, of the target "
+        "or of the page. A file that only has the same name is suggested."
+    )
     blind_spot = (
         "Links to other sites, which are never fetched, links to the wrong page, and on an MkDocs "
         "site a path in raw HTML that fits the sources but not the built site."
@@ -38,28 +43,29 @@ class BrokenLink(Rule):
     )
 
     def check_site(self, site: Site) -> Iterator[Problem]:
-        guesses: dict[tuple[str, str], Guess | None] = {}
+        guess = cache(MissingFiles(site).guess)
+        stays_inside = site.config.outside_links != "allow"
         docs = site.config.mkdocs_docs
         for path, links in site.links.items():
             for link, target in links:
                 if target is None and link.target:
-                    key = path, link.target
-                    guesses[key] = guesses[key] if key in guesses else guess(site, *key)
-                    yield _missing(site.config, site.checked[path], link, guesses[key])
-                elif docs and target and link.url.startswith(".") and _leaves(docs, path, target):
+                    close = guess(path, link.target, link.url.partition("#")[0])
+                    yield _missing(site.config, site.checked[path], link, close)
+                elif stays_inside and target and _leaves(docs, path, link, target):
                     message = f"'{link.url}' is outside {docs}/, so the built site does not have it"
                     yield site.checked[path].problem_at(link, message, link.url)
         for entry in site.mkdocs_nav:
             written = entry.target.removeprefix(f"{docs}/")
             if written and not (site.tree.find(entry.target) or is_ignored(written, site.config)):
-                close = guess(site, entry.path, entry.target)
+                close = guess(entry.path, entry.target)
                 hint = f"; did you mean '{close.path}'?" if close else ""
                 message = f"the nav lists '{entry.target}', which does not exist{hint}"
                 yield Problem(entry.path, entry.line, entry.column, message, entry.target)
 
 
-def _leaves(folder: str, source: str, target: str) -> bool:
-    return is_within(source, folder) and not is_within(target, folder)
+def _leaves(folder: str, source: str, link: Reference, target: str) -> bool:
+    is_relative = bool(folder) and link.url.startswith(".")
+    return is_relative and is_within(source, folder) and not is_within(target, folder)
 
 
 def _spelling(config: Config, source: str, link: Reference, path: str) -> str:

@@ -14,6 +14,7 @@ class LinkApiToGuide(Rule):
     """
 
     name = "link-l7"
+    alias = "link-api-to-guide"
     clause = "DOC-DISC-01"
     remedy = "Link the first mention to the page that introduces the concept."
     autofix = "adds the link if the concept has a `page`."

@@ -14,6 +14,7 @@ class LinkApiToMigration(Rule):
     """
 
     name = "link-l8"
+    alias = "link-api-to-migration"
     clause = "DOC-DISC-01"
     remedy = "Link to the way of moving from the old behaviour to the new."
     blind_spot = "Differences shown only by product tags, and a single deprecated parameter."

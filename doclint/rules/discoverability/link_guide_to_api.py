@@ -16,6 +16,7 @@ class LinkGuideToApi(Rule):
     """
 
     name = "link-l1"
+    alias = "link-guide-to-api"
     clause = "DOC-DISC-01"
     remedy = "Link the first mention to the page of the API."
     autofix = "adds the link if the name has only one page."

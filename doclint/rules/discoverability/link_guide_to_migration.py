@@ -14,6 +14,7 @@ class LinkGuideToMigration(Rule):
     """
 
     name = "link-l3"
+    alias = "link-guide-to-migration"
     clause = "DOC-DISC-01"
     remedy = "Link to the section of the Migration Guide that covers the difference."
     blind_spot = (

@@ -14,6 +14,7 @@ class LinkGuideToPractice(Rule):
     """
 
     name = "link-l2"
+    alias = "link-guide-to-practice"
     clause = "DOC-DISC-01"
     remedy = "Link the first mention to the practice page on the topic."
     autofix = "adds the link if the topic has a `page`."

@@ -15,6 +15,7 @@ class LinkPracticeToApi(Rule):
     """
 
     name = "link-l4"
+    alias = "link-practice-to-api"
     clause = "DOC-DISC-01"
     remedy = "Link the first mention, or list the APIs beside the code."
     autofix = "adds the link in text if the name has only one page."

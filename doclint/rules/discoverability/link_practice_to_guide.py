@@ -14,6 +14,7 @@ class LinkPracticeToGuide(Rule):
     """
 
     name = "link-l5"
+    alias = "link-practice-to-guide"
     clause = "DOC-DISC-01"
     remedy = "Link the first mention to the authoritative explanation."
     autofix = "adds the link if the concept has a `page`."

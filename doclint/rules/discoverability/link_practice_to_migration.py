@@ -14,6 +14,7 @@ class LinkPracticeToMigration(Rule):
     """
 
     name = "link-l6"
+    alias = "link-practice-to-migration"
     clause = "DOC-DISC-01"
     remedy = "Link to the change that the optimisation depends on."
     blind_spot = "An optimisation that holds for one version only and does not say so."

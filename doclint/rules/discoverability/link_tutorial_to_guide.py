@@ -15,6 +15,7 @@ class LinkTutorialToGuide(Rule):
     """
 
     name = "link-l0"
+    alias = "link-tutorial-to-guide"
     clause = "DOC-DISC-01"
     remedy = "Link the first mention to the page that explains the concept."
     autofix = "adds the link if the concept has a `page`."

@@ -26,8 +26,9 @@ class RendererAnchor(Rule):
 
     def check_site(self, site: Site) -> Iterator[Problem]:
         for page, link, target, anchors in site.fragments():
-            missed = [rule for rule in site.config.slug if link.fragment not in anchors[rule]]
-            fits_some = 0 < len(missed) < len(site.config.slug)
+            rules = list(filter(None, anchors))
+            missed = [rule for rule in rules if link.fragment not in anchors[rule]]
+            fits_some = 0 < len(missed) < len(rules)
             if fits_some and target in site.pages and link.fragment not in anchors[""]:
                 message = (
                     f"'#{link.fragment}' is no anchor under the {' or '.join(missed)} slug rule"

@@ -155,14 +155,10 @@ from ascendkit.isa.scalar.system import (
     property,
 )
 from ascendkit.isa.scalar.values import ceildiv, number
-from ascendkit.isa.sync.cross_core import (
-    cross_core_set_flag,
-    cross_core_wait_flag,
-    ib_set,
-    ib_wait,
-    sync_all,
-)
+from ascendkit.isa.sync.cross_core import cross_core_set_flag, cross_core_wait_flag
 from ascendkit.isa.sync.flags import data_sync_barrier, pipe_barrier, set_flag, wait_flag
+from ascendkit.isa.sync.sync_all import sync_all
+from ascendkit.isa.sync.through_gm import ib_set, ib_wait
 from ascendkit.isa.vector.arithmetic import (
     abs,
     add,

@@ -65,7 +65,7 @@ class GlobalRaces:
         if history is None:
             history = self._histories[region.memory] = _History(region.memory)
         line = None
-        if thread.pipe is _S and instruction.op.kind is _SCALAR:
+        if thread.pipe is _S and instruction.op.kind is _SCALAR and not instruction.op.coherent:
             line = self._cache_line(thread, instruction, region)
         if history.early_reads is not None:
             if not write:
@@ -124,6 +124,8 @@ class GlobalRaces:
             writes, reads = past
             after_read = False
             for read in () if reading else reads.values():
+                if read.coherent and access.coherent:
+                    continue
                 if read.done >= finished(thread, clock, read.thread):
                     self._races.add(read, access)
                     after_read = True

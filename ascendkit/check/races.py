@@ -24,7 +24,7 @@ _CLEAN = "@data_cache_clean_and_invalid"
 class Access:
     """One region of one instruction."""
 
-    __slots__ = ("atomic", "done", "mode", "name", "region", "site", "thread")
+    __slots__ = ("atomic", "coherent", "done", "mode", "name", "region", "site", "thread")
 
     def __init__(self, thread: Thread, instruction: Instruction, region: Region, mode: int) -> None:
         self.thread = thread
@@ -33,6 +33,7 @@ class Access:
         self.name = instruction.op.name
         self.site = instruction.site
         self.atomic = instruction.atomic if mode else None
+        self.coherent = instruction.op.coherent
         self.done = instruction.serial
         """The serial of the instruction with which it ends."""
 

@@ -44,17 +44,25 @@ class Architecture:
     """Routes of the previous generation that are gone, each with its migration step."""
     cube: CubeSpec = field(repr=False)
     vector: VectorSpec = field(repr=False)
+    total_ub_size: int = field(repr=False)
+    """What the library calls the size of UB."""
     orders_vector_pipe: bool = field(repr=False)
     """Whether the hardware itself orders dependent vector instructions."""
     tpipe_matmul_ids: int = field(repr=False)
     """How many M_MTE1 event ids, from 0, a TPipe keeps raised for the Matmul API."""
     cross_core_modes: tuple[int, ...] = field(repr=False)
     cross_core_wait_stops_issue: bool = field(repr=False)
+    """Whether a cross-core wait ignores its mode and its pipe."""
+    cross_core_pipes: Mapping[CoreKind, tuple[Pipe, ...]] | None = field(repr=False)
+    """The pipes on which each kind of core obeys a cross-core call, if it skips the others."""
+    cube_cores_join_sync_all: bool = field(repr=False)
+    """Whether the Cube cores meet one another in a `sync_all` that is for Vector cores only."""
     flushes_subnormals: bool = field(repr=False)
     """Whether ln, sqrt, rsqrt, div, reciprocal and exp treat subnormal numbers as zero."""
 
 
 EVENT_IDS = 8
+MUTEX_IDS = 28
 TPIPE_BUFFERS = 64
 CROSS_CORE_COUNTER_MAX = 15
 SYNC_ALL_FLAG_IDS = range(11, 15)
@@ -125,10 +133,13 @@ ARCH_2201 = Architecture(
     removed_paths={},
     cube=CUBE_2201,
     vector=VECTOR_2201,
+    total_ub_size=192 * KIB,
     orders_vector_pipe=False,
     tpipe_matmul_ids=3,
     cross_core_modes=(0, 1, 2),
     cross_core_wait_stops_issue=True,
+    cross_core_pipes=None,
+    cube_cores_join_sync_all=True,
     flushes_subnormals=False,
 )
 
@@ -157,10 +168,16 @@ ARCH_3510 = Architecture(
     },
     cube=CUBE_3510,
     vector=VECTOR_3510,
+    total_ub_size=248 * KIB,
     orders_vector_pipe=True,
     tpipe_matmul_ids=0,
     cross_core_modes=(0, 1, 2, 4),
     cross_core_wait_stops_issue=False,
+    cross_core_pipes={
+        CoreKind.AIC: (Pipe.S, Pipe.M, Pipe.MTE1, Pipe.MTE2, Pipe.FIX),
+        CoreKind.AIV: PIPES_OF[CoreKind.AIV],
+    },
+    cube_cores_join_sync_all=False,
     flushes_subnormals=True,
 )
 

@@ -30,9 +30,13 @@ class CrossCoreFlag(NamedTuple):
 
     flag_id: int
     owner: str = ""
+    one_to_one: bool = False
+    """Whether it is of mode 4, which has counters of its own."""
 
     def __str__(self) -> str:
-        return f"the {self.owner} flag" if self.owner else f"cross-core flag {self.flag_id}"
+        if self.owner:
+            return f"the {self.owner} flag"
+        return f"cross-core flag {self.flag_id}{' of mode 4' * self.one_to_one}"
 
 
 class Channel:
@@ -71,3 +75,30 @@ class Mailbox(Channel):
             return None
         self.receivers = (self._waiting.popleft(),)
         return (instruction,)
+
+
+class Tally(Channel):
+    """Counts sets, from whichever cores, in rounds. Any number of cores may wait for a round."""
+
+    def __init__(self, sets_per_round: int = 1) -> None:
+        super().__init__((), ())
+        self._size = sets_per_round
+        self._open: list[Instruction] = []
+        self.rounds: list[Release] = []
+        self._waiting: dict[int, list[tuple[int, Hashable]]] = {}
+
+    def claim(self, number: int, slot: int, flag: Hashable, releases: deque[Release]) -> None:
+        """Put round `number` into a core's `releases`, or promise it once it is complete."""
+        if number < len(self.rounds):
+            releases.append(self.rounds[number])
+        else:
+            self._waiting.setdefault(number, []).append((slot, flag))
+
+    def send(self, instruction: Instruction) -> Release | None:
+        self._open.append(instruction)
+        if len(self._open) < self._size:
+            return None
+        self.receivers = self._waiting.pop(len(self.rounds), ())
+        self.rounds.append(tuple(self._open))
+        self._open.clear()
+        return self.rounds[-1]

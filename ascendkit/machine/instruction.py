@@ -1,7 +1,7 @@
 """The instruction record: the one stream from which values, checks and time all come."""
 
 from collections.abc import Callable, Hashable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple, Protocol
 
@@ -59,6 +59,8 @@ class Operation:
     kind: Kind
     compute: Callable[..., object] | None = None
     flow: Callable[..., object] | None = None
+    coherent: bool = field(default=False, kw_only=True)
+    """Whether it is a scalar access that goes past the data cache, and so is indivisible."""
     leaves_undefined: bool = False
     """Whether `flow` may tag an output with UNDEFINED although every input is initialised."""
     price: VectorRate | Routine | Constant | None = None

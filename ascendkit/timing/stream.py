@@ -119,7 +119,9 @@ class Stream:
         if visits_gm:
             cached.clear()
         for region in instruction.reads or instruction.writes:
-            if region.memory.space is _GM:
+            if instruction.op.coherent:
+                visits_gm = True
+            elif region.memory.space is _GM:
                 line = (region.memory.address + region.start) // DATA_CACHE_LINE
                 if line not in cached:
                     visits_gm = True

@@ -6,7 +6,7 @@ import pytest
 import ascendkit
 from ascendkit import asc
 from ascendkit.asc import HardEvent, PipeID
-from ascendkit.isa.sync import cross_core, events
+from ascendkit.isa.sync import cross_core, events, through_gm
 from ascendkit.isa.sync import flags as sync
 from tests.support import BOTH_ARCHITECTURES, breaks, codes, gm, line_of, run, ub, zeros
 
@@ -33,7 +33,7 @@ def test_event_id_out_of_range(function, event_id):
     ("event", "kernel_type"),
     [
         (HardEvent.M_FIX, KernelType.AIV_ONLY),
-        (HardEvent.MTE2_S, KernelType.AIC_ONLY),
+        (HardEvent.V_S, KernelType.AIC_ONLY),
         (HardEvent.M_V, MIXED),
     ],
 )
@@ -276,13 +276,13 @@ def test_a_signal_needs_room_in_its_workspace():
     assert set(codes(report)) == {"out-of-bounds"}
 
 
-@breaks(cross_core.PARTICIPANTS)
+@breaks(through_gm.PARTICIPANTS)
 @pytest.mark.parametrize("how", ["soft", "wait"])
 def test_signal_to_a_core_that_is_not_there(how):
     return run(handover, zeros(16), zeros(16, np.int32), 1, how)
 
 
-@breaks(cross_core.WORKSPACES)
+@breaks(through_gm.WORKSPACES)
 def test_workspaces_swapped():
     def kernel(signals):
         asc.sync_all(ub(asc.int32, 0, 8), gm(signals))

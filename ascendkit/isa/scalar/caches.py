@@ -1,6 +1,6 @@
 """The scalar unit's caches, and the reset of a core's registers."""
 
-from typing import Any
+from typing import Any, SupportsIndex
 
 from ascendkit.hardware.units import Pipe, Space
 from ascendkit.isa.copies.atomics import AtomicMode
@@ -13,13 +13,18 @@ from ascendkit.isa.vector.params import expect
 from ascendkit.machine.instruction import CLEAN_CACHE, Instruction
 
 _PAGE = "memory/caches"
-_CLEAN = Api("data_cache_clean_and_invalid", _PAGE, pipes=(Pipe.S,))
-_INIT_SOC_STATE = Api("init_soc_state", "kernel/init_soc_state")
+_DECIDED_BY = "impl/basic_api/dav_c220/kernel_operator_cache_impl.h"
+_PRELOAD_DATA = Api("data_cache_preload", _PAGE, decided_by=_DECIDED_BY)
+_PRELOAD_CODE = Api("icache_preload", _PAGE, decided_by=_DECIDED_BY)
+_CLEAN = Api("data_cache_clean_and_invalid", _PAGE, pipes=(Pipe.S,), decided_by=_DECIDED_BY)
+_INIT_SOC_STATE = Api(
+    "init_soc_state", "kernel/init_soc_state", decided_by="impl/basic_api/kernel_utils.h"
+)
 
 
 @_CLEAN
 def data_cache_clean_and_invalid(
-    entire_type: CacheLine, dst: Any, dcci_dst: DcciDst | Any = None
+    entire_type: CacheLine, dst: Tensor | DcciDst, dcci_dst: DcciDst | Tensor | None = None
 ) -> None:
     """Write back and drop the 64-byte line at `dst`, or the whole of the scalar data cache.
 
@@ -28,19 +33,21 @@ def data_cache_clean_and_invalid(
     """
     core = _CLEAN.enter()
     tensor: Any = dcci_dst if isinstance(dst, DcciDst) else dst
+    if DcciDst.CACHELINE_UB is dst or DcciDst.CACHELINE_UB is dcci_dst:
+        return  # The lines that hold GM stay as they are.
     if expect(entire_type, CacheLine, "entire_type") is CacheLine.ENTIRE_DATA_CACHE:
         core.issue(Instruction(CLEAN_CACHE, Pipe.S))
     elif space_of(tensor, "dst") is Space.GM:
         core.issue(Instruction(CLEAN_CACHE, Pipe.S, args=(tensor.buffer.memory, tensor.offset)))
 
 
-@Api("data_cache_preload", _PAGE)
-def data_cache_preload(src: Tensor, cache_offset: Any) -> None:
+@_PRELOAD_DATA
+def data_cache_preload(src: Tensor, cache_offset: SupportsIndex) -> None:
     """A hint to fetch a line into the data cache. It changes no value and no modelled time."""
 
 
-@Api("icache_preload", _PAGE)
-def icache_preload(pre_fetch_len: Any) -> None:
+@_PRELOAD_CODE
+def icache_preload(pre_fetch_len: SupportsIndex) -> None:
     """A hint to fetch the instructions that follow. It changes no value and no modelled time."""
 
 
@@ -52,4 +59,15 @@ def init_soc_state() -> None:
     core.state(AtomicMode).dtype = None
 
 
+cpp(
+    _CLEAN,
+    """
+    <T, CacheLine entireType, DcciDst dcciDst = DcciDst::CACHELINE_OUT>
+        void DataCacheCleanAndInvalid(Global<T> dst) => (entireType, dst, dcciDst);
+    <T, CacheLine entireType, DcciDst dcciDst> void DataCacheCleanAndInvalid(Local<T> dst)
+        => (entireType, dst, dcciDst);
+    """,
+)
+cpp(_PRELOAD_DATA, "<T> void DataCachePreload(Global<uint64_t> src, T cacheOffset);")
+cpp(_PRELOAD_CODE, "void ICachePreLoad(int64_t preFetchLen);")
 cpp(_INIT_SOC_STATE, "void InitSocState();")

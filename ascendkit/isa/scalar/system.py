@@ -3,22 +3,36 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from ascendkit.hardware.architectures import Architecture
+from ascendkit.hardware.architectures import ARCHITECTURES, Architecture
 from ascendkit.hardware.units import BLOCK_BYTES, CoreKind, Space
-from ascendkit.isa.declarations import Api
+from ascendkit.isa.declarations import Api, Rule
 from ascendkit.isa.dtypes import DataType, int1, int16, int32, int64, uint64
 from ascendkit.isa.scalar.values import Scalar, index_scalar
+from ascendkit.isa.signatures import cpp, cpp_text
 from ascendkit.machine.core import Core
 
+NO_CLOCK = Rule(
+    "A kernel's results should not depend on the system's counter",
+    consequence="Time is modelled only after the launch, so here the counter counts the "
+    "instructions that the core has issued",
+    fix="run with --profile, which gives the modelled time of each line",
+    code="unsupported",
+    severity="warning",
+)
+
 _PAGE = "kernel/block_numbering"
-_BLOCK_IDX = Api("get_block_idx", _PAGE)
-_BLOCK_NUM = Api("get_block_num", _PAGE)
-_SUB_BLOCK_IDX = Api("get_sub_block_idx", _PAGE)
-_IS_AIC = Api("ascend_is_aic", _PAGE)
-_IS_AIV = Api("ascend_is_aiv", _PAGE)
-_SUB_BLOCK_NUM = Api("get_sub_block_num", _PAGE)
-_TASK_RATIO = Api("get_task_ratio", _PAGE)
-_PROPERTY = Api("property", "kernel/property")
+_DECIDED_BY = "impl/basic_api/dav_c220/kernel_operator_sys_var_impl.h"
+_SYSTEM_CYCLE = Api(
+    "get_system_cycle", "kernel/get_system_cycle", constraints=(NO_CLOCK,), decided_by=_DECIDED_BY
+)
+_BLOCK_IDX = Api("get_block_idx", _PAGE, decided_by=_DECIDED_BY)
+_BLOCK_NUM = Api("get_block_num", _PAGE, decided_by=_DECIDED_BY)
+_SUB_BLOCK_IDX = Api("get_sub_block_idx", _PAGE, decided_by=_DECIDED_BY)
+_IS_AIC = Api("ascend_is_aic", _PAGE, decided_by=_DECIDED_BY)
+_IS_AIV = Api("ascend_is_aiv", _PAGE, decided_by=_DECIDED_BY)
+_SUB_BLOCK_NUM = Api("get_sub_block_num", _PAGE, decided_by=_DECIDED_BY)
+_TASK_RATIO = Api("get_task_ratio", _PAGE, decided_by=_DECIDED_BY)
+_PROPERTY = Api("property", "kernel/property", decided_by=_DECIDED_BY)
 
 
 @_BLOCK_IDX
@@ -90,7 +104,33 @@ def property(prop: Property) -> Scalar:
     return Scalar(prop.of(_PROPERTY.enter().architecture), prop.dtype)
 
 
-@Api("get_data_block_size_in_bytes", "kernel/property")
+@Api("get_data_block_size_in_bytes", "kernel/property", decided_by=_DECIDED_BY)
 def get_data_block_size_in_bytes() -> Scalar:
     """The size of the block in which on-core memories are addressed: 32."""
     return index_scalar(BLOCK_BYTES)
+
+
+@_SYSTEM_CYCLE
+def get_system_cycle() -> Scalar:
+    """A counter that never falls. On the device it counts cycles, and here instructions."""
+    core = _SYSTEM_CYCLE.enter()
+    NO_CLOCK.broken(core, "the counter is not modelled")
+    return Scalar(core.issued, int64)
+
+
+cpp(_SYSTEM_CYCLE, "int64_t GetSystemCycle();")
+cpp(_SUB_BLOCK_IDX, "[[constant]] int64_t get_subblockid();", namespace="")
+cpp(_SUB_BLOCK_NUM, "[[constant]] int64_t get_subblockdim();", namespace="")
+for _architecture in ARCHITECTURES:
+    _l1, _l0a, _l0b, _l0c = (
+        _architecture.memories[space] for space in (Space.L1, Space.L0A, Space.L0B, Space.L0C)
+    )
+    cpp_text(
+        f"""
+#if ASCENDKIT_ARCH == {_architecture.name}
+constexpr uint32_t TOTAL_UB_SIZE = {_architecture.total_ub_size}, TOTAL_L1_SIZE = {_l1.usable};
+constexpr uint32_t TOTAL_L0A_SIZE = {_l0a.size}, TOTAL_L0B_SIZE = {_l0b.size};
+constexpr uint32_t TOTAL_L0C_SIZE = {_l0c.size};
+#endif""",
+        early=True,
+    )

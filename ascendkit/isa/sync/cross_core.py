@@ -1,17 +1,16 @@
 """Flags between cores."""
 
 from operator import index
-from typing import Any
+from typing import SupportsIndex
 
-from ascendkit.hardware.architectures import SYNC_ALL_FLAG_IDS
-from ascendkit.hardware.units import BLOCK_BYTES, CoreKind, Pipe, Space
+from ascendkit.hardware.architectures import ARCH_3510, SYNC_ALL_FLAG_IDS
+from ascendkit.hardware.units import CoreKind, Pipe
 from ascendkit.isa.declarations import Api, InRange, Rule
 from ascendkit.isa.enums import PipeID
-from ascendkit.isa.memory.operands import IN_BOUNDS, Tensor, region, space_of
-from ascendkit.isa.signatures import cpp
+from ascendkit.isa.signatures import cpp, cpp_text
 from ascendkit.isa.sync.flags import pipe_named
 from ascendkit.machine.core import Core
-from ascendkit.machine.flags import Channel, CrossCoreFlag, Mailbox
+from ascendkit.machine.flags import Channel, CrossCoreFlag
 from ascendkit.machine.instruction import CoreId
 
 ALL_OF_A_KIND, VECTOR_PAIR, CUBE_WITH_VECTORS, CUBE_WITH_ONE_VECTOR = 0, 1, 2, 4
@@ -51,25 +50,23 @@ MIXED_TYPE = Rule(
     code="portability",
     severity="warning",
 )
-PARTICIPANTS = Rule(
-    "`block_idx` must name one of the launch's Vector cores, `event_id` must not be negative, and "
-    "`used_cores` must not exceed the number of Vector cores",
-    consequence="The core waits for ever",
-    fix="give both ib_set and ib_wait the signalling core's get_block_idx(), and give sync_all a "
-    "used_cores of 0 for all",
-)
-WORKSPACES = Rule(
-    "`gm_workspace` must be a global tensor and `ub_workspace` a tensor in UB",
-    consequence="The kernel does not compile",
+WAIT_PIPE = Rule(
+    "A wait's `pipe` must be one of the core's pipes, which on a Cube core excludes MTE3",
+    consequence="The library drops the wait",
+    fix="name the pipe that loads the data, such as PIPE_MTE2, or PIPE_S to hold up every pipe",
+    architectures=(ARCH_3510,),
 )
 
-_PAGE = "sync/cross_core_flags"
-_SET = Api("cross_core_set_flag", _PAGE, constraints=(FLAG_ID, MODE, SET_PIPE, FREE_ID, MIXED_TYPE))
-_WAIT = Api("cross_core_wait_flag", _PAGE, constraints=(FLAG_ID, MODE))
-_THROUGH_GM = (PARTICIPANTS, WORKSPACES, IN_BOUNDS)
-_SYNC_ALL = Api("sync_all", "sync/sync_all", constraints=(FREE_ID, MIXED_TYPE, *_THROUGH_GM))
-_IB_SET = Api("ib_set", "sync/ib_set", constraints=_THROUGH_GM)
-_IB_WAIT = Api("ib_wait", "sync/ib_set", constraints=_THROUGH_GM)
+_PAGE, DECIDED_BY = "sync/cross_core_flags", "impl/basic_api/dav_3510/kernel_operator_sync_impl.h"
+_SET = Api(
+    "cross_core_set_flag",
+    _PAGE,
+    constraints=(FLAG_ID, MODE, SET_PIPE, FREE_ID, MIXED_TYPE),
+    decided_by=DECIDED_BY,
+)
+_WAIT = Api(
+    "cross_core_wait_flag", _PAGE, constraints=(FLAG_ID, MODE, WAIT_PIPE), decided_by=DECIDED_BY
+)
 
 
 def _parties(core: Core, mode: int, flag_id: int) -> tuple[list[CoreId], list[tuple[CoreId, int]]]:
@@ -108,9 +105,10 @@ def _channel(core: Core, mode: int, flag_id: int) -> Channel:
             FREE_ID.broken(core, f"flag_id is {flag_id}")
         _check_kernel_type(core)
         senders, receivers = _parties(core, mode, flag_id)
+        one_to_one = mode == CUBE_WITH_ONE_VECTOR
         channel = Channel(
             [sender.slot for sender in senders],
-            [(receiver.slot, CrossCoreFlag(seen_as)) for receiver, seen_as in receivers],
+            [(to.slot, CrossCoreFlag(seen_as, "", one_to_one)) for to, seen_as in receivers],
         )
         key = (mode, flag_id, senders[0].slot)
         known[mode, flag_id] = core.launch.channels.setdefault(key, channel)
@@ -130,137 +128,93 @@ def _valid(core: Core, flag_id: int, mode: int) -> bool:
     return FLAG_ID.holds(core, flag_id)
 
 
+def _for_the_other_kind(core: Core, pipe: Pipe | None) -> bool:
+    """Whether this core skips a call on `pipe`, as the block's other cores obey it."""
+    obeyed = core.architecture.cross_core_pipes
+    skipped = obeyed is not None and pipe is not None and pipe not in obeyed[core.kind]
+    return skipped and core.launch.spec.mixed
+
+
+def _obeys(core: Core, pipe: Pipe) -> bool:
+    obeyed = core.architecture.cross_core_pipes
+    return pipe in (core.pipes if obeyed is None else obeyed[core.kind])
+
+
+def reserve_ids(core: Core) -> None:
+    """Note that the kernel calls the form of `sync_all` that has flags of its own."""
+    known = core.state(_Channels)
+    known.sync_all = True
+    _check_kernel_type(core)
+    if taken := [flag_id for _, flag_id in known if flag_id in SYNC_ALL_FLAG_IDS]:
+        FREE_ID.broken(core, f"the kernel also sets flag {taken[0]}")
+
+
 @_SET
-def cross_core_set_flag(flag_id: Any, mode_id: int, pipe: PipeID) -> None:
+def cross_core_set_flag(flag_id: SupportsIndex, mode_id: int, pipe: PipeID) -> None:
     """Signal other cores once `pipe` has finished all that was issued to it."""
     core = _SET.enter()
-    flag_id, mode = index(flag_id), index(mode_id)
+    number, mode = index(flag_id), index(mode_id)
     source = pipe_named(pipe)
-    if not _valid(core, flag_id, mode):
+    if _for_the_other_kind(core, source) or not _valid(core, number, mode):
         return
-    scalar_refused = source is Pipe.S and mode != CUBE_WITH_ONE_VECTOR
-    if source is None or source not in core.pipes or scalar_refused:
+    one_to_one = mode == CUBE_WITH_ONE_VECTOR
+    if source is None or not _obeys(core, source) or (source is Pipe.S and not one_to_one):
         SET_PIPE.broken(core, f"an {core.kind.name} cannot set it on {pipe.name}")
         return
-    core.set_flag(source, CrossCoreFlag(flag_id), _channel(core, mode, flag_id))
+    core.set_flag(source, CrossCoreFlag(number, "", one_to_one), _channel(core, mode, number))
 
 
 @_WAIT
-def cross_core_wait_flag(flag_id: Any, mode_id: int, pipe: PipeID) -> None:
-    """Wait for the other cores' signal. On 2201 all issue stops; on 3510 only `pipe` does."""
+def cross_core_wait_flag(flag_id: SupportsIndex, mode_id: int, pipe: PipeID) -> None:
+    """Wait for the other cores' signal. On 2201 all issue stops; on 3510 only `pipe` does.
+
+    Mode 4 has counters of its own, so only a wait of mode 4 takes its signals.
+    """
     core = _WAIT.enter()
-    flag_id = index(flag_id)
-    if _valid(core, flag_id, index(mode_id)):
-        target = pipe_named(pipe)
-        stops_issue = core.architecture.cross_core_wait_stops_issue
-        if stops_issue or target is None or target not in core.pipes:
-            target = Pipe.S
-        core.wait_flag(target, CrossCoreFlag(flag_id))
-
-
-@_SYNC_ALL
-def sync_all(
-    gm_workspace: Any = None,
-    ub_workspace: Any = None,
-    used_cores: Any = 0,
-    is_aiv_only: bool = True,
-) -> None:
-    """Wait until every Vector core, or every core, has finished all its earlier work.
-
-    With the two workspaces, the first `used_cores` Vector cores (0 for all) meet through GM, where
-    each needs 32 zeroed bytes. The model checks the workspaces' sizes and leaves them unchanged.
-    """
-    core = _SYNC_ALL.enter()
-    if gm_workspace is not None and not isinstance(gm_workspace, Tensor):
-        gm_workspace, is_aiv_only = None, gm_workspace
-    through_gm = gm_workspace is not None and ub_workspace is not None
-    everyone = not (is_aiv_only or through_gm)
-    if core.kind is CoreKind.AIC and not everyone:
+    number, mode, target = index(flag_id), index(mode_id), pipe_named(pipe)
+    if core.architecture.cross_core_wait_stops_issue:
+        mode, target = ALL_OF_A_KIND, Pipe.S
+    if _for_the_other_kind(core, target) or not _valid(core, number, mode):
         return
-    slots = [c.id.slot for c in core.launch.cores if everyone or c.kind is CoreKind.AIV]
-    if through_gm:
-        count = index(used_cores) or len(slots)
-        if not 0 < count <= len(slots):
-            PARTICIPANTS.stop(core, f"used_cores is {count} of {len(slots)}")
-        slots = slots[:count]
-        if core.id.slot not in slots:
-            return
-        _check_workspaces(core, gm_workspace, ub_workspace, count, count)
-    else:
-        known = core.state(_Channels)
-        known.sync_all = True
-        _check_kernel_type(core)
-        if taken := [flag_id for _, flag_id in known if flag_id in SYNC_ALL_FLAG_IDS]:
-            FREE_ID.broken(core, f"the kernel also sets flag {taken[0]}")
-    flag = CrossCoreFlag(len(slots), "sync_all")
-    channels = core.launch.channels
-    if flag not in channels:
-        channels[flag] = Channel(slots, [(slot, flag) for slot in slots])
-    core.barrier_all()
-    core.set_flag(Pipe.S, flag, channels[flag])
-    core.wait_flag(Pipe.S, flag)
+    if target is None or not _obeys(core, target):
+        WAIT_PIPE.broken(core, f"an {core.kind.name} cannot wait on {pipe.name}")
+        target = Pipe.S
+    core.wait_flag(target, CrossCoreFlag(number, "", mode == CUBE_WITH_ONE_VECTOR))
 
 
-def _check_workspaces(core: Core, gm: Tensor, ub: Tensor, gm_blocks: int, ub_blocks: int) -> None:
-    spaces = space_of(gm, "gm_workspace"), space_of(ub, "ub_workspace")
-    if spaces != (Space.GM, Space.UB):
-        WORKSPACES.broken(core, f"they are in {spaces[0].name} and {spaces[1].name}")
-        return
-    region(core, gm, "gm_workspace", gm_blocks * BLOCK_BYTES // gm.dtype.itemsize)
-    region(core, ub, "ub_workspace", ub_blocks * BLOCK_BYTES // ub.dtype.itemsize)
-
-
-def _mailbox(
-    core: Core, gm: Tensor, ub: Tensor, block_idx: int, event_id: int
-) -> tuple[CrossCoreFlag, Mailbox]:
-    cores = core.launch.spec.blocks * core.launch.spec.vectors_per_block
-    if not 0 <= block_idx < cores or event_id < 0:
-        PARTICIPANTS.stop(core, f"block_idx is {block_idx} of {cores}, and event_id is {event_id}")
-    place = cores * event_id + block_idx
-    _check_workspaces(core, gm, ub, place + 1, 1)
-    flag = CrossCoreFlag(place, f"ib_set({block_idx}, {event_id})")
-    key = (gm.buffer.memory, gm.offset + place * BLOCK_BYTES)
-    mailbox = core.launch.channels.setdefault(key, Mailbox())
-    assert isinstance(mailbox, Mailbox)
-    core.barrier_all()
-    return flag, mailbox
-
-
-@_IB_SET
-def ib_set(
-    gm_workspace: Tensor,
-    ub_workspace: Tensor,
-    block_idx: Any,
-    event_id: Any,
-    is_aiv_only: bool = True,
-) -> None:
-    """Finish all earlier work, then signal the one Vector core that waits with these arguments.
-
-    The signal is a word in `gm_workspace`, which must start as zeros. The model checks the
-    workspaces' sizes and leaves them unchanged.
+cpp(
+    _SET,
     """
-    core = _IB_SET.enter()
-    if core.kind is CoreKind.AIV:
-        flag, box = _mailbox(core, gm_workspace, ub_workspace, index(block_idx), index(event_id))
-        core.set_flag(Pipe.S, flag, box)
-
-
-@_IB_WAIT
-def ib_wait(
-    gm_workspace: Tensor,
-    ub_workspace: Tensor,
-    block_idx: Any,
-    event_id: Any,
-    is_aiv_only: bool = True,
-) -> None:
-    """Issue nothing more until another Vector core has called `ib_set` with these arguments."""
-    core = _IB_WAIT.enter()
-    if core.kind is CoreKind.AIV:
-        flag, box = _mailbox(core, gm_workspace, ub_workspace, index(block_idx), index(event_id))
-        box.claim(core.id.slot, flag, core.releases[flag])
-        core.wait_flag(Pipe.S, flag)
-
-
-cpp(_SET, "<uint8_t modeId, pipe_t pipe> void CrossCoreSetFlag(uint16_t flagId);")
-cpp(_WAIT, "<uint8_t modeId = 0, pipe_t pipe = PIPE_S> void CrossCoreWaitFlag(uint16_t flagId);")
-cpp(_SYNC_ALL, "<bool isAIVOnly = true> void SyncAll() => (is_aiv_only=isAIVOnly);")
+    <uint8_t modeId, pipe_t pipe> void CrossCoreSetFlag(uint16_t flagId);
+    <pipe_t pipe, uint8_t modeId = 2> void NotifyEvent(uint16_t flagId);
+""",
+)
+cpp(
+    _WAIT,
+    """
+    <uint8_t modeId = 0, pipe_t pipe = PIPE_S> void CrossCoreWaitFlag(uint16_t flagId);
+    <pipe_t pipe = PIPE_S, uint8_t modeId = 0> void WaitEvent(uint16_t flagId);
+""",
+)
+cpp(
+    _SET,
+    "void ffts_cross_core_sync(pipe_t pipe, uint64_t config)"
+    " => (config >> 8 & 15, config >> 4 & 3, pipe);",
+    namespace="",
+)
+cpp(
+    _WAIT,
+    """
+    void wait_flag_dev(int64_t flagId) => (flagId, 0, scalar);
+    [[3510]] void wait_flag_dev(pipe_t pipe, int64_t flagId) => (flagId, 0, pipe);
+    """,
+    namespace="",
+    scalar=PipeID.PIPE_S,
+)
+# The launch knows where the signals go, so the address that the device needs has no use.
+cpp(_SET, "void SetSyncBaseAddr(uint64_t config) => None;")
+cpp(_SET, "void set_ffts_base_addr(uint64_t config) => None;", namespace="")
+cpp_text("""
+constexpr uint16_t GetffstMsg(uint16_t mode, uint16_t flagId) {
+    return 1 | (mode & 3) << 4 | (flagId & 15) << 8;
+}""")

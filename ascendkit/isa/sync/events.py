@@ -2,8 +2,8 @@
 
 from functools import cache
 
-from ascendkit.hardware.architectures import EVENT_IDS
-from ascendkit.hardware.units import CoreKind, Pipe
+from ascendkit.hardware.architectures import ARCH_3510, EVENT_IDS
+from ascendkit.hardware.units import PIPES_OF, CoreKind, Pipe
 from ascendkit.isa.declarations import Rule
 from ascendkit.isa.enums import HardEvent
 from ascendkit.machine.core import Core
@@ -31,8 +31,27 @@ ID_LEFT = Rule(
     fix=f"keep to {EVENT_IDS} buffers for each position, or call free_all_event on finished queues",
     code="queue-misuse",
 )
+SCALAR_ON_CUBE = Rule(
+    "On a Cube core, neither of an event's pipes should be S",
+    consequence="The library raises the flag, and so does the model, but the vendor's table of "
+    "events lists no such pair",
+    fix="use @pipe_barrier(@PipeID.PIPE_ALL)",
+    severity="warning",
+)
+NO_VECTOR_TO_VECTOR = Rule(
+    "A `V_V` flag should not be used",
+    consequence="The vendor's table of events lists no such pair, and one has been reported to "
+    "hang an Ascend 950",
+    fix="drop it, since 3510 orders vector instructions itself",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
 
-EVENT_PIPES = {event: tuple(Pipe[name] for name in event.name.split("_")) for event in HardEvent}
+EVENT_PIPES = {
+    event: tuple(Pipe[name] for name in event.name.split("_"))
+    for event in HardEvent
+    if "_" in event.name
+}
 _LAST_BIT = 1 << (EVENT_IDS - 1)
 
 
@@ -42,13 +61,23 @@ def _flags_of(event: HardEvent) -> tuple[PipeFlag, ...]:
     return tuple(PipeFlag(source, target, number) for number in range(EVENT_IDS))
 
 
+def _doubt(core: Core, event: HardEvent) -> Rule | None:
+    """What speaks against a kernel's own use of an event that works."""
+    pipes = EVENT_PIPES[event]
+    if event is HardEvent.V_V:
+        return NO_VECTOR_TO_VECTOR
+    # The Cube core of a mixed kernel may just be passing through Vector code.
+    passing = core.launch.spec.mixed and set(pipes) <= set(PIPES_OF[CoreKind.AIV])
+    return SCALAR_ON_CUBE if core.kind is CoreKind.AIC and Pipe.S in pipes and not passing else None
+
+
 class Event:
     """The flags of one HardEvent on one core. Sets of ids are bit masks."""
 
     def __init__(self, core: Core, event: HardEvent) -> None:
         self.source, self.target = pipes = EVENT_PIPES[event]
-        scalar_on_cube = core.kind is CoreKind.AIC and Pipe.S in pipes
-        self.exists = core.pipes.issuperset(pipes) and not scalar_on_cube
+        self.exists = core.pipes.issuperset(pipes)
+        self.doubt = _doubt(core, event)
         self.active = self.exists and not core.launch.spec.insert_sync
         self.flags = _flags_of(event)
         self.taken = 0
@@ -61,6 +90,8 @@ class Event:
 
     def set(self, core: Core, number: int) -> None:
         flag, balance = self.flags[number], self._balances[number]
+        if self.doubt:
+            self.doubt.broken(core, f"it sets {flag}")
         if balance > 0:
             self._report(core, ALTERNATES, f"{flag} is set twice in a row", number, "last set here")
         elif balance < -1:

@@ -59,6 +59,8 @@ class Architecture:
     """Whether the Cube cores meet one another in a `sync_all` that is for Vector cores only."""
     flushes_subnormals: bool = field(repr=False)
     """Whether ln, sqrt, rsqrt, div, reciprocal and exp treat subnormal numbers as zero."""
+    library_uses_registers: bool = field(repr=False)
+    """Whether the high-level APIs keep most of their temporaries in vector registers."""
 
 
 EVENT_IDS = 8
@@ -141,6 +143,7 @@ ARCH_2201 = Architecture(
     cross_core_pipes=None,
     cube_cores_join_sync_all=True,
     flushes_subnormals=False,
+    library_uses_registers=False,
 )
 
 ARCH_3510 = Architecture(
@@ -179,6 +182,7 @@ ARCH_3510 = Architecture(
     },
     cube_cores_join_sync_all=False,
     flushes_subnormals=True,
+    library_uses_registers=True,
 )
 
 ARCHITECTURES = (ARCH_2201, ARCH_3510)

@@ -34,6 +34,12 @@ class Memory:
         """A loop repeats a few on-core regions, so they are shared, with what is known of them."""
 
 
+class PrivateMemory(Memory):
+    """Room for the model's own temporaries, which no kernel can reach and no report shows."""
+
+    __slots__ = ()
+
+
 class Buffer:
     """A named allocation: the bounds within which a tensor's accesses must stay."""
 

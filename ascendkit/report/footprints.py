@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, Pipe, Space
 from ascendkit.machine.findings import Site
 from ascendkit.machine.instruction import Instruction, Kind, VectorWork
-from ascendkit.machine.memory import Buffer, Region
+from ascendkit.machine.memory import Buffer, PrivateMemory, Region
 
 _MOST_SAMPLES_A_LINE = 64
 
@@ -76,7 +76,7 @@ class Footprints:
         touched = self._written | self._read
         for buffer in touched:
             space = buffer.memory.space
-            if space is not Space.GM:
+            if space is not Space.GM and not isinstance(buffer.memory, PrivateMemory):
                 self.buffers[space].add(Extent(buffer.start, buffer.end, buffer.name))
         for buffer in self._arguments:
             if buffer in touched:

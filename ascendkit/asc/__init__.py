@@ -195,7 +195,6 @@ from ascendkit.isa.vector.casts import (
     add_relu_cast,
     cast,
     mul_cast,
-    set_deq_scale,
     sub_relu_cast,
 )
 from ascendkit.isa.vector.compaction import (
@@ -204,8 +203,10 @@ from ascendkit.isa.vector.compaction import (
     get_gather_mask_remain_count,
 )
 from ascendkit.isa.vector.comparisons import compare, compare_scalar, get_cmp_mask, set_cmp_mask
+from ascendkit.isa.vector.dequantisation import VdeqInfo, cast_deq, set_deq_scale
 from ascendkit.isa.vector.fills import BrcbRepeatParams, brcb, create_vec_index, duplicate
 from ascendkit.isa.vector.gathers import GatherRepeatParams, gather, gatherb, scatter
+from ascendkit.isa.vector.interpolation import bilinear_interpolation
 from ascendkit.isa.vector.masks import reset_mask, set_mask_count, set_mask_norm, set_vector_mask
 from ascendkit.isa.vector.moves import CopyRepeatParams, copy
 from ascendkit.isa.vector.params import BinaryRepeatParams, UnaryRepeatParams
@@ -219,7 +220,17 @@ from ascendkit.isa.vector.reductions import (
     whole_reduce_min,
     whole_reduce_sum,
 )
+from ascendkit.isa.vector.retired import mrg_sort4, proposal_concat, proposal_extract, rp_sort16
 from ascendkit.isa.vector.selection import select
+from ascendkit.isa.vector.sorting import (
+    MrgSort4Info,
+    MrgSortSrcList,
+    get_mrg_sort_result,
+    get_sort_len,
+    get_sort_offset,
+    mrg_sort,
+    sort32,
+)
 from ascendkit.isa.vector.tensor_reductions import reduce_max, reduce_min, reduce_sum
 from ascendkit.isa.vector.transposes import (
     TransDataTo5HDParams,

@@ -24,14 +24,7 @@ GAPS = (
         "AippChannelPaddingParams AippColorSpaceConvParams AippDataTypeConvParams "
         "AippPaddingParams AippSingleLineParams AippSwapParams",
     ),
-    Gap("Bilinear interpolation", "bilinear_interpolation", "use gatherb and mul_add_dst"),
-    Gap(
-        "Sorting",
-        "sort sort32 rp_sort16 mrg_sort mrg_sort4 get_mrg_sort_result get_sort_len "
-        "get_sort_offset proposal_concat proposal_extract MrgSort4Info MrgSortSrcList "
-        "adv.concat adv.extract",
-    ),
-    Gap("Dequantisation to 8 bits", "cast_deq VdeqInfo", "use cast, muls and adds"),
+    Gap("Full sorts", "sort adv.concat adv.extract", "use sort32 and mrg_sort"),
     Gap("Gamma functions", "adv.lgamma adv.digamma"),
     Gap(
         "Convolution loads",

@@ -14,7 +14,11 @@ class VectorSpec:
     fills_masked_reductions: bool
     """Whether a block or pair with no live lane gives the neutral value, or is left alone."""
     reduces_through_memory: bool
-    """Whether a full reduction goes through its workspace and ends on the scalar unit."""
+    """Whether every full reduction but a counted sum uses its workspace, and ends on S."""
+    calls_write_mask: bool
+    """Whether every call leaves its mask in the register, and one with a count normal mode."""
+    over_registers: bool
+    """Whether the library is a loop over registers, or built from instructions on memory."""
 
 
 VECTOR_2201 = VectorSpec(
@@ -22,10 +26,14 @@ VECTOR_2201 = VectorSpec(
     count_form_can_keep_mask=True,
     fills_masked_reductions=False,
     reduces_through_memory=True,
+    calls_write_mask=True,
+    over_registers=False,
 )
 VECTOR_3510 = VectorSpec(
     compare_takes_mask=True,
     count_form_can_keep_mask=False,
     fills_masked_reductions=True,
     reduces_through_memory=False,
+    calls_write_mask=False,
+    over_registers=True,
 )

@@ -99,7 +99,7 @@ def test_infinities_and_nan():
         return result(lambda z, x: asc.cast(z, x, mode, 8), np.zeros(16, dtype), x)[:4]
 
     assert cast(np.int32, MODE.CAST_RINT).tolist() == [2**31 - 1, -(2**31), 0, 2**31 - 1]
-    assert_array_equal(cast(F16, MODE.CAST_CEIL), [np.inf, -np.inf, np.nan, 65504])
+    assert_array_equal(cast(F16, MODE.CAST_CEIL), [65504, -65504, 0, 65504])
     assert_array_equal(cast(bfloat16, MODE.CAST_TRUNC).astype(F32)[:3], x[:3])
 
 

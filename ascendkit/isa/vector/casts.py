@@ -1,12 +1,12 @@
 """cast, and the instructions that end in a conversion."""
 
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
 from ascendkit.hardware.architectures import ARCH_2201, ARCH_3510, ARCHITECTURES, Architecture
 from ascendkit.hardware.throughput import FULL_RATE
-from ascendkit.isa.declarations import Api, Rule
+from ascendkit.isa.declarations import Rule
 from ascendkit.isa.dtypes import (
     DataType,
     bfloat16,
@@ -23,10 +23,15 @@ from ascendkit.isa.dtypes import (
 )
 from ascendkit.isa.enums import RoundMode
 from ascendkit.isa.memory.operands import Tensor
-from ascendkit.isa.vector.elementwise import Compute, Conversions, Elementwise, element
+from ascendkit.isa.scalar.control import CASTS_WRAP, FLOATS_OVERFLOW, ControlRegister
+from ascendkit.isa.signatures import cpp
+from ascendkit.isa.vector import rules
+from ascendkit.isa.vector.cpp_forms import BINARY_TAIL, UNARY_TAIL, either_mask
+from ascendkit.isa.vector.elementwise import Conversions, Elementwise
 from ascendkit.isa.vector.families import binary
-from ascendkit.isa.vector.params import expect, unary_strides
-from ascendkit.isa.vector.rounding import converted
+from ascendkit.isa.vector.lanewise import Compute
+from ascendkit.isa.vector.params import Mask, UnaryRepeatParams, expect, unary_strides
+from ascendkit.isa.vector.rounding import converted, saturate
 from ascendkit.machine.core import Core
 from ascendkit.machine.memory import Array
 
@@ -90,30 +95,47 @@ ROUND_MODE = Rule(
 SCALE_IS_SET = Rule(
     "A conversion from int32 to float16 needs `set_deq_scale` first",
     consequence="The result is scaled by whatever the register holds",
-    fix="call set_deq_scale(1.0) for a plain conversion",
+    fix="call @set_deq_scale(1.0) for a plain conversion",
 )
 
 
-class _DeqScale:
-    value: float | None = None
+class DeqScale:
+    """The register that `set_deq_scale` writes. Each of its three forms replaces the others."""
+
+    factor: float | None = None
+    packed: int | None = None
+    table: Tensor | None = None
 
 
-def _deq_scale(core: Core) -> tuple[float]:
-    scale = core.state(_DeqScale).value
+def _saturates(core: Core, result: DataType) -> tuple[bool]:
+    bit = CASTS_WRAP if result.integral else FLOATS_OVERFLOW
+    return (not core.state(ControlRegister).bit(bit),)
+
+
+def _scaled(core: Core, result: DataType) -> tuple[bool, float]:
+    scale = core.state(DeqScale).factor
     if scale is None:
-        SCALE_IS_SET.broken(core, "this core has set no scale")
-    return (1.0 if scale is None else scale,)
+        SCALE_IS_SET.broken(core, "this core has set no float16 scale")
+    return (*_saturates(core, result), 1.0 if scale is None else scale)
 
 
-def _cast(dst: Array, src: Array, mode: RoundMode, scale: float | None = None) -> None:
-    dst[...] = converted(src if scale is None else src * np.float64(scale), dst.dtype, mode)
+def convert_into(
+    dst: Array, src: Array, mode: RoundMode, saturating: bool, scale: float | None = None
+) -> None:
+    values = src if scale is None else src * np.float64(scale)
+    dst[...] = converted(values, dst.dtype, mode, saturating)
+    if saturating and dst.itemsize == 2 and dst.dtype.kind not in "iu":
+        saturate(dst)
 
 
 def _combined(combine: np.ufunc, rectify: bool) -> Compute:
-    def compute(dst: Array, src0: Array, src1: Array, scale: float | None = None) -> None:
+    def compute(
+        dst: Array, src0: Array, src1: Array, saturating: bool, scale: float | None = None
+    ) -> None:
         values = combine(src0, src1, dtype=np.int64 if src0.dtype.kind == "i" else np.float64)
         values = values if scale is None else values * scale
-        _cast(dst, np.maximum(values, 0) if rectify else values, RoundMode.CAST_RINT)
+        values = np.maximum(values, 0) if rectify else values
+        convert_into(dst, values, RoundMode.CAST_RINT, saturating)
 
     return compute
 
@@ -122,16 +144,17 @@ def _narrowing(*pairs: tuple[DataType, DataType]) -> Conversions:
     return {ARCH_2201: pairs, ARCH_3510: (*pairs, (int64, float32), (int64, int32))}
 
 
+_DECIDED_BY = rules.library_file("vec_vconv")
 _CAST = Elementwise(
     "cast",
     "cast",
-    _cast,
+    convert_into,
     1,
     conversions=ROUND_MODES,
     constraints=(ROUND_MODE, SCALE_IS_SET),
     price=FULL_RATE,
+    decided_by=_DECIDED_BY,
 )
-_SET_DEQ_SCALE = Api("set_deq_scale", "vector/set_deq_scale")
 _RECTIFIED = _narrowing((float16, int8), (int16, int8), (float32, float16))
 
 
@@ -140,19 +163,19 @@ def cast(
     dst: Tensor,
     src: Tensor,
     round_mode: RoundMode,
-    count: Any = None,
-    repeat_times: Any = None,
-    repeat_params: Any = None,
+    count: SupportsIndex | None = None,
+    repeat_times: SupportsIndex | None = None,
+    repeat_params: UnaryRepeatParams | None = None,
     is_set_mask: bool = True,
     *,
-    mask: Any = None,
+    mask: Mask | None = None,
 ) -> None:
     """Convert each element to `dst`'s type, rounding by `round_mode`.
 
     `CAST_RINT` rounds ties to even, `CAST_ROUND` rounds them away from zero, and `CAST_NONE` is
     `CAST_RINT` where anything is lost. From float32 to float32, the result is a whole number.
-    A finite value that is out of range saturates. Between floats, infinities and NaN are kept:
-    the device's mode that replaces them is not modelled.
+    A value that is out of range saturates. In a float16 or bfloat16 result so does an infinity,
+    and NaN becomes 0.
 
     The wider type decides how many lanes a repeat has, so a dense float16 operand of a float32
     conversion has a repeat stride of 4.
@@ -166,27 +189,26 @@ def cast(
     if mode not in modes:
         names = ", ".join(each.name for each in modes)
         ROUND_MODE.broken(core, f"got {mode.name}; {pair[0]} to {pair[1]} takes {names}")
-    args = (RoundMode.CAST_RINT, *_deq_scale(core)) if pair == (int32, float16) else (mode,)
+    args: tuple[Any, ...] = (mode, *_saturates(core, dst.dtype))
+    if pair == (int32, float16):
+        args = (RoundMode.CAST_RINT, *_scaled(core, float16))
     strides = () if repeat_params is None else unary_strides(repeat_params)
     extent = mask if count is None else count
     _CAST.run(core, (dst, src), args, extent, repeat_times, strides, is_set_mask)
 
 
-@_SET_DEQ_SCALE
-def set_deq_scale(scale: Any = None, *more: Any, **others: Any) -> None:
-    """Set the float16 factor by which conversions from int32 to float16 multiply."""
-    core = _SET_DEQ_SCALE.enter()
-    if more or others:
-        core.stop("unsupported", "set_deq_scale with an offset or a VdeqInfo is not modelled")
-    core.state(_DeqScale).value = float(element(scale, float16))
-
+_OPERANDS = "Local<T> dst, Local<U> src, RoundMode roundMode"
+cpp(_CAST.api, f"<T, U> void Cast({_OPERANDS}, uint32_t count);")
+cpp(_CAST.api, either_mask(f"<T, U, bool isSetMask = true> void Cast({_OPERANDS}, {UNARY_TAIL});"))
 
 add_relu_cast = binary(
     "add_relu_cast",
     _combined(np.add, rectify=True),
     None,
     "Add, rectify and narrow: float32 to float16, or float16 or int16 to int8.",
+    _saturates,
     conversions=_RECTIFIED,
+    decided_by=_DECIDED_BY,
     price=FULL_RATE,
 )
 sub_relu_cast = binary(
@@ -194,7 +216,9 @@ sub_relu_cast = binary(
     _combined(np.subtract, rectify=True),
     None,
     "Subtract, rectify and narrow: float32 to float16, or float16 or int16 to int8.",
+    _saturates,
     conversions=_RECTIFIED,
+    decided_by=_DECIDED_BY,
     price=FULL_RATE,
 )
 mul_cast = binary(
@@ -202,7 +226,9 @@ mul_cast = binary(
     _combined(np.multiply, rectify=False),
     None,
     "Multiply two float16 tensors, and round the product to int8 or uint8.",
+    _saturates,
     conversions=_narrowing((float16, int8), (float16, uint8)),
+    decided_by=rules.library_file("vec_mulcast"),
     price=FULL_RATE,
 )
 add_deq_relu = binary(
@@ -210,8 +236,13 @@ add_deq_relu = binary(
     _combined(np.add, rectify=True),
     None,
     "Add two int32 tensors, scale by `set_deq_scale`'s factor, and rectify into float16.",
-    _deq_scale,
+    _scaled,
     conversions=dict.fromkeys(ARCHITECTURES, ((int32, float16),)),
     constraints=(SCALE_IS_SET,),
     price=FULL_RATE,
+)
+cpp(
+    add_deq_relu,
+    either_mask(f"""<bool isSetMask> void AddDeqRelu(
+        Local<half> dst, Local<int32_t> src0, Local<int32_t> src1, {BINARY_TAIL});"""),
 )

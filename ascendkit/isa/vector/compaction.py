@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from operator import index
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -14,9 +14,10 @@ from ascendkit.isa.declarations import Api, InRange
 from ascendkit.isa.enums import GatherMaskMode
 from ascendkit.isa.memory.operands import Tensor, region
 from ascendkit.isa.scalar.values import Scalar, Unknown
+from ascendkit.isa.signatures import Out, cpp, cpp_enum, cpp_struct, cpp_text
 from ascendkit.isa.vector import rules
 from ascendkit.isa.vector.indirect import contents, room_in
-from ascendkit.isa.vector.masks import count_span
+from ascendkit.isa.vector.masks import count_span, leave_mask
 from ascendkit.isa.vector.params import expect
 from ascendkit.isa.vector.rules import INT8S, MOVABLE, types
 from ascendkit.isa.vector.spans import DENSE, UNSTRIDED, masked, operand
@@ -32,10 +33,14 @@ PATTERN = InRange(
     fix="pass a tensor of bits for any other pattern",
 )
 REPEAT_COUNT = InRange("repeat_times", 0, 65535, consequence=rules.TRUNCATED, fix="split the call")
+PATTERN_STRIDE = InRange(
+    "src1_repeat_stride", 0, 255, consequence=rules.TRUNCATED, fix=rules.STRIDE_FIX
+)
 
 # The (period, phase) of the lanes that each built-in pattern keeps.
 _PATTERNS = {1: (2, 0), 2: (2, 1), 3: (4, 0), 4: (4, 1), 5: (4, 2), 6: (4, 3), 7: (1, 0)}
 _PAGE = "vector/gather_mask"
+_DECIDED_BY = rules.library_file("vec_gather_mask")
 _GATHER_MASK = Api(
     "gather_mask",
     _PAGE,
@@ -43,21 +48,22 @@ _GATHER_MASK = Api(
     dtypes=types(MOVABLE, *INT8S),
     constraints=(
         *(SAME_TYPE, PATTERN, REPEAT_COUNT, rules.COUNT),
-        *(rules.BLOCK_STRIDE, rules.LONG_REPEAT_STRIDE, *rules.TENSOR_RULES),
+        *(rules.BLOCK_STRIDE, rules.LONG_REPEAT_STRIDE, PATTERN_STRIDE, *rules.TENSOR_RULES),
     ),
+    decided_by=_DECIDED_BY,
 )
-_REMAIN_COUNT = Api("get_gather_mask_remain_count", _PAGE)
+_REMAIN_COUNT = Api("get_gather_mask_remain_count", _PAGE, decided_by=_DECIDED_BY)
 
 
-@Api("GatherMaskParams", _PAGE)
+@Api("GatherMaskParams", _PAGE, decided_by="include/basic_api/kernel_struct_gather.h")
 @dataclass(slots=True)
 class GatherMaskParams:
     """The repeats of `gather_mask`, and the strides of its source and its pattern in blocks."""
 
-    src0_block_stride: Any = 1
-    repeat_times: Any = 1
-    src0_repeat_stride: Any = 0
-    src1_repeat_stride: Any = 0
+    src0_block_stride: SupportsIndex = 1
+    repeat_times: SupportsIndex = 1
+    src0_repeat_stride: SupportsIndex = 0
+    src1_repeat_stride: SupportsIndex = 0
 
 
 class _Kept:
@@ -85,9 +91,9 @@ def _pattern_region(core: Core, pattern: Tensor, bits: int, repeats: int, stride
 def gather_mask(
     dst: Tensor,
     src0: Tensor,
-    src1_pattern: Any,
-    reduce_mode: Any,
-    mask: Any,
+    src1_pattern: Tensor | SupportsIndex,
+    reduce_mode: bool,
+    mask: SupportsIndex,
     params: GatherMaskParams,
     gather_mask_mode: GatherMaskMode = GatherMaskMode.DEFAULT,
 ) -> Scalar:
@@ -95,44 +101,49 @@ def gather_mask(
 
     The pattern is a tensor of bits, unsigned and as wide as the elements, or a number: 1 and 2
     keep the even and the odd elements, 3 to 6 keep one of every four, and 7 keeps all. A repeat
-    covers 256 bytes, or `mask` elements if `reduce_mode` is true.
+    covers 256 bytes, or `mask` elements if `reduce_mode` is true. It overwrites the mask.
     """
     core = _GATHER_MASK.enter()
     params = expect(params, GatherMaskParams, "params")
     result = core.state(_Kept)
     result.count = _Kept.count
-    custom = isinstance(src1_pattern, Tensor)
-    tensors = (dst, src0, src1_pattern)[: 2 + custom]
+    pattern: Any = src1_pattern
+    custom = isinstance(pattern, Tensor)
+    tensors = (dst, src0, pattern)[: 2 + custom]
     if not rules.admitted(core, ("dst", "src0", "src1_pattern"), tensors, alike=2):
         return result.count
     size, repeats = dst.dtype.itemsize, index(params.repeat_times)
     stride = index(params.src0_block_stride), index(params.src0_repeat_stride)
     pattern_stride = index(params.src1_repeat_stride)
-    strides = stride, (1, pattern_stride)
     lanes = index(mask) if reduce_mode else REPEAT_BYTES // size
     valid = (
-        rules.has_type(core, src1_pattern, "src1_pattern", dtypes.DataType(f"uint{8 * size}"))
-        if custom
-        else PATTERN.holds(core, index(src1_pattern))
-    ) and rules.strides_fit(core, strides, rules.BLOCK_STRIDE, rules.LONG_REPEAT_STRIDE)
+        (
+            rules.has_type(core, pattern, "src1_pattern", dtypes.DataType(f"uint{8 * size}"))
+            if custom
+            else PATTERN.holds(core, index(pattern))
+        )
+        and PATTERN_STRIDE.holds(core, pattern_stride)
+        and rules.strides_fit(core, (stride,), rules.BLOCK_STRIDE, rules.LONG_REPEAT_STRIDE)
+    )
     if not (valid and REPEAT_COUNT.holds(core, repeats)):
         return result.count
     if not count_span(core, lanes * repeats, REPEAT_BYTES // size):
         return result.count
+    leave_mask(core, everywhere=not custom)
 
     per_block = BLOCK_BYTES // size
     span = masked(repeats, -(-lanes // per_block) * per_block, (1 << lanes) - 1)
     reads = [operand(core, span, src0, "src0", stride)]
     bits = None
     if custom:
-        reads.append(_pattern_region(core, src1_pattern, lanes, repeats, pattern_stride))
+        reads.append(_pattern_region(core, pattern, lanes, repeats, pattern_stride))
         bits = contents(core, reads[1])
         if bits is None:  # Without values, assume that as many are kept as fit.
             keep = np.ones(min(span.size, room_in(dst)), bool)
         else:
             keep = np.unpackbits(bits, axis=1, count=lanes, bitorder="little").astype(bool)
     else:
-        period, phase = _PATTERNS[index(src1_pattern)]
+        period, phase = _PATTERNS[index(pattern)]
         keep = np.broadcast_to(np.arange(lanes) % period == phase, (repeats, lanes))
     kept = np.flatnonzero(keep)
     result.count = (Unknown if custom and bits is None else Scalar)(kept.size, dtypes.uint64)
@@ -151,3 +162,30 @@ def gather_mask(
 def get_gather_mask_remain_count() -> Scalar:
     """The number of elements that this core's last `gather_mask` kept."""
     return _REMAIN_COUNT.enter().state(_Kept).count
+
+
+def _gather_into(kept: Out[Scalar], *call: Any) -> None:
+    kept.value = gather_mask(*call)
+
+
+cpp_enum(GatherMaskMode, "enum class GatherMaskMode : uint8_t", rename={"DEFAULT": "VERSION_V1"})
+cpp_text("constexpr GatherMaskMode defaultGatherMaskMode = GatherMaskMode::VERSION_V1;")
+cpp_struct(
+    GatherMaskParams,
+    """struct GatherMaskParams {
+    uint8_t src0BlockStride = 1;
+    uint16_t repeatTimes = 0, src0RepeatStride = 8;
+    uint8_t src1RepeatStride = 8;
+    GatherMaskParams(src0BlockStride, repeatTimes, src0RepeatStride, src1RepeatStride);
+}""",
+)
+for _types, _pattern in (("T, U", "Local<U>"), ("T", "uint8_t")):
+    cpp(
+        _GATHER_MASK,
+        f"""<{_types}, GatherMaskMode mode = defaultGatherMaskMode> void GatherMask(
+            Local<T> dst, Local<T> src0, {_pattern} src1Pattern, bool reduceMode, uint32_t mask,
+            const GatherMaskParams& params, Out<uint64_t> rsvdCnt)
+            => gather(rsvdCnt, dst, src0, src1Pattern, reduceMode, mask, params);""",
+        gather=_gather_into,
+    )
+cpp(_REMAIN_COUNT, "int64_t GetGatherMaskRemainCount();")

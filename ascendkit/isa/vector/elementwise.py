@@ -1,8 +1,8 @@
 """Instructions in which each lane's result depends only on the same lane of the sources."""
 
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache, partial
+from functools import cache, lru_cache, partial, reduce
 from operator import index
 from typing import Any
 
@@ -13,13 +13,16 @@ from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.throughput import VectorRate
 from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe
 from ascendkit.isa.copies.transfers import SAME_TYPE
-from ascendkit.isa.declarations import SUPPORTED_TYPE, Api, Constraint, InRange
-from ascendkit.isa.dtypes import DataType
+from ascendkit.isa.declarations import SUPPORTED_TYPE, Api, Constraint, InRange, not_modelled
+from ascendkit.isa.dtypes import DataType, float16, float32, int32
 from ascendkit.isa.memory.operands import Tensor, region
+from ascendkit.isa.scalar.control import FLOATS_OVERFLOW, INTEGERS_SATURATE, ControlRegister
 from ascendkit.isa.scalar.values import convert
 from ascendkit.isa.vector import rules
+from ascendkit.isa.vector.lanewise import Compute, flushing, saturating
 from ascendkit.isa.vector.masks import MaskRegister, count_span, mask_span
 from ascendkit.isa.vector.overlap import (
+    CHAINED_TYPE,
     INDEPENDENT_REPEATS,
     OVERLAP_RULES,
     WHOLE_OVERLAP,
@@ -28,14 +31,13 @@ from ascendkit.isa.vector.overlap import (
     revisits,
 )
 from ascendkit.isa.vector.params import Stride
-from ascendkit.isa.vector.spans import UNSTRIDED, Layout, Span, layout, regions_of
+from ascendkit.isa.vector.spans import UNSTRIDED, Layout, Span, layout, overlaps, regions_of
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation, VectorWork
 from ascendkit.machine.memory import Array, Region
 
 Conversions = Mapping[Architecture, Collection[tuple[DataType, DataType]]]
 """The (source, destination) types that an instruction takes."""
-Compute = Callable[..., object]
 
 _ROLES = (("dst",), ("dst", "src"), ("dst", "src0", "src1"))
 _V = Pipe.V
@@ -44,7 +46,7 @@ _V = Pipe.V
 def lane_flow(dst: Array, *rest: Any) -> None:
     """The `flow` of an instruction whose lanes are independent."""
     sources = [source for source in rest if isinstance(source, np.ndarray)]
-    dst[...] = np.maximum.reduce(sources) if sources else 0
+    dst[...] = reduce(np.maximum, sources) if sources else 0
 
 
 def element(value: Any, dtype: DataType) -> Any:
@@ -64,15 +66,10 @@ def _of_one_type(tensors: Sequence[Tensor]) -> bool:
     return all(tensor.dtype is tensors[0].dtype for tensor in tensors)
 
 
-def _without_subnormals(values: Array) -> Array:
-    if values.dtype.kind != "f":
-        return values
-    return np.where(np.abs(values) < np.finfo(values.dtype).tiny, values * 0, values)
-
-
-def _flushing(compute: Compute, dst: Array, *sources: Array) -> None:
-    compute(dst, *map(_without_subnormals, sources))
-    dst[...] = _without_subnormals(dst)
+@cache
+def _saturating(op: Operation) -> Operation:
+    assert op.compute is not None
+    return replace(op, compute=partial(saturating, op.compute))
 
 
 class Elementwise:
@@ -91,29 +88,36 @@ class Elementwise:
         accumulates: bool = False,
         chains: bool = False,
         flushes: bool = False,
+        overflows: bool = False,
         repeat_stride: InRange = rules.REPEAT_STRIDE,
         constraints: Sequence[Constraint] = (),
         extension: bool = False,
+        migration: str = "",
+        decided_by: str = "",
     ) -> None:
         """`types` are kept from source to destination, and `conversions` are not.
 
         If it `accumulates`, `compute` gets the destination's old values after the sources. If it
         `chains`, `src1` may read earlier repeats. If it `flushes`, subnormals may count as zero.
+        If it `overflows`, the control register says whether its results saturate. It exists on
+        the architectures for which it has types, and `migration` says what to do on another.
         """
         self.roles = _ROLES[sources]
         self.accumulates = accumulates
         self.chains = chains
+        self.overflows = overflows
+        self.converts = conversions is not None
         self.block_stride = rules.BLOCK_STRIDE if sources == 2 else rules.LONG_BLOCK_STRIDE
         self.repeat_stride = repeat_stride
         self.pairs = {
             each: (
-                *((dtype, dtype) for dtype in (types[each] if types else ())),
-                *(conversions[each] if conversions else ()),
+                *((dtype, dtype) for dtype in (types or {}).get(each, ())),
+                *(conversions or {}).get(each, ()),
             )
             for each in ARCHITECTURES
         }
-        op = Operation(name, Kind.VECTOR, compute, lane_flow, price=price)
-        flushed = replace(op, compute=partial(_flushing, compute))
+        self.op = op = Operation(name, Kind.VECTOR, compute, lane_flow, price=price)
+        flushed = replace(op, compute=partial(flushing, compute))
         self.ops = {
             each: flushed if flushes and each.flushes_subnormals else op for each in ARCHITECTURES
         }
@@ -126,6 +130,7 @@ class Elementwise:
             dtypes={
                 each: tuple(dict.fromkeys(source for source, _ in pairs))
                 for each, pairs in self.pairs.items()
+                if pairs
             },
             constraints=[
                 *constraints,
@@ -133,8 +138,13 @@ class Elementwise:
                 *([rules.COUNT_ONLY] if unmasked and types else []),
                 *(*rules.SPAN_RULES, self.block_stride, self.repeat_stride, rules.DISTINCT_BLOCKS),
                 *(OVERLAP_RULES if sources else ()),
+                *([CHAINED_TYPE] if chains else []),
+                *([rules.APART] if accumulates and conversions else []),
                 *rules.TENSOR_RULES,
             ],
+            architectures=tuple(each for each, pairs in self.pairs.items() if pairs),
+            migration=migration,
+            decided_by=decided_by,
             extension=extension,
         )
 
@@ -163,6 +173,21 @@ class Elementwise:
         # What another architecture can do has a meaning, so a run with warnings goes on.
         return (src, dst) in self._all_pairs()
 
+    def operation(self, core: Core, result: DataType, keeps_subnormals: bool = False) -> Operation:
+        """What this core does for a result of this type, as its control register stands."""
+        op = self.op if keeps_subnormals else self.ops[core.architecture]
+        if result is float16 and self.overflows:
+            return op if core.state(ControlRegister).bit(FLOATS_OVERFLOW) else _saturating(op)
+        if (
+            result.integral
+            and self.overflows
+            and core.state(ControlRegister).bit(INTEGERS_SATURATE)
+        ):
+            if result.itemsize > 4:
+                not_modelled(core, f"saturating arithmetic on {result}")
+            return _saturating(op)
+        return op
+
     def run(
         self,
         core: Core,
@@ -171,10 +196,13 @@ class Elementwise:
         extent: Any,
         repeats: Any = None,
         strides: tuple[Stride, ...] = (),
-        is_set_mask: Any = True,
+        is_set_mask: bool = True,
+        op: Operation | None = None,
     ) -> None:
         """Issue the instruction. `extent` is a count, or with `strides` a mask."""
-        op = self.ops[core.architecture]
+        if op is None:
+            result = tensors[0].dtype
+            op = self.ops[core.architecture] if result is float32 else self.operation(core, result)
         plain = repeats is None and extent is not None and not strides
         if plain and self._issue_plain(core, op, tensors, args, index(extent)):
             return
@@ -192,7 +220,7 @@ class Elementwise:
         for src in tensors:
             if src.dtype is not dtype or 0 < abs(src.offset - dst.offset) < size:
                 return False
-        core.state(MaskRegister).reset()
+        core.state(MaskRegister).after_count()
         writes = (region(core, dst, "dst", count),)
         reads: tuple[Region, ...] = ()
         for place in range(1, len(self.roles)):
@@ -234,9 +262,9 @@ class Elementwise:
         tensors: tuple[Tensor, ...],
         args: tuple[Any, ...],
         strides: tuple[Stride, ...],
-        control: Region | None = None,
+        *controls: Region,
     ) -> None:
-        """Issue `op` on the lanes of `span`. `control` is a further read, not laid out by lane."""
+        """Issue `op` on the lanes of `span`. `controls` are further reads, not laid out by lane."""
         roles = self.roles[: len(tensors)]
         if self.accumulates:
             tensors, roles, strides = (*tensors, tensors[0]), (*roles, "dst"), strides + strides[:1]
@@ -253,17 +281,20 @@ class Elementwise:
             if read.start < end and start < read.end:
                 # In place is by far the most common overlap, and it is always allowed.
                 alike = read.start == start and read.end == end
-                if revisited or not alike or plan.strides[place] != plan.strides[0]:
+                if self.accumulates and read.dtype.itemsize < written.dtype.itemsize:
+                    if overlaps(written, read):
+                        rules.APART.broken(core, f"dst and {roles[place]} share a block")
+                elif revisited or not alike or plan.strides[place] != plan.strides[0]:
                     chained |= self._reads_own_output(
                         core, span, plan, tensors, place, roles[place]
                     )
-        if chained and op is self.ops[core.architecture] and _of_one_type(tensors):
+        if chained and op.flow is lane_flow and not controls and _of_one_type(tensors):
             places = tuple(zip([each.offset for each in tensors], plan.strides, strict=True))
             op, args = in_turn(op, args, span, written.dtype.itemsize, places)
         work = plan.work
-        if control is not None:
-            reads.append(control)
-            work = work._replace(strides=(*plan.strides, UNSTRIDED))
+        if controls:
+            reads += controls
+            work = work._replace(strides=(*plan.strides, *[UNSTRIDED] * len(controls)))
         core.issue(Instruction(op, _V, (written,), tuple(reads), args, work))
 
     def _reads_own_output(
@@ -280,4 +311,6 @@ class Elementwise:
         allowed = self.chains and role == "src1" and 0 in (stride[1], plan.strides[0][1])
         if found.chained and not allowed:
             INDEPENDENT_REPEATS.broken(core, where)
+        elif found.chained and dst.dtype not in (float16, float32, int32):
+            CHAINED_TYPE.broken(core, f"got {dst.dtype}")
         return found.chained

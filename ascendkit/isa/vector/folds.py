@@ -5,18 +5,30 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ascendkit.isa.dtypes import DataType, float16
+from ascendkit.isa.scalar.control import FLOATS_OVERFLOW, ControlRegister
+from ascendkit.isa.vector.rounding import saturate
 from ascendkit.isa.vector.spans import Span, positions
+from ascendkit.machine.core import Core
 from ascendkit.machine.memory import Array
 
 
-def tree_sum(values: Array) -> Array:
+def tree_sum(values: Array, saturating: bool = False) -> Array:
     """Add neighbours along the last axis, again and again, rounding at each level."""
     if missing := (1 << (values.shape[-1] - 1).bit_length()) - values.shape[-1]:
         padding = np.zeros((*values.shape[:-1], missing), values.dtype)
         values = np.concatenate((values, padding), axis=-1)
     while values.shape[-1] > 1:
         values = values[..., 0::2] + values[..., 1::2]
+        if saturating:
+            saturate(values)
     return values[..., 0]
+
+
+def _saturating_sum(values: Array) -> Array:
+    # An overflow at any level shows in the plain sum, which is much quicker.
+    sums = tree_sum(values)
+    return sums if np.isfinite(sums).all() else tree_sum(values, saturating=True)
 
 
 class Fold(NamedTuple):
@@ -49,8 +61,15 @@ class Fold(NamedTuple):
 
 
 SUM = Fold("sum", tree_sum)
+SATURATING_SUM = Fold("sum", _saturating_sum)
 MAX = Fold("max", lambda values: values.max(axis=-1), np.argmax)
 MIN = Fold("min", lambda values: values.min(axis=-1), np.argmin)
+
+
+def summing(core: Core, dtype: DataType) -> Fold:
+    """How this core adds elements of this type, as its control register stands."""
+    saturates = dtype is float16 and not core.state(ControlRegister).bit(FLOATS_OVERFLOW)
+    return SATURATING_SUM if saturates else SUM
 
 
 def as_bits(values: Array) -> Array:

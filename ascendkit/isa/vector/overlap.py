@@ -26,6 +26,12 @@ INDEPENDENT_REPEATS = Rule(
     consequence="Repeats overlap in the pipeline, so the read may get the old value or the new",
     fix="write to another buffer, or issue the dependent repeats as separate calls",
 )
+CHAINED_TYPE = Rule(
+    "Only float16, float32 and int32 may be passed from one repeat to the next through `src1`",
+    consequence="With another type the read may get the old value or the new",
+    fix="issue the dependent repeats as separate calls",
+    severity="warning",
+)
 OVERLAP_RULES = (WHOLE_OVERLAP, INDEPENDENT_REPEATS)
 
 Placed = tuple[int, Stride]

@@ -1,19 +1,23 @@
 """The stride structs that several families of vector instructions share."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import index
-from typing import Any, TypeVar
+from typing import Any, SupportsIndex, TypeVar
 
 from ascendkit.isa.declarations import Api
+from ascendkit.isa.signatures import cpp_struct
 
 T = TypeVar("T")
 Stride = tuple[int, int]
 """An operand's (block stride, repeat stride), in blocks from start to start."""
+Mask = SupportsIndex | Sequence[SupportsIndex]
+"""A number of leading lanes, or the low and the high 64 bits of a bit for each lane."""
 
 _PAGE = "vector/repeat_params"
 
 
-@Api("UnaryRepeatParams", _PAGE)
+@Api("UnaryRepeatParams", _PAGE, decided_by="include/basic_api/kernel_struct_unary.h")
 @dataclass(slots=True)
 class UnaryRepeatParams:
     """The strides of a destination and one source, in blocks from start to start.
@@ -21,13 +25,13 @@ class UnaryRepeatParams:
     A block stride separates the blocks of one repeat, and a repeat stride the repeats.
     """
 
-    dst_blk_stride: Any = 1
-    src_blk_stride: Any = 1
-    dst_rep_stride: Any = 8
-    src_rep_stride: Any = 8
+    dst_blk_stride: SupportsIndex = 1
+    src_blk_stride: SupportsIndex = 1
+    dst_rep_stride: SupportsIndex = 8
+    src_rep_stride: SupportsIndex = 8
 
 
-@Api("BinaryRepeatParams", _PAGE)
+@Api("BinaryRepeatParams", _PAGE, decided_by="include/basic_api/kernel_struct_binary.h")
 @dataclass(slots=True)
 class BinaryRepeatParams:
     """The strides of a destination and two sources, in blocks from start to start.
@@ -35,12 +39,12 @@ class BinaryRepeatParams:
     A stride of 0 broadcasts a source: its first block, or its first repeat, is read again.
     """
 
-    dst_blk_stride: Any = 1
-    src0_blk_stride: Any = 1
-    src1_blk_stride: Any = 1
-    dst_rep_stride: Any = 8
-    src0_rep_stride: Any = 8
-    src1_rep_stride: Any = 8
+    dst_blk_stride: SupportsIndex = 1
+    src0_blk_stride: SupportsIndex = 1
+    src1_blk_stride: SupportsIndex = 1
+    dst_rep_stride: SupportsIndex = 8
+    src0_rep_stride: SupportsIndex = 8
+    src1_rep_stride: SupportsIndex = 8
 
 
 def expect(value: Any, kind: type[T], role: str) -> T:
@@ -65,3 +69,29 @@ def binary_strides(given: Any) -> tuple[Stride, ...]:
         (index(params.src0_blk_stride), index(params.src0_rep_stride)),
         (index(params.src1_blk_stride), index(params.src1_rep_stride)),
     )
+
+
+cpp_struct(
+    UnaryRepeatParams,
+    """struct UnaryRepeatParams {
+    uint32_t blockNumber = 8 => _;
+    uint16_t dstBlkStride = 1, srcBlkStride = 1;
+    uint8_t dstRepStride = 8, srcRepStride = 8;
+    bool repeatStrideMode = false => _;
+    bool strideSizeMode = false => _;
+    bool halfBlock = false => _;
+    UnaryRepeatParams(dstBlkStride, srcBlkStride, dstRepStride, srcRepStride, halfBlock = false);
+}""",
+)
+cpp_struct(
+    BinaryRepeatParams,
+    """struct BinaryRepeatParams {
+    uint32_t blockNumber = 8 => _;
+    uint8_t dstBlkStride = 1, src0BlkStride = 1, src1BlkStride = 1;
+    uint8_t dstRepStride = 8, src0RepStride = 8, src1RepStride = 8;
+    bool repeatStrideMode = false => _;
+    bool strideSizeMode = false => _;
+    BinaryRepeatParams(dstBlkStride, src0BlkStride, src1BlkStride,
+        dstRepStride, src0RepStride, src1RepStride);
+}""",
+)

@@ -25,15 +25,30 @@ _TO_WHOLE: dict[RoundMode, Callable[[Array], Array]] = {
 }
 
 
-def converted(values: Array, dtype: np.dtype[Any], mode: RoundMode) -> Array:
-    """`values` as `dtype`. What is out of range saturates, and NaN becomes the integer 0.
+def saturate(values: Array) -> None:
+    """Make each infinity among 16-bit floats the largest number of its sign, and each NaN 0."""
+    bits = values.view(np.uint16)
+    infinity = 0x7C00 if values.dtype.kind == "f" else 0x7F80
+    size = bits & 0x7FFF
+    if size.max(initial=0) >= infinity:
+        bits[size == infinity] -= 1
+        bits[size > infinity] = 0
 
-    A float that keeps its type is rounded to a whole number.
+
+def converted(
+    values: Array, dtype: np.dtype[Any], mode: RoundMode, saturating: bool = True
+) -> Array:
+    """`values` as `dtype`. NaN becomes the integer 0, and a float that keeps its type is rounded.
+
+    A finite value that is out of range saturates. Unless `saturating`, a float overflows instead,
+    and an integer keeps its low bits.
     """
     if dtype.kind in "iu":
         if values.dtype.kind not in "iu":
             values = _TO_WHOLE[mode](values.astype(np.float64))
-        return _saturated(values, dtype)
+        return _saturated(values, dtype if saturating else np.dtype(np.int64)).astype(
+            dtype, copy=False
+        )
     if dtype == values.dtype:
         return _TO_WHOLE[mode](values)
     if dtype.itemsize > values.itemsize:
@@ -42,7 +57,7 @@ def converted(values: Array, dtype: np.dtype[Any], mode: RoundMode) -> Array:
         result = values.astype(dtype)
     else:
         result = _directed(values, dtype, mode)
-    if (infinite := np.isinf(result)).any():
+    if saturating and (infinite := np.isinf(result)).any():
         largest = (np.array(np.inf, dtype).view(f"u{dtype.itemsize}") - np.uint8(1)).view(dtype)
         overflowed = infinite & np.isfinite(values)
         result[overflowed] = np.where(values[overflowed] < 0, -largest, largest)

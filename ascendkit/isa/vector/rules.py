@@ -1,7 +1,7 @@
 """The constraints and type sets that vector instructions share."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, TypeVar
 
 from ascendkit.hardware.architectures import ARCH_2201, ARCH_3510, Architecture
 from ascendkit.hardware.units import CoreKind, Space
@@ -13,6 +13,7 @@ from ascendkit.isa.memory.operands import NEGATIVE_LENGTH_FIX, OPERAND_RULES, Te
 from ascendkit.isa.vector.params import Stride
 from ascendkit.machine.core import Core
 
+F = TypeVar("F", bound=Callable[..., object])
 Types = dict[Architecture, tuple[DataType, ...]]
 
 FLOATS = (dtypes.float16, dtypes.float32)
@@ -28,6 +29,16 @@ MOVABLE = (*INT16S, *INT32S, *FLOATS, dtypes.bfloat16)
 def types(common: Sequence[DataType], *only_3510: DataType) -> Types:
     """The `dtypes` of an API, to which 3510 may add."""
     return {ARCH_2201: tuple(common), ARCH_3510: (*common, *only_3510)}
+
+
+def only_3510(*supported: DataType) -> Types:
+    return {ARCH_3510: supported}
+
+
+def library_file(topic: str, architecture: Architecture = ARCH_2201) -> str:
+    """Where the vendor implements `topic` for an architecture. The other's file is beside it."""
+    folder = {ARCH_2201: "dav_c220", ARCH_3510: "dav_3510"}[architecture]
+    return f"impl/basic_api/{folder}/kernel_operator_{topic}_impl.h"
 
 
 TRUNCATED = "The field is truncated, so other elements are processed"
@@ -65,13 +76,37 @@ APART = Rule(
     consequence="Elements are overwritten before they are read",
     fix="write to another buffer",
 )
+MASK_KNOWN = Rule(
+    "A call with `is_set_mask=False` must not rely on the mask that another instruction left, or "
+    "was expected to leave",
+    consequence="On 2201 some library calls leave a mask of their own. On 3510 a count or a "
+    "number of lanes leaves the register as it was",
+    fix="call @set_vector_mask or @reset_mask before this call",
+    severity="warning",
+)
+MODE_KNOWN = Rule(
+    "Counter mode must be ended with `set_mask_norm`, and not by a call with a count",
+    consequence="3510 stays in counter mode, although the API reference says otherwise, so this "
+    "mask is a total and the repeats are ignored",
+    fix="call @set_mask_norm after the last call in counter mode",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
+NORMAL_MODE = Rule(
+    "With a count, this call must not be made in counter mode",
+    consequence="The library issues masks and repeats without leaving that mode, so other "
+    "elements are processed",
+    fix="call @set_mask_norm first",
+    architectures=(ARCH_2201,),
+    severity="warning",
+)
 
 TENSOR_RULES = (IN_UB, *OPERAND_RULES)
-SPAN_RULES = (COUNT, REPEATS, MASK)
+SPAN_RULES = (COUNT, REPEATS, MASK, MASK_KNOWN, MODE_KNOWN)
 _AIV, _UB = CoreKind.AIV, Space.UB
 
 
-def publish(api: Api, function: Callable[..., None], doc: str) -> Callable[..., None]:
+def publish(api: Api, function: F, doc: str) -> F:
     """Register a function that was made for `api` by its family, under that API's name."""
     function.__name__ = function.__qualname__ = api.name.rpartition(".")[2]
     function.__doc__ = doc

@@ -186,7 +186,7 @@ def test_a_scalar_in_tensor_mode():
 @breaks(totals.WORKSPACE)
 def test_no_room_for_the_second_round():
     return report_of(
-        lambda z, x, work: asc.reduce_max(z, x, work, 64, True), *[FLOATS] * 2, Blank(8)
+        lambda z, x, work: asc.reduce_max(z, x, work, 128, True), *[FLOATS] * 2, Blank(8)
     )
 
 

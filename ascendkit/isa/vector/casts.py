@@ -99,7 +99,7 @@ SCALE_IS_SET = Rule(
 )
 
 
-class DeqScale:
+class ScaleRegister:
     """The register that `set_deq_scale` writes. Each of its three forms replaces the others."""
 
     factor: float | None = None
@@ -113,7 +113,7 @@ def _saturates(core: Core, result: DataType) -> tuple[bool]:
 
 
 def _scaled(core: Core, result: DataType) -> tuple[bool, float]:
-    scale = core.state(DeqScale).factor
+    scale = core.state(ScaleRegister).factor
     if scale is None:
         SCALE_IS_SET.broken(core, "this core has set no float16 scale")
     return (*_saturates(core, result), 1.0 if scale is None else scale)

@@ -17,7 +17,7 @@ from ascendkit.isa.memory.operands import Tensor, region, scattered
 from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.isa.signatures import cpp, cpp_struct
 from ascendkit.isa.vector import rules
-from ascendkit.isa.vector.casts import SCALE_IS_SET, DeqScale, cast
+from ascendkit.isa.vector.casts import SCALE_IS_SET, ScaleRegister, cast
 from ascendkit.isa.vector.cpp_forms import UNARY_TAIL, either_mask
 from ascendkit.isa.vector.elementwise import Elementwise, element
 from ascendkit.isa.vector.params import Mask, UnaryRepeatParams, expect, unary_strides
@@ -77,7 +77,7 @@ def set_deq_scale(
     settings of `vdeq_info` there, for `cast_deq` to read.
     """
     core = _SET_DEQ_SCALE.enter()
-    register = core.state(DeqScale)
+    register = core.state(ScaleRegister)
     register.factor = register.packed = register.table = None
     if isinstance(scale, Tensor):
         vdeq, vdeq_info = scale, vdeq_info or offset
@@ -167,7 +167,7 @@ def cast_deq(
         mode = RoundMode.CAST_RINT
         cast(dst, src, mode, count, repeat_times, repeat_params, is_set_mask, mask=mask)
         return
-    register = core.state(DeqScale)
+    register = core.state(ScaleRegister)
     if (register.table if is_vec_deq else register.packed) is None:
         SCALE_MATCHES.broken(core, f"is_vec_deq is {bool(is_vec_deq)}")
         return

@@ -27,7 +27,7 @@ from ascendkit.report.progress import progress
 from ascendkit.report.summary import summarize_run
 from ascendkit.report.usage import add_usage
 from ascendkit.timing import CycleModel
-from ascendkit.timing.result import Timing
+from ascendkit.timing.result import EMPTY_L2, Timing
 
 CheckMode = Literal["error", "warn", "off"]
 
@@ -78,6 +78,7 @@ class Device:
         self.timing_only = timing_only
         self.loop_limit = loop_limit
         self.launches: list[LaunchReport] = []
+        self._in_l2 = EMPTY_L2
         self._part_is_fixed: bool = part is not None or _ambient._part_is_fixed
         self._larger_part: Part | None = _ambient._larger_part if part is None else None
         self._profiled = bool(profile)
@@ -134,7 +135,7 @@ class Device:
         )
         launch = Launch(spec)
         profiled = self._profiled or (self._observed and _ambient._profiled)
-        checker, cycle_model = Checker(launch), CycleModel(spec, profile=profiled)
+        checker, cycle_model = Checker(launch), CycleModel(spec, profiled, self._in_l2)
         footprints = Footprints(spec.arguments)
         readers: list[Reader] = [cycle_model]
         if spec.checked:
@@ -149,6 +150,7 @@ class Device:
                 launch.run(watched_body, readers)
                 checker.finish()
                 timing = cycle_model.finish()
+            self._in_l2 = timing.leftovers
             report.completed = not (launch.stopped or launch.blocked)
             add_usage(report, timing, spec.part)
             if timing.timeline is not None:

@@ -20,7 +20,7 @@ _TABLES = "API reference, theoretical performance"
 _TESTS = "asc-devkit, tests/perf"
 _PLATFORM = "CANN runtime, platform files"
 _SAMPLES = "asc-devkit, tuning samples"
-_AS_2201 = "as fitted for 2201"
+_ONE_CORE = f"{_SAMPLES}: the task's time less the core's, in every run on one core"
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +28,10 @@ class Speeds:
     """How fast one architecture is."""
 
     banks: Banks
+    fill_bytes: int
+    """What a miss brings into L2, as the programming guide gives it: a line or a sector."""
+    vector_pairs_merge: bool
+    """Whether the two Vector cores of an AI Core take one turn at a line that both want."""
 
     launch: Constant
     """From the launch to the start of the first block."""
@@ -35,6 +39,8 @@ class Speeds:
     """From the start of one block to the start of the next."""
     core_start: Constant
     """A core's prologue, with its instruction cache cold."""
+    start_per_core: Constant
+    """What each core of the launch adds to every prologue, as all fetch the same lines."""
 
     issue: Constant
     """Scalar time to prepare and issue a copy or a computation."""
@@ -61,10 +67,14 @@ class Speeds:
     read_rate: Constant
     write_rate: Constant
     misaligned_l1_rate: Constant
-    """The rate into L1 when the rows in GM do not start on 32-byte boundaries."""
+    """The rate into L1 of a row that does not start on a 32-byte boundary in GM."""
+    straddle_bytes: Constant
+    """What HBM loses when a burst reaches into one more line than an aligned one would."""
     cube_requests: Constant
     vector_requests: Constant
     """The requests to GM that one pipe of a Cube or Vector core can have in flight."""
+    request_bytes: Constant
+    """The buffer behind each of those. A longer request takes more than one place."""
     l2_latency: Constant
     hbm_latency: Constant
     write_latency: Constant
@@ -90,88 +100,99 @@ def _local_rates(into_l0b: int) -> dict[Space, Constant]:
 
 SPEEDS_2201 = Speeds(
     banks=BANKS_2201,
-    launch=fitted(1400),
-    block_dispatch=fitted(16.7),
-    core_start=fitted(2820),
-    issue=fitted(5.58),
+    fill_bytes=LINE_BYTES,
+    vector_pairs_merge=False,
+    launch=sourced(900, _ONE_CORE),
+    block_dispatch=fitted(8.38),
+    core_start=fitted(1280),
+    start_per_core=fitted(159),
+    issue=fitted(7.77),
     flag_issue=sourced(1, "API reference: a scalar instruction takes a cycle"),
     cross_core_latency=assumed(200, "about one write to L2"),
     routines={
         Routine.ELEMENT_ACCESS: fitted(11.3),
-        Routine.MATMUL_SETUP: fitted(4770),
-        Routine.MATMUL_BLOCK: fitted(768),
-        Routine.MATMUL_STEP: fitted(188),
-        Routine.MATMUL_CONSTANT_STEP: fitted(101),
-        Routine.MATMUL_LOAD: fitted(99.3),
-        Routine.MESSAGE_SETUP: fitted(748),
-        Routine.MESSAGE_SEND: fitted(267),
-        Routine.MESSAGE_SERVE: fitted(47.5),
+        Routine.MATMUL_SETUP: fitted(2440),
+        Routine.MATMUL_BLOCK: fitted(898),
+        Routine.MATMUL_STEP: fitted(258),
+        Routine.MATMUL_CONSTANT_STEP: fitted(105),
+        Routine.MATMUL_LOAD: fitted(61.3),
+        Routine.MESSAGE_SETUP: fitted(337),
+        Routine.MESSAGE_SEND: fitted(141),
+        Routine.MESSAGE_SERVE: fitted(30),
     },
     vector_latency=fitted(25.6),
-    read_write_conflict=fitted(0.815),
-    cube_latency=fitted(65.8),
+    read_write_conflict=fitted(0.814),
+    cube_latency=fitted(62.5),
     float32_depth=sourced(4, _TABLES),
     load_latency=sourced(28, _TESTS),
     image_load_latency=sourced(50, _TESTS),
     fixpipe_latency=sourced(20, _TESTS),
     local_rates=_local_rates(into_l0b=128),
-    copy_interval=fitted(20.8),
-    burst_gap=fitted(2.02),
+    copy_interval=fitted(19.6),
+    burst_gap=fitted(1.43),
     read_rate=sourced(110, _PLATFORM),
     write_rate=sourced(86, _PLATFORM),
-    misaligned_l1_rate=fitted(14.8),
-    cube_requests=fitted(97.2),
-    vector_requests=fitted(44.4),
-    l2_latency=fitted(272),
-    hbm_latency=fitted(539),
-    write_latency=fitted(195),
-    l2_line_turn=fitted(0.37),
-    hbm_line_turn=fitted(0.42),
-    l2_usable_share=fitted(0.831),
+    misaligned_l1_rate=fitted(14.5),
+    straddle_bytes=fitted(512),
+    cube_requests=fitted(68.6),
+    vector_requests=fitted(46.3),
+    request_bytes=fitted(349),
+    l2_latency=fitted(245),
+    hbm_latency=fitted(560),
+    write_latency=fitted(205),
+    l2_line_turn=fitted(0.449),
+    hbm_line_turn=fitted(0.421),
+    l2_usable_share=fitted(0.878),
     l2_efficiency=sourced(0.65, _SAMPLES),
-    hbm_efficiency=fitted(0.803),
-    hbm_write_cost=fitted(1.41),
+    hbm_efficiency=fitted(0.787),
+    hbm_write_cost=fitted(1.29),
 )
 
+# A constant that is taken from 2201 is one constant to the fit.
 SPEEDS_3510 = Speeds(
     banks=BANKS_3510,
-    launch=fitted(1190),
-    block_dispatch=fitted(5.88),
-    core_start=fitted(895),
+    fill_bytes=SECTOR_BYTES,
+    vector_pairs_merge=True,
+    launch=sourced(1300, _ONE_CORE),
+    block_dispatch=fitted(4.61),
+    core_start=fitted(1070),
+    start_per_core=fitted(8.93),
     issue=fitted(10.3),
     flag_issue=SPEEDS_2201.flag_issue,
     cross_core_latency=SPEEDS_2201.cross_core_latency,
     routines={
-        **{routine: assumed(cycles, _AS_2201) for routine, cycles in SPEEDS_2201.routines.items()},
+        **SPEEDS_2201.routines,
         Routine.ELEMENT_ACCESS: fitted(9.99),
-        Routine.MATMUL_STEP: fitted(152),
+        Routine.MATMUL_STEP: fitted(180),
         Routine.MATMUL_CONSTANT_STEP: fitted(68.4),
-        Routine.MATMUL_LOAD: fitted(118),
+        Routine.MATMUL_LOAD: fitted(98.7),
     },
-    vector_latency=fitted(30.2),
-    read_write_conflict=fitted(0.812),
-    cube_latency=fitted(90.4),
+    vector_latency=fitted(28.7),
+    read_write_conflict=fitted(0.716),
+    cube_latency=fitted(89.6),
     float32_depth=sourced(1, _TABLES),
     load_latency=sourced(30, _TESTS),
     image_load_latency=sourced(50, _TESTS),
     fixpipe_latency=sourced(26, _TESTS),
     local_rates=_local_rates(into_l0b=256),
-    copy_interval=assumed(SPEEDS_2201.copy_interval, _AS_2201),
-    burst_gap=fitted(0.229),
+    copy_interval=fitted(38),
+    burst_gap=fitted(0.23),
     read_rate=sourced(100, _PLATFORM),
     write_rate=assumed(86, "as stated for 2201"),
     misaligned_l1_rate=assumed(100, "no slower than an aligned copy, like the copy into UB"),
-    cube_requests=fitted(127),
-    vector_requests=assumed(100, "enough to fill HBM with 128-byte bursts, as was measured"),
-    l2_latency=fitted(317),
-    hbm_latency=fitted(639),
-    write_latency=fitted(688),
-    l2_line_turn=fitted(0.149),
-    hbm_line_turn=fitted(0.289),
-    l2_usable_share=fitted(0.903),
+    straddle_bytes=fitted(53.4),
+    cube_requests=fitted(137),
+    vector_requests=fitted(91.5),
+    request_bytes=SPEEDS_2201.request_bytes,
+    l2_latency=fitted(331),
+    hbm_latency=fitted(664),
+    write_latency=fitted(494),
+    l2_line_turn=fitted(0.158),
+    hbm_line_turn=fitted(0.277),
+    l2_usable_share=fitted(0.895),
     l2_efficiency=sourced(1, _SAMPLES),
-    hbm_efficiency=fitted(1.01),
-    hbm_write_cost=fitted(1.37),
+    hbm_efficiency=fitted(1),
+    hbm_write_cost=fitted(1.27),
 )
 
 _SPEEDS = {ARCH_2201.name: SPEEDS_2201, ARCH_3510.name: SPEEDS_3510}

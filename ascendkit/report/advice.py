@@ -6,7 +6,7 @@ from statistics import fmean
 
 import numpy as np
 
-from ascendkit.hardware.speeds import LINE_BYTES, SECTOR_BYTES, speeds_of
+from ascendkit.hardware.speeds import LINE_BYTES, SECTOR_BYTES
 from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.machine.findings import Site
 from ascendkit.machine.instruction import Kind
@@ -42,7 +42,7 @@ def advise(recording: Recording, roofline: Roofline) -> list[Advice]:
     timing = recording.timing
     least = _WORTH_SAYING * running_cycles(timing)
     # Close to the roofline only moving fewer bytes can help, however the pipes are arranged.
-    headroom = timing.cycles * (1 - roofline.share) - starting_cycles(timing, recording.part)
+    headroom = timing.cycles * (1 - roofline.share) - starting_cycles(timing)
     rules = _TRAFFIC_RULES + _SCHEDULE_RULES if headroom > least else _TRAFFIC_RULES
     found = [weighed for rule in rules for weighed in rule(recording) if weighed[0] > least]
     return [advice for _, advice in sorted(found, key=lambda weighed: -weighed[0])]
@@ -106,7 +106,7 @@ def _idle_cores(recording: Recording) -> Weighed:
     available = part.cube_cores if kind is CoreKind.AIC else part.vector_cores
     running = running_cycles(recording.timing)
     # A kernel that is over about as fast as it starts gains nothing from more cores.
-    if recording.timing.cycles < 3 * starting_cycles(recording.timing, part):
+    if recording.timing.cycles < 3 * starting_cycles(recording.timing):
         return
     if len(cores) < 0.8 * available:
         message = f"The launch uses {len(cores)} of the {plural(available, noun)} of {part.name}"
@@ -184,14 +184,14 @@ def _bank_conflicts(recording: Recording) -> Weighed:
         return
     worst, timing = conflicts[0], recording.timing
     # A faster V pipe gains nothing where it already hides behind another.
-    prologue = speeds_of(recording.part).core_start  # Part of the start, and of S's busy time.
+    prologue = timing.prologue  # Part of the start, and of S's busy time.
     others = (
         busy - prologue * (pipe is Pipe.S)
         for core in timing.cores
         for pipe, busy in core.busy.items()
         if pipe is not Pipe.V
     )
-    exposed = timing.cycles - starting_cycles(timing, recording.part) - max(others, default=0.0)
+    exposed = timing.cycles - starting_cycles(timing) - max(others, default=0.0)
     lost = sum(conflict.lost_us for conflict in conflicts)
     message = f"A {worst.kind} bank conflict adds {microseconds(worst.lost_us)} to the V pipe here"
     if len(conflicts) > 1:

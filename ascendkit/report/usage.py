@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from ascendkit.hardware.bandwidth import hbm_bytes_per_cycle, l2_bytes_per_cycle
 from ascendkit.hardware.parts import Part
-from ascendkit.hardware.speeds import speeds_of
 from ascendkit.hardware.units import PIPES_OF, CoreKind, Pipe, Space
 from ascendkit.report.launch import LaunchReport, PipeUse, Roofline
 from ascendkit.timing.result import CoreTotals, Route, Step, Timing
@@ -43,8 +42,8 @@ def add_usage(report: LaunchReport, timing: Timing, part: Part) -> None:
     longest = {name: use.longest_us for name, use in report.pipes.items()}
     # A core's prologue keeps S busy, but belongs to the launch.
     for kind, _ in cores_by_kind(timing):
-        longest[pipe_name(kind, Pipe.S)] -= speeds_of(part).core_start / mhz
-    longest[LAUNCH] = starting_cycles(timing, part) / mhz
+        longest[pipe_name(kind, Pipe.S)] -= timing.prologue / mhz
+    longest[LAUNCH] = starting_cycles(timing) / mhz
     report.bottleneck = max(longest, key=longest.__getitem__)
 
     steps: Counter[Step] = Counter()
@@ -69,9 +68,9 @@ def running_cycles(timing: Timing) -> float:
     return max((core.end - core.start for core in timing.cores), default=0.0)
 
 
-def starting_cycles(timing: Timing, part: Part) -> float:
+def starting_cycles(timing: Timing) -> float:
     """What passes before the slowest core's first instruction."""
-    return timing.cycles - running_cycles(timing) + speeds_of(part).core_start
+    return timing.cycles - running_cycles(timing) + timing.prologue
 
 
 def _roofline(steps: Counter[Step], gm_bytes: int, timing: Timing, part: Part) -> Roofline:

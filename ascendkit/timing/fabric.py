@@ -6,11 +6,11 @@ from math import inf
 
 from ascendkit.hardware.bandwidth import hbm_bytes_per_cycle, l2_bytes_per_cycle
 from ascendkit.hardware.parts import Part
-from ascendkit.hardware.speeds import SECTOR_BYTES, Speeds
+from ascendkit.hardware.speeds import Speeds
 from ascendkit.hardware.units import CoreKind
 from ascendkit.timing.l2 import L2Cache
-from ascendkit.timing.result import MemoryTotals
-from ascendkit.timing.shapes import GmCopy
+from ascendkit.timing.prices import Transfer
+from ascendkit.timing.result import Leftovers, MemoryTotals
 
 
 class Port:
@@ -31,7 +31,7 @@ class Port:
         "window",
     )
 
-    copy: GmCopy
+    copy: Transfer
     line: int
     start: float
     alone: float
@@ -89,9 +89,10 @@ class _Server:
 class Fabric:
     """Serves the copies of all cores in time order."""
 
-    def __init__(self, part: Part, speeds: Speeds, gm_bytes: int) -> None:
+    def __init__(self, part: Part, speeds: Speeds, gm_bytes: int, leftovers: Leftovers) -> None:
         self._speeds = speeds
-        self._cache = L2Cache(int(part.l2_bytes * speeds.l2_usable_share), gm_bytes)
+        capacity = int(part.l2_bytes * speeds.l2_usable_share)
+        self._cache = L2Cache(capacity, gm_bytes, speeds.fill_bytes, leftovers)
         self._l2 = _Server(l2_bytes_per_cycle(part, speeds))
         self._hbm = _Server(hbm_bytes_per_cycle(part, speeds))
         self._ports: list[Port] = []
@@ -105,7 +106,7 @@ class Fabric:
         self._ports.append(Port(len(self._ports), float(requests), sharers, resume))
         return self._ports[-1]
 
-    def submit(self, port: Port, copy: GmCopy, line: int, start: float, alone: float) -> None:
+    def submit(self, port: Port, copy: Transfer, line: int, start: float, alone: float) -> None:
         """Begin a copy at `start` that would stream for `alone` cycles if nothing held it up."""
         port.copy, port.line, port.start, port.alone = copy, line, start, alone
         heappush(self._starts, (start, port.number))
@@ -136,40 +137,46 @@ class Fabric:
         hit, missed, read, written = map(round, moved)
         return MemoryTotals(hit, missed, read, written, self._contention)
 
+    def leftovers(self) -> Leftovers:
+        return self._cache.leftovers()
+
     def _begin(self, port: Port) -> None:
         speeds = self._speeds
-        footprint, writes, bypasses_l2, atomic = port.copy
-        moved = footprint.moved_bytes
-        fetched: float
-        round_trip: float
+        moved, units, _, places, straddle_bytes, writes, bypasses_l2, atomic = port.copy
+        fetches = atomic or not writes
+        written: float
         if bypasses_l2:
-            fetched, written = moved * (atomic or not writes), float(moved * writes)
+            missing, fetched, written = float(fetches), moved * fetches, moved * writes
         else:
-            absent, evicted = self._cache.access(port.line, footprint.sectors, writes)
-            fetched = absent * SECTOR_BYTES if atomic or not writes else 0
-            written = evicted * SECTOR_BYTES
+            absent, evicted = self._cache.access(port.line, units, writes)
+            fetched, written = absent * fetches * speeds.fill_bytes, evicted * speeds.fill_bytes
+            missing = absent / len(units) if fetched else 0.0
             if not writes:
-                self._missed += fetched
-                self._hit += moved - fetched
+                self._missed += missing * moved
+                self._hit += moved - missing * moved
         self._read += fetched
         self._written += written
 
+        round_trip: float
         if writes:
             port.latency = round_trip = speeds.write_latency
         elif fetched:
             port.latency = speeds.hbm_latency
-            round_trip = speeds.l2_latency + (port.latency - speeds.l2_latency) * fetched / moved
+            round_trip = speeds.l2_latency + (port.latency - speeds.l2_latency) * missing
         else:
             port.latency = round_trip = speeds.l2_latency
         idle = port.start - round_trip
         window = port.window if port.window > idle else idle
-        port.window = window + footprint.requests * round_trip / port.requests
+        port.window = window + places * round_trip / port.requests
 
         port.servers = 1
         self._l2.join(self._now, port.number, moved)
         if fetched or written:
             port.servers = 2
-            self._hbm.join(self._now, port.number, fetched + written * speeds.hbm_write_cost)
+            load = fetched + written * speeds.hbm_write_cost
+            if straddle_bytes:
+                load += straddle_bytes * min(1.0, fetched / moved)
+            self._hbm.join(self._now, port.number, load)
 
     def _end(self, port: Port) -> None:
         end = max(port.start + port.alone, port.window, self._now)
@@ -177,7 +184,7 @@ class Fabric:
         if sharers > 1:
             speeds, copy = self._speeds, port.copy
             turn = speeds.hbm_line_turn if copy.bypasses_l2 else speeds.l2_line_turn
-            delay = port.start + sharers * copy.footprint.requests * turn - end
+            delay = port.start + sharers * copy.requests * turn - end
             if delay > 0:
                 self._contention += delay
                 end += delay

@@ -21,9 +21,22 @@ class Footprint(NamedTuple):
     """`nbytes`, with every burst widened to whole sectors."""
     straddles: bool
     """Whether aligned bursts would need fewer sectors or fewer requests."""
-    splits_blocks: bool
-    """Whether some bursts start inside a 32-byte block."""
+    extra_lines: int
+    """How many more requests there are than aligned bursts would need."""
+    shifted_bytes: int
+    """The bytes of the bursts that start inside a 32-byte block."""
     sectors: range | Array
+
+    def units(self, unit_bytes: int) -> range | Array:
+        """The aligned pieces of that size, a whole number of sectors, that it touches."""
+        sectors, size = self.sectors, unit_bytes // SECTOR_BYTES
+        if isinstance(sectors, range):
+            return range(sectors.start // size, -(-sectors.stop // size))
+        if size == 1:
+            return sectors
+        units = sectors // size
+        distinct: Array = units[np.append(True, units[1:] != units[:-1])]
+        return distinct
 
 
 def footprint_of(regions: Sequence[Region]) -> Footprint:
@@ -49,7 +62,7 @@ def _regular(start: int, length: int, dims: Dims) -> Footprint:
 
 def _bursts(starts: Array, ends: Array) -> Footprint:
     if not starts.size:
-        return Footprint(0, 0, 0, 0, False, False, range(0))
+        return Footprint(0, 0, 0, 0, False, 0, 0, range(0))
     if starts.size > 1:
         order = np.argsort(starts, kind="stable")
         starts, ends = starts[order], ends[order]
@@ -60,9 +73,8 @@ def _bursts(starts: Array, ends: Array) -> Footprint:
     counts = (ends - 1) // SECTOR_BYTES - first + 1
     moved = int(counts.sum())
     requests = int(((ends - 1) // LINE_BYTES - starts // LINE_BYTES + 1).sum())
-    straddles = (
-        moved > (-(-lengths // SECTOR_BYTES)).sum() or requests > (-(-lengths // LINE_BYTES)).sum()
-    )
+    extra_lines = requests - int((-(-lengths // LINE_BYTES)).sum())
+    straddles = extra_lines or moved > (-(-lengths // SECTOR_BYTES)).sum()
     sectors: range | Array = range(int(first[0]), int(first[0]) + moved)
     if starts.size > 1:
         every = np.repeat(first - (np.cumsum(counts) - counts), counts) + np.arange(moved)
@@ -73,6 +85,7 @@ def _bursts(starts: Array, ends: Array) -> Footprint:
         requests,
         moved * SECTOR_BYTES,
         bool(straddles),
-        bool((starts % BLOCK_BYTES).any()),
+        extra_lines,
+        int(lengths[starts % BLOCK_BYTES > 0].sum()),
         sectors,
     )

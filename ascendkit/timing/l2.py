@@ -1,56 +1,75 @@
-"""The L2 cache: write-back, least recently used, empty at the launch."""
+"""The L2 cache: write-back, and least recently used.
+
+It works in units: what one miss brings in, which is a line or a sector by the architecture.
+"""
 
 import numpy as np
 
-from ascendkit.hardware.speeds import LINE_BYTES, SECTOR_BYTES
+from ascendkit.hardware.speeds import LINE_BYTES
 from ascendkit.machine.memory import Array
+from ascendkit.timing.result import Leftovers
 
 _GENERATIONS = 32
 """A generation ends when it holds this fraction of the cache."""
-_SECTORS_PER_LINE = LINE_BYTES // SECTOR_BYTES
 _STAMPS, _FIRST = 256, 2
 _BYTE = [bytes([stamp]) for stamp in range(_STAMPS)]
 
 
 class L2Cache:
-    """Ages sectors by generations, so that a copy of any size costs a few calls on bytes.
+    """Ages units by generations, so that a copy of any size costs a few calls on bytes.
 
-    A sector's stamp is twice the generation in which it was last used, plus one if it is dirty.
+    A unit's stamp is twice the generation in which it was last used, plus one if it is dirty.
     """
 
-    def __init__(self, capacity_bytes: int, gm_bytes: int) -> None:
-        self._stamps = bytearray(gm_bytes // SECTOR_BYTES + _SECTORS_PER_LINE)
+    def __init__(
+        self, capacity_bytes: int, gm_bytes: int, unit_bytes: int, leftovers: Leftovers
+    ) -> None:
+        self._unit_bytes, self._per_line = unit_bytes, LINE_BYTES // unit_bytes
+        self._stamps = bytearray(gm_bytes // unit_bytes + self._per_line)
         self._scattered = np.frombuffer(self._stamps, np.uint8)
-        self._generation_size = max(1, capacity_bytes // SECTOR_BYTES // _GENERATIONS)
-        self._oldest = self._newest = _FIRST
+        capacity = capacity_bytes // unit_bytes
+        self._generation_size = max(1, capacity // _GENERATIONS)
+        # What earlier launches left is the oldest generation. No address leads to it.
+        self._oldest, self._newest = _FIRST, _FIRST + 2
+        dirty = min(leftovers.dirty_bytes // unit_bytes, capacity)
+        clean = min(leftovers.clean_bytes // unit_bytes, capacity - dirty)
         self._held = [0] * _STAMPS
-        """The number of sectors with each stamp. Those before the oldest have been evicted."""
-        self._room = capacity_bytes // SECTOR_BYTES
+        """The number of units with each stamp. Those before the oldest have been evicted."""
+        self._held[_FIRST : _FIRST + 2] = clean, dirty
+        self._room = capacity - clean - dirty
+        self._full = False
+        """Whether the room is that of an evicted generation, which leaves as it is used."""
         self._dirty_share = 0.0
-        """How much of the room is still held by dirty sectors, which leave as it is used."""
+        """How much of the room is still held by dirty units."""
         self._just_read: set[tuple[int, int]] = set()
 
-    def access(self, line: int, sectors: range | Array, writes: bool) -> tuple[int, float]:
-        """Use `sectors`, counted from `line`. Returns how many were absent, and how many others
+    def access(self, line: int, units: range | Array, writes: bool) -> tuple[int, float]:
+        """Use `units`, counted from `line`. Returns how many were absent, and how many others
         were written back to make room."""
-        first = line * _SECTORS_PER_LINE
-        if isinstance(sectors, range):
-            run = slice(first + sectors.start, first + sectors.stop)
+        first = line * self._per_line
+        if isinstance(units, range):
+            run = slice(first + units.start, first + units.stop)
             absent, self._stamps[run] = self._renew(self._stamps[run], writes)
         else:
             if not writes:
-                if (tile := (line, id(sectors))) in self._just_read:
+                if (tile := (line, id(units))) in self._just_read:
                     return 0, 0.0
                 self._just_read.add(tile)
             stamps = self._scattered[first:]
-            absent, renewed = self._renew(bytearray(stamps.take(sectors)), writes)
-            stamps[sectors] = np.frombuffer(renewed, np.uint8)
+            absent, renewed = self._renew(bytearray(stamps.take(units)), writes)
+            stamps[units] = np.frombuffer(renewed, np.uint8)
         if self._held[self._newest] + self._held[self._newest + 1] >= self._generation_size:
             self._next_generation()
         if absent <= self._room:
             self._room -= absent
             return absent, absent * self._dirty_share
         return absent, self._evict(absent)
+
+    def leftovers(self) -> Leftovers:
+        held = self._held[self._oldest :]
+        dirty = sum(held[1::2]) + round(self._room * self._dirty_share)
+        clean = sum(held) + self._room * self._full - dirty
+        return Leftovers(clean * self._unit_bytes, dirty * self._unit_bytes)
 
     def _renew(self, stamps: bytearray, writes: bool) -> tuple[int, bytearray]:
         held, absent = self._held, 0
@@ -95,7 +114,7 @@ class L2Cache:
         self._oldest, self._newest = lower[self._oldest], self._newest - shift
 
     def _evict(self, needed: int) -> float:
-        written_back = 0.0
+        written_back, self._full = 0.0, True
         while needed > self._room:
             needed -= self._room
             written_back += self._room * self._dirty_share

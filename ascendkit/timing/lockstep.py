@@ -9,16 +9,18 @@ from itertools import repeat
 
 import numpy as np
 
-from ascendkit.hardware.units import Pipe
+from ascendkit.hardware.parts import VECTOR_CORES_PER_CUBE
+from ascendkit.hardware.units import CoreKind, Pipe
 from ascendkit.timing.shapes import GmCopy
 from ascendkit.timing.stream import Stream
 
 _GM_PIPES = (Pipe.MTE2, Pipe.MTE3, Pipe.FIX)
 
 
-def sharers(stream: Stream) -> dict[tuple[int, Pipe], Iterator[int]]:
+def sharers(stream: Stream, pairs_merge: bool) -> dict[tuple[int, Pipe], Iterator[int]]:
     """By core and pipe, for each copy to or from GM in turn: on how many cores, with its own,
-    the copy with the same number begins in the same line."""
+    the copy with the same number begins in the same line. If `pairs_merge`, the two Vector cores
+    of an AI Core count as one."""
     counts: dict[tuple[int, Pipe], Iterator[int]] = {}
     pipes = np.array([step.pipe if type(work) is GmCopy else -1 for step, work in stream.shapes])
     by_core = [pipes.astype(np.int8)[np.asarray(program.shapes)] for program in stream.programs]
@@ -34,6 +36,8 @@ def sharers(stream: Stream) -> dict[tuple[int, Pipe], Iterator[int]]:
         for slot, own in enumerate(keys):
             if any_shared:
                 equal = ordered.searchsorted(own, "right") - ordered.searchsorted(own)
+                if pairs_merge and stream.programs[slot].core.kind is CoreKind.AIV:
+                    equal = -(-equal // VECTOR_CORES_PER_CUBE)
                 counts[slot, pipe] = iter(equal.tolist())
             else:
                 counts[slot, pipe] = repeat(1)

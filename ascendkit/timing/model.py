@@ -10,7 +10,7 @@ from ascendkit.machine.instruction import Instruction
 from ascendkit.machine.launch_spec import LaunchSpec
 from ascendkit.timing.prices import price
 from ascendkit.timing.replay import Replay
-from ascendkit.timing.result import CoreTotals, Step, Timing
+from ascendkit.timing.result import EMPTY_L2, CoreTotals, Leftovers, Step, Timing
 from ascendkit.timing.stream import NEVER_RAN, Stream
 from ascendkit.timing.timeline import Labels, timeline_of
 
@@ -18,7 +18,10 @@ from ascendkit.timing.timeline import Labels, timeline_of
 class CycleModel:
     """Records a launch, and times it when it has ended."""
 
-    def __init__(self, spec: LaunchSpec, profile: bool = False) -> None:
+    def __init__(
+        self, spec: LaunchSpec, profile: bool = False, leftovers: Leftovers = EMPTY_L2
+    ) -> None:
+        self._leftovers = leftovers
         self.stream = Stream(spec)
         self._labels = Labels() if profile else None
         if not profile:
@@ -31,21 +34,23 @@ class CycleModel:
 
     def finish(self) -> Timing:
         self.stream.close()
-        return time_stream(self.stream, speeds_of(self.stream.part), self._labels)
+        return time_stream(self.stream, speeds_of(self.stream.part), self._labels, self._leftovers)
 
 
-def time_stream(stream: Stream, speeds: Speeds, labels: Labels | None = None) -> Timing:
+def time_stream(
+    stream: Stream, speeds: Speeds, labels: Labels | None = None, leftovers: Leftovers = EMPTY_L2
+) -> Timing:
     """Replay `stream` on hardware with the given speeds; with `labels`, keep a timeline."""
     priced = [price(shape, speeds) for shape in stream.shapes]
     steps, prices = [step for step, _ in priced], [cost for _, cost in priced]
     prices[NEVER_RAN] = prices[NEVER_RAN]._replace(issue=0.0)
-    replay = Replay(stream, prices, speeds, labels is not None)
+    replay = Replay(stream, prices, speeds, labels is not None, leftovers)
     replay.run()
 
     cores = []
     for program, start, lanes in zip(stream.programs, replay.starts, replay.lanes, strict=True):
         busy = {pipe: lane.busy for pipe, lane in lanes.items()}
-        scalar = float(speeds.core_start)
+        scalar = replay.prologue
         counts: Counter[Step] = Counter()
         shapes, repeats = np.unique(program.shapes, return_counts=True)
         for shape, count in zip(shapes.tolist(), repeats.tolist(), strict=True):
@@ -63,4 +68,6 @@ def time_stream(stream: Stream, speeds: Speeds, labels: Labels | None = None) ->
         tuple(cores),
         replay.fabric.totals(),
         None if labels is None else timeline_of(stream, labels, steps, prices, replay),
+        replay.prologue,
+        replay.fabric.leftovers(),
     )

@@ -10,6 +10,7 @@ from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.speeds import Speeds
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.machine.instruction import CubeWork, Kind
+from ascendkit.machine.memory import Array
 from ascendkit.timing.result import Step
 from ascendkit.timing.shapes import GmCopy, LocalCopy, ScalarWork, Shape, Signal, VectorRepeats
 
@@ -29,6 +30,22 @@ class Action(IntEnum):
     BARRIER = 7
 
 
+class Transfer(NamedTuple):
+    """What a copy asks of the memories that all cores share."""
+
+    moved_bytes: int
+    units: range | Array
+    """What it touches in L2, counted from its first line."""
+    requests: int
+    places: float
+    """The places that those take among the requests in flight."""
+    straddle_bytes: float
+    """What HBM loses to its unaligned bursts if all of them miss."""
+    writes: bool
+    bypasses_l2: bool
+    atomic: bool
+
+
 class Price(NamedTuple):
     action: Action
     pipe: Pipe
@@ -38,7 +55,7 @@ class Price(NamedTuple):
     """How long after its start the pipe can start the next instruction."""
     latency: float = 0.0
     """How long after that it is complete. For a set, how long the signal travels."""
-    copy: GmCopy | None = None
+    copy: Transfer | None = None
 
 
 _MESSAGES = (Routine.MESSAGE_SEND, Routine.MESSAGE_SERVE)
@@ -92,10 +109,21 @@ def _gm_copy(step: Step, work: GmCopy, speeds: Speeds) -> Price:
     footprint = work.footprint
     cycles = footprint.moved_bytes / (speeds.write_rate if work.writes else speeds.read_rate)
     cycles += footprint.bursts * speeds.burst_gap
-    if footprint.splits_blocks and step.route == (Space.GM, Space.L1):
-        cycles = max(cycles, footprint.nbytes / speeds.misaligned_l1_rate)
+    if footprint.shifted_bytes and step.route == (Space.GM, Space.L1):
+        slowdown = 1 / speeds.misaligned_l1_rate - 1 / speeds.read_rate
+        cycles += footprint.shifted_bytes * slowdown
+    transfer = Transfer(
+        footprint.moved_bytes,
+        footprint.units(speeds.fill_bytes),
+        footprint.requests,
+        max(footprint.requests, footprint.moved_bytes / speeds.request_bytes),
+        footprint.extra_lines and footprint.extra_lines * speeds.straddle_bytes,
+        work.writes,
+        work.bypasses_l2,
+        work.atomic,
+    )
     alone = _working(step, speeds, max(cycles, speeds.copy_interval), 0.0)
-    return alone._replace(action=Action.TRANSFER, copy=work)
+    return alone._replace(action=Action.TRANSFER, copy=transfer)
 
 
 def _vector(step: Step, work: VectorRepeats, speeds: Speeds) -> tuple[Step, Price]:

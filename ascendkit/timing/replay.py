@@ -11,12 +11,12 @@ from ascendkit.hardware.speeds import Speeds
 from ascendkit.hardware.units import PIPES_OF, CoreKind, Pipe
 from ascendkit.timing.fabric import Fabric
 from ascendkit.timing.lockstep import sharers
-from ascendkit.timing.prices import Action, Price
-from ascendkit.timing.shapes import GmCopy
+from ascendkit.timing.prices import Action, Price, Transfer
+from ascendkit.timing.result import Leftovers
 from ascendkit.timing.stream import Program, Stream
 
 Resume = Callable[[], object]
-_Cost = tuple[Action, int, float, float, float, GmCopy | None]
+_Cost = tuple[Action, int, float, float, float, Transfer | None]
 """The fields of a `Price`."""
 
 _UNSET = -1.0
@@ -48,8 +48,16 @@ class Lane:
 class Replay:
     """Runs a stream at given prices."""
 
-    def __init__(self, stream: Stream, prices: list[Price], speeds: Speeds, profile: bool) -> None:
-        self.fabric = Fabric(stream.part, speeds, stream.gm_bytes)
+    def __init__(
+        self,
+        stream: Stream,
+        prices: list[Price],
+        speeds: Speeds,
+        profile: bool,
+        leftovers: Leftovers,
+    ) -> None:
+        self.fabric = Fabric(stream.part, speeds, stream.gm_bytes, leftovers)
+        self.prologue = speeds.core_start + len(stream.programs) * speeds.start_per_core
         self.joins = list(stream.joins)
         """Once a join has been waited for, only the last of its sets."""
         self.starts: list[float] = []
@@ -63,7 +71,7 @@ class Replay:
         self._ready: list[Resume] = []
         self._ready_to_issue: list[Resume] = []
         """Kept until no pipe can move, so that instructions are issued in long runs."""
-        shared = sharers(stream)
+        shared = sharers(stream, speeds.vector_pairs_merge)
         mixed = len({program.core.kind for program in stream.programs}) > 1
         for program in stream.programs:
             core = program.core
@@ -73,7 +81,7 @@ class Replay:
             lanes = {pipe: Lane(pipe, length, profile) for pipe in PIPES_OF[core.kind]}
             for pipe, lane in lanes.items():
                 if pipe is Pipe.S:
-                    steps = self._issue(program, lanes, start + speeds.core_start)
+                    steps = self._issue(program, lanes, start + self.prologue)
                 else:
                     steps = self._execute(core.kind, lane, shared.get((core.slot, pipe), iter(())))
                 lane.resume = partial(next, steps, None)

@@ -61,9 +61,19 @@ class MemoryTotals(NamedTuple):
     """Reads that L2 had to fetch. Reads that bypass it are neither hits nor misses."""
     hbm_read_bytes: int = 0
     hbm_write_bytes: int = 0
-    """Writes that bypassed L2 or were evicted from it before the launch ended."""
+    """Writes that bypassed L2, and those of this launch or an earlier one that it evicted."""
     contention_cycles: float = 0.0
     """What copies lost, over all cores, to other cores that used the same lines."""
+
+
+class Leftovers(NamedTuple):
+    """What a launch leaves in L2. A later one that needs the room pays for the write-backs."""
+
+    clean_bytes: int = 0
+    dirty_bytes: int = 0
+
+
+EMPTY_L2 = Leftovers()
 
 
 @dataclass(frozen=True)
@@ -102,6 +112,9 @@ class Timing:
     memory: MemoryTotals
     timeline: Timeline | None = None
     """Present when the launch was profiled."""
+    prologue: float = 0.0
+    """From each core's start to its first instruction. It counts as busy time of S."""
+    leftovers: Leftovers = EMPTY_L2
 
     @property
     def time_us(self) -> float:

@@ -7,6 +7,7 @@ from typing import Literal
 
 from ascendkit.hardware.sizes import ceil_div
 from benchmarks.calibration.kernels.banks import PlacedAdds
+from benchmarks.calibration.kernels.decoding import Decoding
 from benchmarks.calibration.kernels.design import Design
 from benchmarks.calibration.kernels.gemm import Gemm
 from benchmarks.calibration.kernels.matmul_api import IbShareSample, Matmul
@@ -20,28 +21,27 @@ _ARCHITECTURE = {A2: "2201", A950: "3510"}
 _CUBES = {A2: 24, A950: 32}
 SIZE = 8192
 
-Family = Literal["add", "copy", "bank", "matmul", "fused"]
-
 
 @dataclass(frozen=True)
 class Case:
     name: str
-    family: Family
     part: str
     about: str
-    design: Design | IbShareSample
-    series: str
-    """Cases of one series do the same job, so any two of them are a before and an after."""
+    design: Design | IbShareSample | Decoding
+    job: str
+    """Cases with one job give the same result, so any two of them are a before and an after."""
     scale: int = 1
     """How many times more work the published kernel does."""
+    l2_scale: int = 1
+    """L2 shrinks with an operand that is read many times, so that it fits no better."""
 
 
 def _adds(part: str) -> Iterator[Case]:
-    series, cores = f"add-{_ARCHITECTURE[part]}", 2 * _CUBES[part]
+    job, cores = f"add-{_ARCHITECTURE[part]}", 2 * _CUBES[part]
     tile, slot = (16384, 16384) if part == A2 else (21760, 21840)
 
     def case(label: str, about: str, design: Add) -> Case:
-        return Case(f"{series}-{label}", "add", part, about, design, series, SIZE // design.rows)
+        return Case(f"{job}-{label}", part, about, design, job, SIZE // design.rows)
 
     yield case("c0", "1 core, Scalar unit", Add(1, 2, 4096, slot, unit="scalar"))
     yield case("c1", "1 core", Add(1, 256, 4096, slot))
@@ -64,14 +64,14 @@ def _copies(part: str, into: Literal["UB", "L1"]) -> Iterator[Case]:
         columns = side - ("unaligned" in about)
         design = ReadOwnRows(cores, into, tile, (side // scale, columns), **reuse)
         about = f"into {into}, {tile[0]}×{tile[1]}{about}"
-        series = f"{prefix}, {'reused' if reuse else 'once'}"
-        return Case(f"{prefix}-s{number}", "copy", part, about, design, series, scale)
+        job = f"{prefix}, {'reused' if reuse else 'once'}"
+        return Case(f"{prefix}-s{number}", part, about, design, job, scale)
 
     def shared(number: int, height: int, rotated: bool) -> Case:
         shape = (cores * height, 512)
         design = ReadEverything(cores, into, (height, 64), shape, cores // 4, rotated)
         about = f"into {into}, all read everything, {'rotated' if rotated else 'in step'}"
-        return Case(f"{prefix}-s{number}", "copy", part, about, design, f"{prefix}, shared", 4)
+        return Case(f"{prefix}-s{number}", part, about, design, f"{prefix}, shared", 4)
 
     if into == "UB":
         yield own(1, "", (1, 64), scale=32)
@@ -100,13 +100,13 @@ def _banks() -> Iterator[Case]:
         "in place, x broadcast by repeat": PlacedAdds(0x10100, 0x10100, (0, 8)),
     }
     for number, (about, design) in enumerate(placings.items(), 1):
-        yield Case(f"bank-2201-s{number}", "bank", A2, f"Add, {about}", design, "bank-2201")
+        yield Case(f"bank-2201-s{number}", A2, f"Add, {about}", design, "bank-2201")
     for part, architecture in _ARCHITECTURE.items():
-        series, cores = f"nd2nz-{architecture}", 2 * _CUBES[part]
+        job, cores = f"nd2nz-{architecture}", 2 * _CUBES[part]
         for number, stride in enumerate((144, 145), 1):
             layout = NdToNz(cores, stride, shift=256 * (part == A950 and stride == 145))
             about = f"ND to NZ in UB, stride {stride}"
-            yield Case(f"{series}-s{number}", "bank", part, about, layout, series)
+            yield Case(f"{job}-s{number}", part, about, layout, job)
 
 
 _SHORTER = 4
@@ -128,20 +128,20 @@ def _gemms(part: str) -> Iterator[Case]:
     halved = replace(gemm, passes=2, share=(gemm.share[0] // 2, gemm.share[1]))
     wide = replace(gemm, wide_result=True)
     basic, fused = f"mmb-{architecture}", f"mmgelu-{architecture}"
-    yield Case(f"{basic}-s1", "matmul", part, "basic API", gemm, basic, _SHORTER)
-    yield Case(f"{basic}-s2", "matmul", part, "basic API, two passes", halved, basic, _SHORTER)
-    yield Case(f"mmf32-{architecture}", "fused", part, "the product alone", wide, fused, _SHORTER)
+    yield Case(f"{basic}-s1", part, "basic API", gemm, basic, _SHORTER)
+    yield Case(f"{basic}-s2", part, "basic API, two passes", halved, basic, _SHORTER)
+    yield Case(f"mmf32-{architecture}", part, "the product alone", wide, fused, _SHORTER)
     routes: list[Literal["GM", "UB"]] = ["GM"] if part == A2 else ["GM", "UB"]
     for route in routes:
         about, design = f"product and GELU through {route}", replace(wide, gelu_through=route)
-        yield Case(f"{fused}-{route.lower()}", "fused", part, about, design, fused, _SHORTER)
+        yield Case(f"{fused}-{route.lower()}", part, about, design, fused, _SHORTER)
     name = "gelu-2201" if part == A2 else "gelu-3510-c0"
-    yield Case(name, "fused", part, "GELU alone", Gelu(2 * _CUBES[part]), name)
+    yield Case(name, part, "GELU alone", Gelu(2 * _CUBES[part]), name)
 
 
 def _matmul_steps(part: str) -> Iterator[Case]:
     """The nine steps by which the vendor tunes the product at 8192³."""
-    series, gemm = f"mm-{_ARCHITECTURE[part]}", _large_gemm(part)
+    job, gemm = f"mm-{_ARCHITECTURE[part]}", _large_gemm(part)
     (height, width), step = gemm.share, gemm.steps[0]
     norm = Matmul(
         cores=gemm.cores,
@@ -170,7 +170,8 @@ def _matmul_steps(part: str) -> Iterator[Case]:
     }
     for number, (about, design) in enumerate(designs.items()):
         scale = SIZE**3 // prod(design.shape)
-        yield Case(f"{series}-c{number}", "matmul", part, about, design, series, scale)
+        l2_scale = SIZE**2 // prod(design.shape[1:])
+        yield Case(f"{job}-c{number}", part, about, design, job, scale, l2_scale)
 
 
 def _studies() -> Iterator[Case]:
@@ -178,7 +179,7 @@ def _studies() -> Iterator[Case]:
     be float32 as in the samples that they link to."""
 
     def case(name: str, about: str, design: Matmul | IbShareSample, part: str = A2) -> Case:
-        return Case(name, "matmul", part, about, design, name.rsplit("-", 1)[0])
+        return Case(name, part, about, design, name.rsplit("-", 1)[0])
 
     wide = Matmul(
         cores=24,
@@ -207,9 +208,16 @@ def _studies() -> Iterator[Case]:
     yield case("ibshare-ab-1", "128×256×384, A and B shared", IbShareSample(share=True))
 
 
+def _decoding() -> Iterator[Case]:
+    batch = Decoding((20, 6144, 16384), "float16", 256)
+    yield Case("catlass-tile-4", A2_20_CORES, "20×6144×16384", batch, "decoding, 20")
+    row = Decoding((1, 768, 5120), "float32", 128, transposed_b=True)
+    yield Case("catlass-tile-6", A2, "1×768×5120 on 6 cores", row, "decoding, 1")
+
+
 def all_cases() -> list[Case]:
     """The rebuilt rows, in their published order."""
-    cases = [*_banks(), *_studies()]
+    cases = [*_banks(), *_studies(), *_decoding()]
     for part in _ARCHITECTURE:
         cases += [*_adds(part), *_copies(part, "UB"), *_copies(part, "L1")]
         cases += [*_matmul_steps(part), *_gemms(part)]

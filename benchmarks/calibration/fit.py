@@ -1,162 +1,166 @@
-"""Fits the constants marked `fitted` to the rows that are not held out.
+"""Fits the constants marked `fitted` to the published rows.
 
-    python -m benchmarks.calibration.fit 910B1 --cache build/streams --write
+    python -m benchmarks.calibration.fit --cache build/streams --write
 
-It starts from the present values and takes Gauss-Newton steps on the logarithms. A row's
-headline figure has full weight. Its other figures, such as pipe times, have less, and a gross
-miss in them counts for little, since the device's counters include stalls that ours do not.
+It takes Gauss-Newton steps on the logarithms, inside each constant's range. A row's headline
+figure has full weight. Its other figures, such as pipe times, have less, since the device's
+counters include stalls that ours do not. A gross miss counts for less than its square.
 """
 
 import argparse
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, cast
 
 import numpy as np
-from numpy.typing import NDArray
+from rich.console import Console
+from rich.progress import track
+from scipy.optimize import lsq_linear
 
 from ascendkit.hardware import speeds as speeds_module
-from ascendkit.hardware.constants import fitted
-from ascendkit.hardware.parts import Part, find_part
-from ascendkit.hardware.routines import Routine
-from ascendkit.hardware.speeds import Speeds, speeds_of
-from ascendkit.timing.stream import Stream
-from benchmarks.calibration.cases import Case, all_cases
-from benchmarks.calibration.constants import constants_of
-from benchmarks.calibration.measure import figures, record
+from benchmarks.calibration.cases import all_cases
+from benchmarks.calibration.constants import RANGES, Key, present_values
+from benchmarks.calibration.measure import record
 from benchmarks.calibration.published import published_rows
+from benchmarks.calibration.samples import Sample, Vector
 
-Vector = NDArray[np.float64]
-
-_PROBE = 0.1
-_LONGEST_STEP = 0.5
-_SECONDARY_WEIGHT = 0.3
+KEYS = list(present_values())
+_LOW, _HIGH = np.log([RANGES[name] for _, name in KEYS]).T
+_MIDDLE = (_LOW + _HIGH) / 2
+_PULL = 0.03 / (_HIGH - _MIDDLE)
+"""A constant at the end of its range costs as much as a row that is 3% out."""
+_PROBE = 0.08
+_NEGLIGIBLE = 0.02
+"""A row is not replayed until one of its constants has changed by this much."""
+_SECONDARY_WEIGHT = 0.2
 _GROSS_MISS = 0.15
-_INERTIA = 0.03
-"""The error that changing a constant by a factor of e must save. It holds still the constants
-that no row determines."""
 
 
-@dataclass
-class Sample:
-    case: Case
-    stream: Stream
-    published: dict[str, float]
+def _values(logs: Vector) -> dict[Key, float]:
+    return dict(zip(KEYS, np.exp(logs).tolist(), strict=True))
 
-    def errors(self, speeds: Speeds) -> Vector:
-        modelled = figures(self.case, self.stream, speeds)
-        return np.log([modelled[name] / value for name, value in self.published.items()])
+
+def _present() -> Vector:
+    return np.log(list(present_values().values()))
+
+
+@dataclass(frozen=True)
+class Tangent:
+    """A sample's errors at one point, and their slopes there."""
+
+    sample: Sample
+    point: Vector
+    errors: Vector
+    slopes: Vector
+
+    @classmethod
+    def measure(cls, sample: Sample, point: Vector | None = None) -> "Tangent":
+        point = _present() if point is None else point
+        errors = sample.errors(_values(point))
+        slopes = np.zeros((errors.size, len(KEYS)))
+        for place, key in enumerate(KEYS):
+            if key in sample.used:
+                probe = np.zeros(len(KEYS))
+                probe[place] = _PROBE if point[place] < _MIDDLE[place] else -_PROBE
+                slopes[:, place] = (sample.errors(_values(point + probe)) - errors) / probe[place]
+        return cls(sample, point, errors, slopes)
 
     @property
-    def weights(self) -> list[float]:
-        return [1.0] + [_SECONDARY_WEIGHT] * (len(self.published) - 1)
+    def weights(self) -> Vector:
+        return np.array([1.0] + [_SECONDARY_WEIGHT] * (self.errors.size - 1))
 
-    def constants_used(self, speeds: Speeds) -> set[str]:
-        used: set[str] = set()
+    def at(self, point: Vector) -> Vector:
+        return self.errors + self.slopes @ (point - self.point)
 
-        class Watched:
-            def __getattr__(self, name: str) -> Any:
-                used.add(name)
-                return self if name == "routines" else getattr(speeds, name)
-
-            def __getitem__(self, routine: Routine) -> float:
-                used.add(routine.name)
-                return speeds.routines[routine]
-
-        figures(self.case, self.stream, cast(Speeds, Watched()))
-        return used
-
-
-def cases_to_fit(part: str | Part) -> list[Case]:
-    rows, architecture = published_rows(), find_part(part).architecture
-    return [
-        case
-        for case in all_cases()
-        if not rows[case.name].held_out and find_part(case.part).architecture is architecture
-    ]
+    def moved_to(self, point: Vector) -> "Tangent":
+        """Replay at `point`, and correct the slopes by the surprise (Broyden's update)."""
+        step = (point - self.point) * [key in self.sample.used for key in KEYS]
+        if np.abs(step).max() < _NEGLIGIBLE:
+            return self
+        errors = self.sample.errors(_values(point))
+        # The constants that matter already take most of the blame.
+        blame = step * (np.abs(self.slopes) + 0.02)
+        surprise = (errors - self.at(point)) / (blame @ step)
+        return Tangent(self.sample, point, errors, self.slopes + surprise[:, None] * blame)
 
 
-def _sample(case: Case, cache: Path | None) -> Sample:
-    stream = record(case, cache)
-    modelled = figures(case, stream, speeds_of(stream.part))
-    published = published_rows()[case.name].figures
-    return Sample(case, stream, {name: published[name] for name in published if modelled.get(name)})
+def _loss(tangents: Sequence[Tangent], point: Vector) -> float:
+    misses = sum(t.weights**2 @ np.log1p((t.at(point) / _GROSS_MISS) ** 2) for t in tangents)
+    return float(_GROSS_MISS**2 * misses + np.sum((_PULL * (point - _MIDDLE)) ** 2))
 
 
-def _with(speeds: Speeds, values: dict[str, float]) -> Speeds:
-    changes: dict[str, Any] = {name: fitted(value) for name, value in values.items()}
-    routines = {r: changes.pop(r.name, cycles) for r, cycles in speeds.routines.items()}
-    return replace(speeds, routines=routines, **changes)
+def _step(tangents: Sequence[Tangent], point: Vector, reach: float) -> Vector:
+    """The best point within `reach`, if the tangents held that far."""
+    slopes = np.vstack([t.slopes for t in tangents])
+    errors = np.concatenate([t.at(point) for t in tangents])
+    weights = np.concatenate([t.weights for t in tangents])
+    bounds = np.maximum(_LOW - point, -reach), np.minimum(_HIGH - point, reach)
+    step = np.zeros(len(KEYS))
+    for _ in range(4):
+        trust = weights / np.hypot(1, (errors + slopes @ step) / _GROSS_MISS)
+        matrix = np.vstack([slopes * trust[:, None], np.diag(_PULL)])
+        wanted = np.concatenate([-errors * trust, _PULL * (_MIDDLE - point)])
+        step = lsq_linear(matrix, wanted, bounds, method="bvls").x
+    return point + step
 
 
-def fit(speeds: Speeds, samples: list[Sample], steps: int, only: str = "") -> dict[str, float]:
-    start = {
-        name: constant
-        for name, constant in constants_of(speeds).items()
-        if constant.origin == "fitted" and re.search(only, name)
-    }
-    names, logs = list(start), np.log(list(start.values()))
-
-    def at(shift: Vector) -> Speeds:
-        return _with(speeds, dict(zip(names, np.exp(logs + shift).tolist(), strict=True)))
-
-    # Replays are slow, so the slopes are measured once and serve for every step.
-    blocks = []
-    for sample in samples:
-        here, used = sample.errors(speeds), sample.constants_used(speeds)
-        slopes = [
-            (sample.errors(at(probe)) - here) / _PROBE if name in used else 0 * here
-            for name, probe in zip(names, _PROBE * np.eye(len(names)), strict=True)
-        ]
-        blocks.append(np.transpose(slopes))
-    jacobian = np.vstack(blocks)
-    weights = np.concatenate([sample.weights for sample in samples])
-
-    shift = best = np.zeros(len(names))
-    least, damping = np.inf, 1.0
-    for _ in range(steps + 1):
-        errors = np.concatenate([sample.errors(at(shift)) for sample in samples])
-        excess = np.where(weights < 1, 1 + (errors / _GROSS_MISS) ** 2, 1)
-        squares = np.where(weights < 1, _GROSS_MISS**2 * np.log(excess), errors**2)
-        loss = weights**2 @ squares + _INERTIA**2 * (shift @ shift)
-        print(f"loss {loss:.5f}", flush=True)
-        if loss < least:
-            least, best = loss, shift
-            trust = weights / np.sqrt(excess)
-            matrix = np.vstack([jacobian * trust[:, None], _INERTIA * np.eye(len(names))])
-            wanted = -np.concatenate([errors * trust, _INERTIA * shift])
-            step = np.linalg.lstsq(matrix, wanted, rcond=None)[0]
+def fit(tangents: Sequence[Tangent], steps: int, reach: float = 0.5) -> dict[Key, float]:
+    """The constants that suit these rows best, sought from where the tangents were measured."""
+    best = tangents[0].point
+    # Nothing of the starting point survives in a constant that no row reads.
+    unread = np.array([all(key not in t.sample.used for t in tangents) for key in KEYS])
+    best = np.where(unread, _MIDDLE, best)
+    least = _loss(tangents, best)
+    for _ in range(steps):
+        point = _step(tangents, best, reach)
+        if np.abs(point - best).max() < _NEGLIGIBLE:
+            break
+        moved = [tangent.moved_to(point) for tangent in tangents]
+        if (loss := _loss(moved, point)) < least:
+            best, least, tangents = point, loss, moved
         else:
-            damping /= 2
-        shift = best + damping * step * min(1.0, _LONGEST_STEP / np.abs(step).max())
-    return dict(zip(names, np.exp(logs + best).tolist(), strict=True))
+            pairs = zip(tangents, moved, strict=True)
+            tangents = [
+                Tangent(old.sample, old.point, old.errors, new.slopes) for old, new in pairs
+            ]
+            reach *= 0.6
+    return _values(best)
 
 
-def _write(architecture: str, values: dict[str, float]) -> None:
+def fit_without(series: str, tangents: Sequence[Tangent]) -> dict[Key, float]:
+    """The constants that the other series lead to. Long steps let each one cross its range."""
+    return fit([t for t in tangents if t.sample.row.series != series], steps=6, reach=1.0)
+
+
+def measure_rows(cache: Path | None) -> list[Tangent]:
+    rows = published_rows()
+    cases = track(all_cases(), "Measuring slopes", console=Console(stderr=True))
+    return [Tangent.measure(Sample(case, rows[case.name], record(case, cache))) for case in cases]
+
+
+def _write(values: dict[Key, float]) -> None:
     path = Path(speeds_module.__file__)
-    before, heading, rest = path.read_text("utf-8").partition(f"\nSPEEDS_{architecture} = ")
-    for name, value in values.items():
+    text = path.read_text("utf-8")
+    for (architecture, name), value in values.items():
+        before, heading, rest = text.partition(f"\nSPEEDS_{architecture} = ")
         rounded = float(f"{value:.3g}")
         rest = re.sub(rf"(\b{name}(=|: )fitted\()[^)]*", rf"\g<1>{rounded:g}", rest, count=1)
-    path.write_text(before + heading + rest, "utf-8")
+        text = before + heading + rest
+    path.write_text(text, "utf-8")
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description="Fit one architecture's constants.")
-    parser.add_argument("part", type=find_part, help="any part of the architecture")
-    parser.add_argument("--steps", type=int, default=5)
-    parser.add_argument("--only", default="", metavar="REGEX", help="fit just these constants")
+    parser = argparse.ArgumentParser(description="Fit the constants of both architectures.")
+    parser.add_argument("--steps", type=int, default=6)
     parser.add_argument("--cache", type=Path, help="a folder in which to keep recorded streams")
     parser.add_argument("--write", action="store_true", help="update hardware/speeds.py")
     options = parser.parse_args()
-    speeds = speeds_of(options.part)
-    samples = [_sample(case, options.cache) for case in cases_to_fit(options.part)]
-    values = fit(speeds, samples, options.steps, options.only)
-    for name, value in values.items():
-        print(f"{name:24}{constants_of(speeds)[name]:10.4g} -> {value:.4g}")
+    values = fit(measure_rows(options.cache), options.steps)
+    for key, before in present_values().items():
+        print(f"{key[0]} {key[1]:24}{before:10.4g} -> {values[key]:.4g}")
     if options.write:
-        _write(options.part.architecture.name, values)
+        _write(values)
 
 
 if __name__ == "__main__":

@@ -50,23 +50,25 @@ def record(case: Case, cache: Path | None = None) -> Stream:
     name = sha256(repr((case.part, case.design)).encode()).hexdigest()[:16]
     if cache is not None and (cache / name).exists():
         stream: Stream = pickle.loads((cache / name).read_bytes())
-        return stream
-    with _Recorder(case.part) as device:
-        case.design.launch(*case.design.arrays())
-    if cache is not None:
-        cache.mkdir(parents=True, exist_ok=True)
-        (cache / name).write_bytes(pickle.dumps(device.stream))
-    return device.stream
+    else:
+        with _Recorder(case.part) as device:
+            case.design.launch(*case.design.arrays())
+        stream = device.stream
+        if cache is not None:
+            cache.mkdir(parents=True, exist_ok=True)
+            (cache / name).write_bytes(pickle.dumps(stream))
+    stream.part = replace(stream.part, l2_bytes=stream.part.l2_bytes // case.l2_scale)
+    return stream
 
 
-def figures(case: Case, stream: Stream, speeds: Speeds) -> dict[str, float]:
+def figures(stream: Stream, speeds: Speeds, scale: int = 1) -> dict[str, float]:
     """Modelled figures under their published names, scaled up to the published size."""
     timing = time_stream(stream, speeds)
 
     def scaled(cycles: float, once: float = 0.0) -> float:
-        return (once + (cycles - once) * case.scale) / timing.clock_mhz
+        return (once + (cycles - once) * scale) / timing.clock_mhz
 
-    prologue = speeds.core_start
+    prologue = timing.prologue
     result = {"task_us": scaled(timing.cycles, timing.cores[-1].start + prologue)}
     for kind in CoreKind:
         if spans := [core.end - core.start for core in timing.cores if core.core.kind is kind]:

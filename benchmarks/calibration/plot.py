@@ -48,8 +48,8 @@ class _Panel(NamedTuple):
         return shapes
 
 
-def _dot(x: float, y: float, held_out: bool, title: str) -> str:
-    paint = f'fill="{svg.ORANGE}"' if held_out else f'fill="none" stroke="{svg.BLUE}"'
+def _dot(x: float, y: float, left_out: bool, title: str) -> str:
+    paint = f'fill="{svg.ORANGE}"' if left_out else f'fill="none" stroke="{svg.BLUE}"'
     return f'<circle cx="{x}" cy="{y}" r="3" {paint}><title>{title}</title></circle>'
 
 
@@ -60,13 +60,16 @@ def draw(results: Sequence[Result]) -> None:
         "Error", {_up(error): f"{error:+.0%}" if error else "0" for error in _ERRORS}
     )
     shapes += [times.line((0, 0), (1, 1), 0.8), errors.line((0, 0.5), (1, 0.5), 0.8)]
-    for result in sorted(results, key=lambda result: result.held_out):
-        across, title = _along(result.published_us), f"{result.case.name}: {result.error:+.1%}"
-        for panel, up in ((times, _along(result.modelled_us)), (errors, _up(result.error))):
-            shapes.append(_dot(*panel.at(across, up), result.held_out, title))
-        if abs(result.error) > _ERRORS[-1]:
-            x, y = errors.at(across, _up(result.error))
-            shapes.append(svg.text(x + 6, y + 12, f"{result.error:+.0%}, off the scale"))
-    for x, held_out, label in ((560, True, "Held out"), (650, False, "Fitted")):
-        shapes += [_dot(x, _TOP - 14, held_out, label), svg.text(x + 8, _TOP - 10, label)]
+    for left_out in (False, True):
+        for result in results:
+            time_us = result.unfitted_us if left_out else result.modelled_us
+            across, error = _along(result.published_us), time_us / result.published_us - 1
+            title = f"{result.case.name}: {error:+.1%}"
+            for panel, up in ((times, _along(time_us)), (errors, _up(error))):
+                shapes.append(_dot(*panel.at(across, up), left_out, title))
+            if abs(error) > _ERRORS[-1]:
+                x, y = errors.at(across, _up(error))
+                shapes.append(svg.text(x + 6, y + (12 if error > 0 else -4), f"{error:+.0%}"))
+    for x, left_out, label in ((560, True, "Left out"), (650, False, "Fitted")):
+        shapes += [_dot(x, _TOP - 14, left_out, label), svg.text(x + 8, _TOP - 10, label)]
     svg.save("model_accuracy.svg", "Modelled against published time", 730, 380, shapes)

@@ -1,29 +1,35 @@
-"""Sets each rebuilt row's modelled figure beside the published one."""
+"""Sets each rebuilt row's modelled figures beside the published one."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from itertools import combinations
-from pathlib import Path
 from typing import NamedTuple
 
-from ascendkit.hardware.speeds import speeds_of
 from benchmarks.calibration.cases import Case
-from benchmarks.calibration.measure import TICKS, TICKS_PER_US, figures, record
-from benchmarks.calibration.published import Row
+from benchmarks.calibration.constants import Key
+from benchmarks.calibration.measure import TICKS, TICKS_PER_US
+from benchmarks.calibration.samples import Sample
 
 CLEAR_DIFFERENCE = 1.1
 
 
 class Result(NamedTuple):
     case: Case
-    held_out: bool
+    series: str
     figure: str
     """The row's headline: the task's time if that was published, else its first figure."""
     published_us: float
     modelled_us: float
+    """With the constants that the package has."""
+    unfitted_us: float
+    """With those of a fit that left the row's series out."""
 
     @property
     def error(self) -> float:
         return self.modelled_us / self.published_us - 1
+
+    @property
+    def unfitted_error(self) -> float:
+        return self.unfitted_us / self.published_us - 1
 
 
 class Pair(NamedTuple):
@@ -34,23 +40,23 @@ class Pair(NamedTuple):
 
     @property
     def in_order(self) -> bool:
-        return self.faster.modelled_us < self.slower.modelled_us
+        return self.faster.unfitted_us < self.slower.unfitted_us
 
 
-def evaluate(case: Case, row: Row, cache: Path | None = None) -> Result:
-    stream = record(case, cache)
-    figure, published = next(iter(row.figures.items()))
-    modelled = figures(case, stream, speeds_of(stream.part))[figure]
+def evaluate(sample: Sample, unfitted: Mapping[Key, float]) -> Result:
+    """`unfitted` has the constants that were found without this sample's series."""
+    figure, published = next(iter(sample.row.figures.items()))
+    times = published, sample.modelled[figure], sample.figures(unfitted)[figure]
     unit = TICKS_PER_US if figure == TICKS else 1
-    return Result(case, row.held_out, figure, published / unit, modelled / unit)
+    return Result(sample.case, sample.row.series, figure, *(time / unit for time in times))
 
 
 def clear_pairs(results: Sequence[Result]) -> list[Pair]:
-    """Every two rows of one series whose published figures differ by more than 10%."""
+    """Every two rows of one job whose published figures differ by more than 10%."""
     by_time = sorted(results, key=lambda result: result.published_us)
     return [
         Pair(faster, slower)
         for faster, slower in combinations(by_time, 2)
-        if (faster.case.series, faster.figure) == (slower.case.series, slower.figure)
+        if (faster.case.job, faster.figure) == (slower.case.job, slower.figure)
         and slower.published_us > CLEAR_DIFFERENCE * faster.published_us
     ]

@@ -1,14 +1,12 @@
 """The results as Markdown, and their places in the page on the model's accuracy."""
 
 from collections.abc import Sequence
-from pathlib import Path
+from pathlib import Path, PurePosixPath
 from statistics import median
-from typing import get_args
 
 from ascendkit.hardware.constants import Constant
 from ascendkit.hardware.speeds import SPEEDS_2201, SPEEDS_3510
-from benchmarks.calibration.cases import Family
-from benchmarks.calibration.constants import constants_of
+from benchmarks.calibration.constants import RANGES, constants_of
 from benchmarks.calibration.measure import TICKS
 from benchmarks.calibration.results import Result, clear_pairs
 from benchmarks.pages import markdown_table
@@ -24,19 +22,27 @@ _FIGURES = {
 }
 
 
+def _name_of(result: Result) -> str:
+    """A series goes by its sample's folder, or else by the stem of its rows' names."""
+    page = PurePosixPath(result.series)
+    if page.name == "README.md":
+        return f"`{page.parent.name}`"
+    return f"`{result.case.name.rsplit('-', 1)[0]}`"
+
+
 def summary(results: Sequence[Result]) -> str:
-    held_out = [result for result in results if result.held_out]
-    groups = {"**Held out**": held_out}
-    for family in get_args(Family):
-        groups[f"Held out, {family}"] = [r for r in held_out if r.case.family == family]
-    groups["Fitted"] = [result for result in results if not result.held_out]
+    groups = {"**All**": list(results)}
+    for result in results:
+        groups.setdefault(_name_of(result), []).append(result)
     rows = []
     for name, group in groups.items():
-        if errors := [abs(result.error) for result in group]:
-            within = sum(error <= TOLERANCE for error in errors)
-            rows.append((name, len(errors), f"{median(errors):.1%}", within, f"{max(errors):.1%}"))
-    heading = ("Rows", "Count", "Median error", f"Within {TOLERANCE:.0%}", "Worst")
-    return markdown_table(heading, "<>>>>", rows)
+        errors = [abs(result.unfitted_error) for result in group]
+        within = sum(error <= TOLERANCE for error in errors)
+        fitted = median(abs(result.error) for result in group)
+        figures = f"{median(errors):.1%}", within, f"{max(errors):.1%}", f"{fitted:.1%}"
+        rows.append((name, len(errors), *figures))
+    heading = ("Left out", "Rows", "Median error", f"Within {TOLERANCE:.0%}", "Worst")
+    return markdown_table((*heading, "Median once fitted"), "<>>>>>", rows)
 
 
 def orders(results: Sequence[Result]) -> str:
@@ -51,7 +57,7 @@ def orders(results: Sequence[Result]) -> str:
             f"`{faster.case.name}`",
             f"`{slower.case.name}`",
             f"{slower.published_us / faster.published_us:.3f}",
-            f"{slower.modelled_us / faster.modelled_us:.3f}",
+            f"{slower.unfitted_us / faster.unfitted_us:.3f}",
         )
         for faster, slower in wrong
     ]
@@ -65,25 +71,33 @@ def row_of(result: Result) -> tuple[str, ...]:
         f"`{case.name}`",
         case.about + _FIGURES[result.figure],
         f"1/{case.scale}" if case.scale > 1 else "",
-        "held out" if result.held_out else "fitted",
         f"{result.published_us:,.1f}",
         f"{result.modelled_us:,.1f}",
         f"{result.error:+.1%}",
+        f"{result.unfitted_error:+.1%}",
     )
 
 
 def every_row(results: Sequence[Result]) -> str:
-    heading = ("Row", "Kernel", "Scale", "Use", "Published µs", "Modelled µs", "Error")
-    return markdown_table(heading, "<<><>>>", map(row_of, results))
+    heading = ("Row", "Kernel", "Scale", "Published µs", "Modelled µs", "Error", "Left out")
+    return markdown_table(heading, "<<>>>>>", map(row_of, results))
 
 
 def constants() -> str:
     def cell(constant: Constant) -> str:
         return f"{constant:g}, {constant.origin}"
 
+    def limits(name: str) -> str:
+        return "{:g} to {:g}".format(*RANGES[name]) if name in RANGES else ""
+
     newer = constants_of(SPEEDS_3510)
     rows = [
-        (f"`{name}`", cell(constant), cell(newer[name]))
+        (
+            f"`{name}`",
+            cell(constant),
+            "as on 2201" if newer[name] is constant else cell(newer[name]),
+            limits(name),
+        )
         for name, constant in constants_of(SPEEDS_2201).items()
     ]
-    return markdown_table(("Constant", "2201", "3510"), "<<<", rows)
+    return markdown_table(("Constant", "2201", "3510", "Range"), "<<<<", rows)

@@ -20,6 +20,7 @@ ROUND = {
     "read_rate": 128,
     "write_rate": 64,
     "misaligned_l1_rate": 16,
+    "request_bytes": 512,
     "cube_requests": 1e12,
     "vector_requests": 1e12,
     "l2_usable_share": 1,

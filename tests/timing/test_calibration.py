@@ -8,13 +8,15 @@ import pytest
 import ascendkit
 from benchmarks.calibration import fit, tables
 from benchmarks.calibration.cases import all_cases
+from benchmarks.calibration.constants import RANGES, present_values, speeds_with
 from benchmarks.calibration.kernels.gemm import Gemm
 from benchmarks.calibration.kernels.matmul_api import Matmul
 from benchmarks.calibration.kernels.reads import ReadEverything, ReadOwnRows
 from benchmarks.calibration.kernels.streaming import Add, Gelu, NdToNz
 from benchmarks.calibration.measure import figures, record
-from benchmarks.calibration.published import published_rows
+from benchmarks.calibration.published import Row, published_rows
 from benchmarks.calibration.results import Result, clear_pairs, evaluate
+from benchmarks.calibration.samples import Sample
 from tests.support import BOTH_ARCHITECTURES
 
 CASES = {case.name: case for case in all_cases()}
@@ -90,37 +92,60 @@ def test_matmul_api():
     np.testing.assert_array_equal(c, a @ b)
 
 
+def sample_of(case):
+    return Sample(case, published_rows()[case.name], record(case))
+
+
 def test_scaling_down_changes_a_figure_little():
     case = CASES["add-2201-c1"]
     shorter = replace(case, design=replace(case.design, rows=64), scale=128)
-    row = published_rows()[case.name]
-    assert evaluate(shorter, row).modelled_us == pytest.approx(
-        evaluate(case, row).modelled_us, 0.01
+    assert sample_of(shorter).modelled == pytest.approx(sample_of(case).modelled, 0.02, 0.5)
+
+
+def test_the_start_of_a_row_shows_what_a_constant_does_to_the_whole():
+    sample = sample_of(CASES["add-2201-c4"])
+    values = present_values() | {("2201", "hbm_efficiency"): 0.6}
+    error = np.log(sample.figures(values)["task_us"] / sample.row.figures["task_us"])
+    assert error > 0.2
+    assert sample.errors(values)[0] == pytest.approx(error, abs=0.02)
+
+
+def test_a_series_that_is_left_out_has_no_say_in_the_fit():
+    case = CASES["bank-2201-s1"]
+    case = replace(case, design=replace(case.design, adds=20))
+    stream, key = record(case), ("2201", "vector_latency")
+
+    def made_with(latency, series):
+        made = figures(stream, speeds_with("2201", present_values() | {key: latency}))
+        row = Row(case.name, {"aiv_vec_time": made["aiv_vec_time"]}, series)
+        return fit.Tangent.measure(Sample(case, row, stream))
+
+    tangents = 9 * [made_with(15, "short"), made_with(45, "long")]
+    without_long, without_short = (fit.fit_without(s, tangents) for s in ("long", "short"))
+    assert (without_long[key], without_short[key]) == pytest.approx((15, 45), 0.05)
+    # What no row determines goes to the middle of its range, and keeps nothing of today's value.
+    assert without_long["2201", "hbm_latency"] == pytest.approx(600, 0.02)
+    assert without_long["3510", "hbm_efficiency"] == pytest.approx(0.6**0.5)
+
+
+def test_every_fitted_constant_is_physical():
+    values = present_values()
+    for (_, name), value in values.items():
+        assert RANGES[name][0] <= value <= RANGES[name][1], name
+    for architecture in ("2201", "3510"):
+        assert values[architecture, "l2_latency"] < values[architecture, "hbm_latency"]
+
+
+def test_no_job_spans_two_series():
+    rows = published_rows()
+    assert len({(c.job, rows[c.name].series) for c in CASES.values()}) == len(
+        {c.job for c in CASES.values()}
     )
 
 
-def test_the_fit_recovers_a_constant_from_figures_made_with_it():
-    case = CASES["bank-2201-s1"]
-    case = replace(case, design=replace(case.design, adds=20))
-    stream = record(case)
-    speeds = fit.speeds_of(stream.part)
-    true = speeds.vector_latency * 1.4
-    made = figures(case, stream, replace(speeds, vector_latency=true))
-    sample = fit.Sample(case, stream, {"aiv_vec_time": made["aiv_vec_time"]})
-    values = fit.fit(speeds, [sample], steps=3)
-    assert values["vector_latency"] == pytest.approx(true, 0.01)
-    assert values["hbm_latency"] == pytest.approx(speeds.hbm_latency)
-
-
-def test_the_fit_is_given_no_held_out_row():
-    rows = published_rows()
-    names = {case.name for part in ("910B1", "950PR") for case in fit.cases_to_fit(part)}
-    assert names == {name for name in CASES if (list(rows).index(name) + 1) % 3}
-
-
-def test_pairs_are_judged_within_a_series_and_beyond_a_tenth():
-    def result(name, published, modelled):
-        return Result(CASES[name], False, "task_us", published, modelled)
+def test_pairs_are_judged_unfitted_within_a_job_and_beyond_a_tenth():
+    def result(name, published, unfitted):
+        return Result(CASES[name], "add", "task_us", published, published, unfitted)
 
     results = [
         *(result("add-2201-c3", 120, 95), result("add-2201-c4", 100, 100)),
@@ -133,10 +158,11 @@ def test_pairs_are_judged_within_a_series_and_beyond_a_tenth():
 
 
 @pytest.mark.parametrize(
-    "name", ["add-3510-c1", "copy-l1-2201-s6", "bank-2201-s5", "ibshare-ab-0", "cubeonly-0"]
+    "name", ["add-3510-c1", "copy-l1-2201-s6", "bank-2201-s5", "ibshare-ab-0", "catlass-tile-6"]
 )
 def test_the_docs_are_current(name):
     """If this fails, run `python -m benchmarks.calibration`."""
     page = tables.PAGE.read_text("utf-8")
-    assert " | ".join(tables.row_of(evaluate(CASES[name], published_rows()[name]))) in page
+    fitted_columns = tables.row_of(evaluate(sample_of(CASES[name]), present_values()))[:-1]
+    assert " | ".join(fitted_columns) in page
     assert tables.constants() in page

@@ -2,15 +2,20 @@
 
 import random
 from collections import OrderedDict
+from dataclasses import replace
 
 import numpy as np
 import pytest
 
+import ascendkit
 from ascendkit import asc
+from ascendkit.hardware.parts import find_part
 from ascendkit.hardware.units import Space
 from ascendkit.machine.memory import Buffer, Memory, Region
 from ascendkit.timing.footprints import footprint_of
 from ascendkit.timing.l2 import L2Cache
+from ascendkit.timing.result import EMPTY_L2, Leftovers
+from examples.add.add import add
 from tests.timing.bench import KIB, core, cycles, hand_over, load, local, store, timed
 
 
@@ -101,12 +106,65 @@ def test_only_so_many_requests_are_in_flight():
     assert cycles(lambda x: load_rows(x, 128, 128, KIB), **settings) == 4 * 500
 
 
-@pytest.mark.parametrize(("pitch", "expected"), [(512, 16 * 4), (511, 16 * 512 / 16)])
-def test_rows_off_the_block_grid_reach_l1_slowly(pitch, expected):
+@pytest.mark.parametrize(("pitch", "expected"), [(512, 16 * 4), (504, 8 * 4 + 8 * 32 + 14)])
+def test_only_the_rows_off_the_block_grid_reach_l1_slowly(pitch, expected):
+    # 14 of the 16 rows also straddle a fifth sector.
     def kernel(x):
         asc.data_copy(local("A1"), x, asc.Nd2NzParams(1, 16, 256, 0, pitch, 16, 1, 0))
 
     assert cycles(kernel, kind="AIC_ONLY") == expected
+
+
+@pytest.mark.parametrize(("part", "fetched", "hit"), [("910B1", 512, 128), ("950PR", 256, 0)])
+def test_a_miss_brings_in_a_line_or_a_sector(part, fetched, hit):
+    memory = timed(lambda x: [load(x, 128, at) for at in (0, 128)], part=part).memory
+    assert (memory.hbm_read_bytes, memory.l2_hit_bytes) == (fetched, hit)
+
+
+def test_long_requests_take_more_of_the_buffer():
+    # 16 KiB may be in flight, so 32 KiB take two round trips.
+    settings = {"vector_requests": 64, "request_bytes": 256, "hbm_latency": 500}
+    assert cycles(lambda x: load(x, 32 * KIB), **settings) == 2 * 500
+
+
+def test_a_burst_that_straddles_a_line_costs_hbm_time_only_when_it_misses():
+    def kernel(x):
+        for _ in range(2):
+            load_rows(x, 16, 512, KIB, 256)
+
+    missing = 16 * (2 * 512 + 100) / 8
+    assert cycles(kernel, hbm=8, straddle_bytes=100) == missing + 16 * 4
+
+
+@pytest.mark.parametrize(("part", "turns"), [("910B1", 8), ("950PR", 4)])
+def test_two_vector_cores_take_one_turn_on_3510(part, turns):
+    timing = timed(lambda x: load_rows(x, 32, 128, KIB), cores=8, part=part, l2_line_turn=1)
+    assert timing.cycles == pytest.approx(turns * 32)
+
+
+def test_what_earlier_launches_left_dirty_is_written_back_once():
+    size, leftovers, written_back = 64 * KIB, EMPTY_L2, 0
+    for _ in range(10):
+        cache = L2Cache(4 * size, size, 512, leftovers)
+        for line in range(size // 512):
+            written_back += 512 * cache.access(line, range(1), writes=line % 2)[1]
+        leftovers = cache.leftovers()
+    assert leftovers == pytest.approx(Leftovers(2 * size, 2 * size), abs=1024)
+    assert written_back == pytest.approx(3 * size, abs=1024)
+
+
+@pytest.mark.parametrize("part", ["910B3", "950PR"])
+def test_a_run_of_launches_stays_under_the_peak_of_hbm(part):
+    chip = replace(find_part(part), l2_bytes=8 << 20)
+    x = np.empty(1 << 20, np.float32)
+    with ascendkit.Device(chip, check="off", timing_only=True) as device:
+        for _ in range(4):
+            add(x, x.copy())
+    moved = [launch.roofline.hbm_bytes for launch in device.launches]
+    # All that was read and written has crossed HBM, but for the last sum.
+    assert 11 * x.nbytes <= sum(moved) <= 12 * x.nbytes
+    assert moved[-1] == pytest.approx(3 * x.nbytes, 0.05)
+    assert moved[-1] / device.launches[-1].time_us / 1000 < chip.hbm_gb_per_s
 
 
 @pytest.mark.parametrize(("rotated", "expected"), [(False, 4 * 4 * 32), (True, 4 * 32)])
@@ -136,6 +194,8 @@ def test_footprints_agree_with_a_count_of_bytes(seed):
     assert (footprint.nbytes, footprint.bursts) == (touched.size, len(bursts))
     assert footprint.requests == sum(len(set(burst // 512)) for burst in bursts)
     assert footprint.moved_bytes == sum(128 * len(set(burst // 128)) for burst in bursts)
+    assert footprint.shifted_bytes == sum(burst.size for burst in bursts if burst[0] % 32)
+    assert list(footprint.units(512)) == sorted(set(touched // 512))
     assert list(footprint.sectors) == sorted(set(touched // 128))
 
 
@@ -143,7 +203,7 @@ def test_footprints_agree_with_a_count_of_bytes(seed):
 def test_the_cache_stays_close_to_exact_lru(seed):
     choose, capacity = random.Random(seed), 4096
     shapes = [range(16), range(3, 40), np.arange(0, 64, 4)]
-    cache, exact = L2Cache(capacity * 128, 4 * capacity * 128), OrderedDict()
+    cache, exact = L2Cache(capacity * 128, 4 * capacity * 128, 128, EMPTY_L2), OrderedDict()
     modelled, expected = np.zeros(2), np.zeros(2)
     for _ in range(4000):
         line, sectors = choose.randrange(capacity // 2), choose.choice(shapes)

@@ -16,6 +16,10 @@ from tests.timing.bench import KIB, core, cycles, fill, hand_over, load, local, 
 FIX, MTE3 = asc.PipeID.PIPE_FIX, asc.PipeID.PIPE_MTE3
 
 
+def test_every_core_lengthens_the_prologue_of_all():
+    assert cycles(lambda x: None, cores=6, core_start=100, start_per_core=10) == 160
+
+
 def test_blocks_start_one_after_another():
     timing = timed(lambda x: fill(10), cores=3, launch=100, block_dispatch=7, core_start=20)
     assert [(c.start, c.end) for c in timing.cores] == [(100, 130), (107, 137), (114, 144)]

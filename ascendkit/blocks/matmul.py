@@ -1,4 +1,4 @@
-"""Whole matrix products, tiled on the Scalar unit by the strategy that the host's plans use."""
+"""Whole matrix products, tiled on the Scalar unit by the strategy that the host shares."""
 
 from ascendkit import asc
 from ascendkit.blocks.tile_gemm import FROM_ZERO, multiply_tile, store_tile
@@ -14,7 +14,7 @@ place_tile = asc.jit(matmul_strategy.place_tile)
 def choose_tiling(
     m: int, n: int, k: int, itemsize: int, cores: int, cube: asc.ConstExpr[CubeCore]
 ) -> tuple[int, int, int, int, int]:
-    """(tile_m, tile_n, tile_k, chunk_k, panel_m), as `plan_matmul` would choose them."""
+    """(tile_m, tile_n, tile_k, chunk_k, panel_m), as `scalar_plan` chooses them on the host."""
     tile_m, tile_n = choose_tile(m, n, k, itemsize, cores, cube.accumulators)
     tile_k, chunk_k = choose_depths(tile_m, tile_n, itemsize, cube.l0_bytes, cube.l1_bytes)
     return tile_m, tile_n, tile_k, chunk_k, choose_panel(m, k, itemsize, tile_m, cube.l2_bytes)

@@ -1,12 +1,11 @@
 """On the host: plans from a shape and a part, the solvers' task graphs, and tuning."""
 
+from ascendkit.tiling.cube_memories import CubeCore, cube_core
 from ascendkit.tiling.elementwise import ElementwisePlan, Scenario, plan_elementwise
 from ascendkit.tiling.matmul import (
-    CubeCore,
     MatmulPlan,
     MatmulTile,
     Traffic,
-    cube_core,
     plan_matmul,
 )
 from ascendkit.tiling.solvers import SOLVER_BLOCK, GetrfPlan, TrsmPlan, plan_getrf, plan_trsm

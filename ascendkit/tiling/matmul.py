@@ -9,48 +9,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import DTypeLike
 
-from ascendkit.hardware.cube import ACCUMULATOR_BYTES, Feature, square_side
+from ascendkit.hardware.cube import ACCUMULATOR_BYTES, square_side
 from ascendkit.hardware.parts import DEFAULT_PART, Part, find_part
 from ascendkit.hardware.sizes import ceil_div, round_up
-from ascendkit.hardware.units import BLOCK_BYTES, Space
+from ascendkit.hardware.units import BLOCK_BYTES
 from ascendkit.tiling import matmul_strategy as strategy
+from ascendkit.tiling.cube_memories import cube_core
 from ascendkit.tiling.element_types import numpy_type
+from ascendkit.tiling.matmul_search import THIN_ROWS, ThinProduct, best_cut, split_depth
 
 _INPUT_TYPES = ("float16", "bfloat16", "float32", "int8")
 MOST_ELEMENTS = 2**31 - 1
 """A kernel's offsets are int32."""
-
-
-class CubeCore(NamedTuple):
-    """What a kernel must know of its Cube core when it is compiled. Pass it as a ConstExpr."""
-
-    a_is_nz: bool
-    accumulators: int
-    """The elements that L0C holds."""
-    l0_bytes: int
-    """One of the two buffers in L0A, or in L0B."""
-    l1_bytes: int
-    """One of the two buffers in L1. Each holds a chunk of A and a chunk of B."""
-    bias_bytes: int
-    """The bias table, and its staging area behind those two buffers."""
-    l2_bytes: int
-    has_sparse: bool
-    """Whether it multiplies 2:4 sparse int8 matrices in compressed form."""
-
-
-def cube_core(part: str | Part = DEFAULT_PART) -> CubeCore:
-    """The Cube core of `part`, as `ascendkit.blocks` divides its memories."""
-    part = find_part(part)
-    size = {space: memory.usable for space, memory in part.architecture.memories.items()}
-    return CubeCore(
-        a_is_nz=part.architecture.cube.a_is_nz,
-        accumulators=size[Space.L0C] // ACCUMULATOR_BYTES,
-        l0_bytes=min(size[Space.L0A], size[Space.L0B]) // 2,
-        l1_bytes=(size[Space.L1] - size[Space.BT]) // 2 // BLOCK_BYTES * BLOCK_BYTES,
-        bias_bytes=size[Space.BT],
-        l2_bytes=part.l2_bytes,
-        has_sparse=Feature.SPARSE not in part.architecture.cube.lacks,
-    )
 
 
 class MatmulTile(NamedTuple):
@@ -96,6 +66,14 @@ class MatmulPlan:
     trans_a: bool = False
     trans_b: bool = False
     bias: bool = False
+    split_k: int = 1
+    """The parts into which K is cut. The first part of every tile is dealt out, then the second,
+    and so on. The first stores its sums, and the others add theirs atomically."""
+
+    @property
+    def split_depth(self) -> int:
+        """The share of K in each part but the last."""
+        return split_depth(self.k, self.split_k, self.dtype.itemsize)
 
     @property
     def tile_count(self) -> int:
@@ -123,7 +101,7 @@ class MatmulPlan:
             "GM->L1": (across * m + down * n) * k * itemsize,
             "L1->L0A": across * round_up(m, unit) * a_depth * itemsize,
             "L1->L0B": down * round_up(n, unit) * b_depth * itemsize,
-            "L0C->GM": m * n * ACCUMULATOR_BYTES,
+            "L0C->GM": self.split_k * m * n * ACCUMULATOR_BYTES,
         }
         if self.bias:
             moved["GM->L1"] += down * n * ACCUMULATOR_BYTES
@@ -142,7 +120,7 @@ class MatmulPlan:
         """
         m, n, k, itemsize = self.m, self.n, self.k, self.dtype.itemsize
         moved, cube = self.bytes_moved, cube_core(self.part)
-        a_bytes, b_bytes, c_bytes = m * k * itemsize, k * n * itemsize, moved["L0C->GM"]
+        a_bytes, b_bytes, c_bytes = m * k * itemsize, k * n * itemsize, m * n * ACCUMULATOR_BYTES
         panel_fits = min(self.panel_m, m) * k * itemsize <= cube.l2_bytes // 2
         passes_of_a = 1 if panel_fits else ceil_div(n, strategy.STRIP_TILES * self.tile_n)
         passes_of_b = 1 if b_bytes <= cube.l2_bytes // 4 else ceil_div(m, self.panel_m)
@@ -156,7 +134,7 @@ class MatmulPlan:
             ),
             "GM->L1": Traffic(moved["GM->L1"], into_core),
             "L1->L0": Traffic(moved["L1->L0A"] + moved["L1->L0B"], into_core),
-            "L0C->GM": Traffic(c_bytes, c_bytes),
+            "L0C->GM": Traffic(moved["L0C->GM"], c_bytes),
         }
 
     def __str__(self) -> str:
@@ -166,6 +144,7 @@ class MatmulPlan:
             f"  L2: panels of {self.panel_m} rows",
             f"  L1: chunks of {self.tile_m} x {self.tile_n} x {self.chunk_k}",
             f"  L0: tiles of {self.tile_m} x {self.tile_n} x {self.tile_k}",
+            *[f"  K: {self.split_k} parts of {self.split_depth}"] * (self.split_k > 1),
             f"  {'path':<8}{'bytes':>16}{'lower bound':>16}{'ratio':>7}",
         ]
         for path, moved in self.traffic.items():
@@ -191,11 +170,16 @@ def plan_matmul(
     tile_k: int | None = None,
     chunk_k: int | None = None,
     panel_m: int | None = None,
+    split_k: int | None = None,
 ) -> MatmulPlan:
     """Tile an m by k times k by n product for the part's L2, and for each core's L1 and L0.
 
     `cores` limits the cores used. A size that is given is kept, and the rest are chosen around
     it. A plan that does not fit raises ValueError with the bytes needed and available.
+
+    If no size is given and m is at most 256, the tiles and `split_k` are chosen by an estimate
+    of the time. Otherwise K is split only on request. No part of K is shorter than 512 bytes but
+    the last, so a plan may have fewer parts than were asked for.
     """
     part, dtype = find_part(part), numpy_type(dtype)
     if dtype.name not in _INPUT_TYPES:
@@ -208,6 +192,12 @@ def plan_matmul(
         raise ValueError(f"{part.name} has {part.cube_cores} Cube cores, not {cores}")
 
     cube, itemsize, unit = cube_core(part), dtype.itemsize, square_side(dtype.itemsize)
+    split_k = None if split_k is None else _multiple("split_k", split_k, 1)
+    switches = bool(trans_a), bool(trans_b), bool(bias)
+    if m <= THIN_ROWS and all(size is None for size in (tile_m, tile_n, tile_k, chunk_k, panel_m)):
+        product = ThinProduct(m, n, k, itemsize, part, cores, *switches)
+        tile_m, tile_n, tile_k, chunk_k, split_k = best_cut(product, split_k)
+    split_k = ceil_div(k, split_depth(k, split_k or 1, itemsize))
     best_m, best_n = strategy.choose_tile(m, n, k, itemsize, cores, cube.accumulators)
     tile_m = _multiple("tile_m", tile_m, unit, best_m)
     tile_n = _multiple("tile_n", tile_n, unit, best_n)
@@ -233,9 +223,19 @@ def plan_matmul(
                 f"tiles of {tile_m} x {tile_n} x {tile_k} in chunks of {chunk_k} need {needed} "
                 f"bytes of {memory}, and {available} are available on {part.name}"
             )
-    cores = min(cores, ceil_div(m, tile_m) * ceil_div(n, tile_n))
+    cores = min(cores, ceil_div(m, tile_m) * ceil_div(n, tile_n) * split_k)
     sizes = tile_m, tile_n, tile_k, chunk_k, panel_m
-    return MatmulPlan(m, n, k, dtype, part, cores, *sizes, bool(trans_a), bool(trans_b), bool(bias))
+    return MatmulPlan(m, n, k, dtype, part, cores, *sizes, *switches, split_k)
+
+
+def scalar_plan(
+    m: int, n: int, k: int, dtype: DTypeLike, part: Part, cores: int | None = None
+) -> MatmulPlan:
+    """The plan that a kernel finds for itself on the Scalar unit, which makes no search."""
+    m, n, k = (_multiple(name, size, 1) for name, size in (("m", m), ("n", n), ("k", k)))
+    itemsize, accumulators = numpy_type(dtype).itemsize, cube_core(part).accumulators
+    tile_m, _ = strategy.choose_tile(m, n, k, itemsize, cores or part.cube_cores, accumulators)
+    return plan_matmul(m, n, k, dtype, part, cores=cores, tile_m=tile_m)
 
 
 def _multiple(name: str, value: int | None, unit: int, default: int = 0) -> int:

@@ -1,4 +1,4 @@
-"""The one strategy by which every matrix product is cut up, from L2 down to L0.
+"""The strategy by which a matrix product is cut up, from L2 down to L0.
 
 These functions serve the host and the device alike: `ascendkit.blocks` passes them to `asc.jit`.
 So they keep to what the kernel language has, call nothing, and stay within int32.

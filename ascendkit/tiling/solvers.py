@@ -9,7 +9,7 @@ import numpy as np
 from ascendkit.hardware.cube import FRACTAL_ROWS
 from ascendkit.hardware.parts import DEFAULT_PART, VECTOR_CORES_PER_CUBE, Part, find_part
 from ascendkit.hardware.sizes import ceil_div
-from ascendkit.tiling.matmul import MOST_ELEMENTS, MatmulPlan, plan_matmul
+from ascendkit.tiling.matmul import MOST_ELEMENTS, MatmulPlan, scalar_plan
 
 SOLVER_BLOCK = 64
 """The order of a diagonal block, and the width of a panel."""
@@ -78,7 +78,7 @@ class GetrfPlan:
             end = min(offset + SOLVER_BLOCK, diagonal)
             ahead = min(diagonal - end, SOLVER_BLOCK)
             updates = [
-                plan_matmul(self.m - end, n, end - offset, np.float32, self.part, cores=self.cores)
+                scalar_plan(self.m - end, n, end - offset, np.float32, self.part, cores=self.cores)
                 if ahead and n
                 else None
                 for n in (ahead, self.n - end - ahead)
@@ -95,7 +95,7 @@ def plan_trsm(order: int, count: int, part: str | Part = DEFAULT_PART) -> TrsmPl
     cores = ceil_div(count, choose_strip(count, part.cube_cores))
     strip = choose_strip(count, cores)
     shape = min(order, SOLVER_BLOCK), min(strip, count), order
-    return TrsmPlan(order, count, part, cores, strip, plan_matmul(*shape, "float32", part, cores=1))
+    return TrsmPlan(order, count, part, cores, strip, scalar_plan(*shape, "float32", part, cores=1))
 
 
 def plan_getrf(m: int, n: int, part: str | Part = DEFAULT_PART) -> GetrfPlan:

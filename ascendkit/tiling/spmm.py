@@ -6,8 +6,9 @@ from numpy.typing import DTypeLike
 
 from ascendkit.hardware.parts import DEFAULT_PART, Part, find_part
 from ascendkit.hardware.sizes import ceil_div
+from ascendkit.tiling.cube_memories import CubeCore, cube_core
 from ascendkit.tiling.element_types import numpy_type
-from ascendkit.tiling.matmul import CubeCore, cube_core, plan_matmul
+from ascendkit.tiling.matmul import scalar_plan
 from ascendkit.tiling.matmul_strategy import NARROWEST_SPLIT, WIDEST_TILE
 
 EXPANSION_COLUMNS = 128
@@ -66,7 +67,7 @@ def plan_spmm(
         raise TypeError(f"dtype must be one of {', '.join(_DTYPES)}, not {dtype}")
     if layout not in _SKEWS:
         raise ValueError(f"layout must be one of {', '.join(_SKEWS)}, not {layout!r}")
-    dense, cube, size = plan_matmul(m, n, k, dtype, part), cube_core(part), dtype.itemsize
+    dense, cube, size = scalar_plan(m, n, k, dtype, part), cube_core(part), dtype.itemsize
     sparse_cube = cube.has_sparse and dtype.name == "int8"
     if sparse_cube:
         tile_m, tile_n, chunk_k = dense.tile_m, dense.tile_n, _SPARSE_CHUNK

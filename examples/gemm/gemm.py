@@ -6,12 +6,21 @@ import ascendkit
 from ascendkit import asc, blocks
 from ascendkit.tiling import CubeCore, MatmulPlan, cube_core, plan_matmul
 
+KernelType = asc.runtime.config.KernelType
 RESULT_TYPES = {"float16": "float32", "bfloat16": "float32", "float32": "float32", "int8": "int32"}
+STORED, ALL_CUBE_CORES = 0, 0  # A flag between cores, and its mode.
 
 
 # --8<-- [start:kernel]
+@asc.jit
+def wait_for_first_parts() -> None:
+    """Return once every core has stored the first parts that fall to it."""
+    asc.cross_core_set_flag(STORED, ALL_CUBE_CORES, asc.PipeID.PIPE_FIX)
+    asc.cross_core_wait_flag(STORED, ALL_CUBE_CORES, asc.PipeID.PIPE_FIX)
+
+
 # Each block is one Cube core, which pyasc cannot infer.
-@asc.jit(kernel_type=asc.runtime.config.KernelType.AIC_ONLY)
+@asc.jit(kernel_type=KernelType.AIC_ONLY)
 def gemm_kernel(
     a: asc.GlobalAddress,
     b: asc.GlobalAddress,
@@ -30,6 +39,7 @@ def gemm_kernel(
     has_bias: bool,
     hf32: bool,
     cube: asc.ConstExpr[CubeCore],
+    split_depth: int = 0,
 ) -> None:
     a_gm = asc.GlobalTensor()
     b_gm = asc.GlobalTensor()
@@ -41,22 +51,32 @@ def gemm_kernel(
     c_gm.set_global_buffer(c)
     lda = m if trans_a else k
     ldb = k if trans_b else n
-    start = blocks.FROM_BIAS if has_bias else blocks.FROM_ZERO
     tiles = asc.ceildiv(m, tile_m) * asc.ceildiv(n, tile_n)
+    depth = split_depth if split_depth > 0 else k
+    waits_due = 1 if depth < k else 0
 
     asc.set_hf32_mode(hf32 != 0)
     turn = blocks.open_cube()
-    for index in range(asc.get_block_idx(), tiles, asc.get_block_num()):
-        top, left, rows, columns = blocks.place_tile(index, m, n, tile_m, tile_n, panel_m)
-        a_rows = a_gm[top if trans_a else top * lda :]
-        b_columns = b_gm[left * ldb if trans_b else left :]
-        if has_bias:
+    for task in range(asc.get_block_idx(), tiles * asc.ceildiv(k, depth), asc.get_block_num()):
+        top, left, rows, columns = blocks.place_tile(task % tiles, m, n, tile_m, tile_n, panel_m)
+        first = task // tiles * depth
+        a_rows = a_gm[first * lda + top if trans_a else top * lda + first :]
+        b_columns = b_gm[left * ldb + first if trans_b else first * ldb + left :]
+        start = blocks.FROM_BIAS if has_bias != 0 and first == 0 else blocks.FROM_ZERO
+        if start == blocks.FROM_BIAS:
             blocks.load_bias(bias_gm[left:], columns, cube)
         turn = blocks.multiply_tile(
             turn, a_rows, lda, trans_a, b_columns, ldb, trans_b,
-            rows, columns, k, tile_k, chunk_k, start, cube,
+            rows, columns, depth if depth < k - first else k - first, tile_k, chunk_k, start, cube,
         )  # fmt: skip
+        if first > 0 and waits_due > 0:
+            wait_for_first_parts()
+            asc.set_atomic_add(c_gm.dtype)
+            waits_due -= 1
         turn = blocks.store_tile(turn, c_gm[top * n + left :], n, rows, columns, cube)
+    if waits_due > 0:
+        wait_for_first_parts()
+    asc.set_atomic_none()
     blocks.close_cube()
     asc.set_hf32_mode(False)
 
@@ -120,14 +140,19 @@ def gemm(
 
     part = ascendkit.current_device().part
     if plan is None:
-        plan = plan_matmul(m, n, k, a.dtype.name, part, bias=has_bias)
+        plan = plan_matmul(
+            m, n, k, a.dtype.name, part, trans_a=trans_a, trans_b=trans_b, bias=has_bias
+        )
     elif (plan.m, plan.n, plan.k, plan.dtype.name, plan.part) != (m, n, k, a.dtype.name, part):
         raise ValueError(f"the plan is not one for {m} x {n} x {k} {a.dtype} on {part.name}")
     elif has_bias and not plan.bias:
         raise ValueError("a product with a bias needs a plan that was made with bias=True")
     tiling = plan.tile_m, plan.tile_n, plan.tile_k, plan.chunk_k, plan.panel_m
     switches = trans_a, trans_b, has_bias, bool(hf32)
-    gemm_kernel[plan.cores](a, b, row, c, m, n, k, *tiling, *switches, cube_core(part))
+    # Only a mixed kernel has flags between cores, even if it uses no Vector core.
+    kind = KernelType.MIX_AIC_1_0 if plan.split_k > 1 else KernelType.AIC_ONLY
+    settings = *tiling, *switches, cube_core(part), plan.split_depth
+    gemm_kernel[plan.cores](a, b, row, c, m, n, k, *settings, kernel_type=kind)
     return c
 
 

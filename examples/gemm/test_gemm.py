@@ -62,6 +62,22 @@ def test_default_plan_leaves_inputs_alone(part, shape):
 
 
 @pytest.mark.parametrize("part", PARTS)
+@pytest.mark.parametrize("dtype", [np.float16, np.int8])
+@pytest.mark.parametrize(("cores", "trans"), [(2, False), (5, True), (9, False)])
+def test_the_parts_of_a_split_k_add_up(part, dtype, cores, trans):
+    random, (m, n, k) = np.random.default_rng(cores), (21, 150, 1300)
+    a, b = random_matrix(random, (m, k), dtype), random_matrix(random, (k, n), dtype)
+    bias, flips = random_matrix(random, n, dtype), {"trans_a": trans, "trans_b": trans}
+    plan = plan_matmul(m, n, k, dtype, part, bias=True, cores=cores, tile_n=64, split_k=3, **flips)
+    with ascendkit.Device(part) as device:
+        c = gemm(a.T if trans else a, b.T if trans else b, bias=bias, plan=plan, **flips)
+    assert (plan.split_k, plan.cores) == (3, cores)
+    assert_within_bound(c, a, b, bias.astype(np.float64))
+    assert device.launches[0].findings == []
+    assert device.launches[0].bytes_moved == plan.bytes_moved
+
+
+@pytest.mark.parametrize("part", PARTS)
 def test_whole_and_half_tiles_of_l0c_follow_each_other(part):
     random = np.random.default_rng(0)
     a, b = random_matrix(random, (520, 520), np.int8), random_matrix(random, (520, 300), np.int8)

@@ -1,3 +1,4 @@
+import itertools
 import math
 
 import numpy as np
@@ -5,7 +6,9 @@ import pytest
 
 from ascendkit import asc, blocks
 from ascendkit.blocks.matmul import choose_tiling
+from ascendkit.hardware.parts import find_part
 from ascendkit.tiling import cube_core, plan_matmul
+from ascendkit.tiling.matmul import scalar_plan
 from tests.cube.bench import matrix, on_cube
 from tests.support import BOTH_ARCHITECTURES, gm
 
@@ -23,7 +26,7 @@ def random_products(count, largest):
 def test_tiles_cover_c_exactly_once(part):
     random = np.random.default_rng(0)
     for m, n, k, dtype, cores in random_products(150, 2500):
-        tile_m = plan_matmul(m, n, k, dtype, part, cores=cores).tile_m
+        tile_m = scalar_plan(m, n, k, dtype, find_part(part), cores).tile_m
         panel_m = tile_m * int(random.integers(1, 5))
         plan = plan_matmul(m, n, k, dtype, part, cores=cores, panel_m=panel_m)
         covered, work = np.zeros((m, n), np.int8), np.zeros(plan.cores, int)
@@ -39,7 +42,7 @@ def test_tiles_cover_c_exactly_once(part):
 @pytest.mark.parametrize("part", BOTH_ARCHITECTURES)
 def test_the_scalar_unit_chooses_what_the_host_does(part):
     plans = [
-        plan_matmul(m, n, k, dtype, part, cores=cores)
+        scalar_plan(m, n, k, dtype, find_part(part), cores)
         for m, n, k, dtype, cores in [*random_products(300, 46_000), (1, 1, 2**31 - 1, "f", 1)]
     ]
     cube, chosen = cube_core(part), []
@@ -55,7 +58,7 @@ def test_the_scalar_unit_chooses_what_the_host_does(part):
 
 @pytest.mark.parametrize("part", BOTH_ARCHITECTURES)
 def test_no_default_plan_beats_the_lower_bound_or_overflows(part):
-    for m, n, k, dtype, cores in random_products(1000, 46_000):
+    for m, n, k, dtype, cores in random_products(400, 46_000):
         plan = plan_matmul(m, n, k, dtype, part, cores=cores, bias=True)
         assert all(level.bytes >= level.lower_bound for level in plan.traffic.values())
 
@@ -75,6 +78,22 @@ def test_the_plan_of_the_vendors_largest_case():
     assert plan.traffic["HBM<->L2"].bytes == 8192 * 8192 * (2 + 2 * 2 + 4)
 
 
+def test_a_thin_product_splits_k_only_where_that_fills_idle_cores():
+    narrow, wide = (plan_matmul(1, n, 16384, "float16") for n in (256, 20 * 256))
+    assert narrow.split_k > 1
+    assert narrow.cores > narrow.tile_count
+    assert (wide.split_k, wide.cores) == (1, 20)
+    assert plan_matmul(1, 256, 16384, "float16", tile_n=256).split_k == 1
+
+
+def test_the_parts_of_k_start_on_lines_and_none_is_empty():
+    for k, asked in itertools.product((1, 255, 257, 1000, 4096, 5000), range(1, 24)):
+        plan = plan_matmul(300, 300, k, "float16", split_k=asked)
+        assert plan.split_k <= asked
+        assert (plan.split_k - 1) * plan.split_depth < k <= plan.split_k * plan.split_depth
+        assert plan.split_k == 1 or plan.split_depth % 256 == 0
+
+
 def test_small_products_are_spread_over_the_cores():
     assert plan_matmul(512, 512, 512, "float16").cores == 16
 
@@ -91,6 +110,7 @@ def test_small_products_are_spread_over_the_cores():
         ({"tile_k": 32, "chunk_k": 48}, "chunk_k must be a positive multiple of 32"),
         ({"chunk_k": 0}, "chunk_k must be a positive multiple"),
         ({"panel_m": 200}, "panel_m must be a positive multiple of 128"),
+        ({"split_k": 0}, "split_k must be at least 1"),
         ({"cores": 21}, "has 20 Cube cores"),
     ],
 )

@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ascendkit.device import Device, KernelError, current_device
     from ascendkit.machine.findings import Finding
+    from ascendkit.machine.unwritten import empty
     from ascendkit.report.comparison import compare
     from ascendkit.report.launch import LaunchReport
 
-__all__ = ["Device", "Finding", "KernelError", "LaunchReport", "compare", "current_device"]
+__all__ = ["Device", "Finding", "KernelError", "LaunchReport", "compare", "current_device", "empty"]
 
 # Loaded on first use, so that `ascendkit --help` does not wait for NumPy.
 _HOMES = {
@@ -19,6 +20,7 @@ _HOMES = {
     "LaunchReport": "ascendkit.report.launch",
     "compare": "ascendkit.report.comparison",
     "current_device": "ascendkit.device",
+    "empty": "ascendkit.machine.unwritten",
 }
 _SUBPACKAGES = ("asc", "blocks", "sparse", "tiling")
 

@@ -2,12 +2,12 @@
 
 import builtins
 from collections.abc import Iterator
-from itertools import islice
-from typing import Any, NoReturn
+from typing import Any
 
 from ascendkit.isa.declarations import Api
 from ascendkit.isa.scalar.values import Scalar, index_scalar
 from ascendkit.machine.core import Core
+from ascendkit.machine.runaway import Pace, stop_runaway
 
 _RANGE = Api("range", "kernel/range")
 _FIRST_TURN, _LAST_TURN = 16, 4096
@@ -19,7 +19,7 @@ def range(*bounds: Any) -> Iterator[Scalar]:
     core = _RANGE.enter()
     indices = builtins.range(*bounds)
     if indices[core.launch.spec.loop_limit :]:
-        return _limited(core, indices)
+        return map(index_scalar, _limited(core, indices))
     return map(index_scalar, indices)
 
 
@@ -35,27 +35,20 @@ def while_trips() -> Iterator[None]:
 
 
 def _paced(core: Core) -> Iterator[None]:
-    site = core.site
-    for trip in builtins.range(1, core.launch.spec.loop_limit + 2):
+    for trip in _limited(core, builtins.range(1, core.launch.spec.loop_limit + 3), extra=1):
         yield
         # Turns come ever more rarely, or forty runaway cores would each run to the limit.
         if _FIRST_TURN <= trip <= _LAST_TURN and trip.bit_count() == 1:
             core.launch.give_way(core)
+
+
+def _limited(core: Core, indices: builtins.range, extra: int = 0) -> Iterator[int]:
+    site, pace, limit = core.site, Pace(core), core.launch.spec.loop_limit
+    evidence = f"the limit of {limit:,} trips"
+    for trips, position in enumerate(indices[: limit + extra]):
+        if pace.trip():
+            evidence = f"{trips:,} trips, and has long stopped reaching new places in GM"
+            break
+        yield position
     core.site = site
-    _runaway(core)
-
-
-def _limited(core: Core, indices: builtins.range) -> Iterator[Scalar]:
-    site = core.site
-    yield from map(index_scalar, islice(indices, core.launch.spec.loop_limit))
-    core.site = site
-    _runaway(core)
-
-
-def _runaway(core: Core) -> NoReturn:
-    core.stop(
-        "deadlock",
-        f"this loop has not ended after the limit of {core.launch.spec.loop_limit:,} trips",
-        fix="check its condition; if it is meant to run so long, raise --loop-limit "
-        "(loop_limit= in Python)",
-    )
+    stop_runaway(core, evidence)

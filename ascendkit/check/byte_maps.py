@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 import numpy as np
 
-from ascendkit.check.geometry import Layout, cell_indices, cells_of
+from ascendkit.check.geometry import Layout, Span, cell_indices, cells_of
 from ascendkit.hardware.sizes import ceil_div
 from ascendkit.machine.memory import Array, Region
 
@@ -48,10 +48,22 @@ class IntervalMap(Generic[T]):
                 values[first] = step(values[first])
             else:
                 new = [step(value) for value in values[first:last]]
-                if all(value is new[0] for value in new):
-                    del bounds[first + 1 : last], new[1:]
-                values[first:last] = new
+                kept = [n for n, value in enumerate(new) if not n or value is not new[n - 1]]
+                bounds[first:last] = [bounds[first + n] for n in kept]
+                values[first:last] = [new[n] for n in kept]
             start = stop
+
+    def untouched(self, start: int, end: int) -> list[Span]:
+        """The stretches from `start` to `end` that still hold the initial value."""
+        spans = []
+        for page in range(start // _PAGE, ceil_div(end, _PAGE)):
+            whole = [page * _PAGE, (page + 1) * _PAGE], [self.initial]
+            bounds, values = self._pages.get(page, whole)
+            first = max(bisect_right(bounds, start) - 1, 0)
+            for n in range(first, min(bisect_left(bounds, end), len(values))):
+                if values[n] is self.initial:
+                    spans.append((max(bounds[n], start), min(bounds[n + 1], end)))
+        return spans
 
     def intervals(self) -> Iterator[tuple[int, int, T]]:
         for bounds, values in self._pages.values():
@@ -108,7 +120,8 @@ class GridMap(Generic[T]):
             return
         if self._renumbering.size < len(self._values):
             self._renumbering = np.empty(2 * len(self._values), np.int32)
-        self._renumbering[old] = [self._number(value) for value in new]
+        numbers = {key: self._number(value) for key, value in {id(v): v for v in new}.items()}
+        self._renumbering[old] = [numbers[id(value)] for value in new]
         cells[...] = self._renumbering.take(flat).reshape(cells.shape)
 
     def _number(self, value: T) -> int:

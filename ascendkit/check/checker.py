@@ -4,6 +4,7 @@ from ascendkit.check.clocks import ALWAYS, Clock, Thread, imported, threads_of
 from ascendkit.check.deadlock import report_deadlock
 from ascendkit.check.flags import Counters, report_unpaired
 from ascendkit.check.global_races import GlobalRaces
+from ascendkit.check.harmless import Harm
 from ascendkit.check.local_races import LocalRaces
 from ascendkit.check.races import RaceLog
 from ascendkit.check.uninitialized import Uninitialized
@@ -22,7 +23,8 @@ class Checker:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self._threads = threads_of(launch.cores)
-        races = RaceLog(launch)
+        self._harm = Harm(launch)
+        races = RaceLog(launch, self._harm)
         self._local = LocalRaces(races, sum(map(len, self._threads)))
         self._global = GlobalRaces(races, len(launch.cores))
         self._uninitialized = Uninitialized(launch)
@@ -66,8 +68,12 @@ class Checker:
         elif launch.spec.checked:
             report_unpaired(launch)
             self._uninitialized.finish()
+            self._harm.finish()
 
     def _move_data(self, thread: Thread, instruction: Instruction) -> None:
+        if (harm := self._harm).room:
+            harm.room -= 1
+            harm.log.append(instruction)
         for region in instruction.reads:
             if region.memory.owner is None:
                 self._global.access(thread, instruction, region, False)

@@ -5,7 +5,8 @@ a cache line that nothing keeps coherent: it sees GM as it was when the line was
 write ends only when the line is cleaned.
 """
 
-from collections.abc import Hashable
+from collections.abc import Callable, Hashable
+from functools import partial
 
 import numpy as np
 
@@ -25,6 +26,7 @@ _Past = tuple[dict[Hashable, Access], dict[Hashable, Access]]
 
 _UNTOUCHED: _Past = ({}, {})
 _UNCLEANED = ALWAYS - 1
+_MANY_STEPS = 32
 _BYTE = np.dtype(np.uint8)
 _S, _SCALAR = Pipe.S, Kind.SCALAR
 
@@ -48,6 +50,10 @@ class _History:
         self.bytes: IntervalMap[_Past] | GridMap[_Past] = IntervalMap(_UNTOUCHED)
         self.early_reads: EarlyReads | None = EarlyReads()
         """None from the first write on."""
+        self.windows: dict[Hashable, IntervalMap[Access | None]] = {}
+        """For each pipe and line, its accesses since `bytes` became costly to update. They are
+        all of one kind, reads or one atomic update, so none can race with another."""
+        self.window_kind: Hashable = None
 
 
 class GlobalRaces:
@@ -57,6 +63,7 @@ class GlobalRaces:
         self._races = races
         self._histories: dict[Memory, _History] = {}
         self._caches: list[dict[tuple[Memory, int], _Line]] = [{} for _ in range(cores)]
+        self._running: Instruction | None = None
 
     def access(self, thread: Thread, instruction: Instruction, region: Region, write: bool) -> None:
         if region.end == region.start:
@@ -75,9 +82,17 @@ class GlobalRaces:
                 self._apply(history, read, None)
             history.early_reads = None
         access = Access(thread, instruction, region, write)
+        self._running = instruction
+        if history.windows:
+            if line is None and self._slides(history, access):
+                return
+            self._merge_windows(history)
         if line is not None and write:
             self._dirty(history, instruction, access, line)
-        self._apply(history, access, None if write else line)
+        steps = self._apply(history, access, None if write else line)
+        if steps > _MANY_STEPS and line is None and (access.atomic or not write):
+            history.windows[thread, access.site] = IntervalMap(None)
+            history.window_kind = access.atomic
 
     def clean(self, instruction: Instruction) -> None:
         """Write back and drop the line that `args` names, or else the core's whole data cache."""
@@ -91,6 +106,28 @@ class GlobalRaces:
             if line := cache.pop(key, None):
                 for write in line.writes.values():
                     write.done = instruction.serial
+
+    def _slides(self, history: _History, access: Access) -> bool:
+        """Check only the bytes that this line has not yet touched from this pipe, if that is all
+        that can bring a new race. Overlapping windows would otherwise cost their whole length."""
+        region, layout = access.region, layout_of(access.region)
+        alike = access.atomic == history.window_kind and (access.atomic or access.mode == READ)
+        if not alike or layout is None or layout[1]:
+            return False
+        window = history.windows.setdefault((access.thread, access.site), IntervalMap(None))
+        fresh = window.untouched(region.start, region.end)
+        window.update(region.start, region.end, lambda _: access)
+        for start, end in fresh:
+            self._apply(history, access, None, Region(region.buffer, start, _BYTE, end - start))
+        return True
+
+    def _merge_windows(self, history: _History) -> None:
+        spans = [span for window in history.windows.values() for span in window.intervals()]
+        history.windows = {}
+        for start, end, access in sorted(spans, key=lambda span: span[2].done if span[2] else 0):
+            if access is not None:
+                part = Region(access.region.buffer, start, _BYTE, end - start)
+                _update(history, part, partial(_after, access))
 
     def _cache_line(self, thread: Thread, instruction: Instruction, region: Region) -> _Line:
         cache = self._caches[instruction.core.slot]
@@ -114,38 +151,61 @@ class GlobalRaces:
         access.mode, access.done = CACHED_WRITE, _UNCLEANED
         line.writes[region.start, region.end] = access
 
-    def _apply(self, history: _History, access: Access, line: _Line | None) -> None:
+    def _apply(
+        self, history: _History, access: Access, line: _Line | None, part: Region | None = None
+    ) -> int:
+        """Check and record `access`, or a part of it. Return how many pasts that met."""
         thread, atomic = access.thread, access.atomic
         clock = thread.clock
         reading = access.mode in (READ, WRITE_BACK)
         replaced: _Past = _UNTOUCHED if reading else ({None: access}, _UNTOUCHED[1])
 
+        steps, last = 0, _UNTOUCHED
+
         def step(past: _Past) -> _Past:
+            nonlocal steps, last
+            steps += 1
             writes, reads = past
             after_read = False
             for read in () if reading else reads.values():
                 if read.coherent and access.coherent:
                     continue
                 if read.done >= finished(thread, clock, read.thread):
-                    self._races.add(read, access)
+                    self._races.add(read, access, None, self._running)
                     after_read = True
             # Ordering a write after the last write's readers settles both, so name only those.
             for write in () if after_read else writes.values():
-                if atomic is not None and write.atomic is atomic:
+                if atomic is not None and write.atomic == atomic:
                     continue
                 if write.done >= finished(thread, clock, write.thread):
-                    self._races.add(write, access)
+                    self._races.add(write, access, None, self._running)
                 elif line is not None and write.done >= finished(thread, line.clock, write.thread):
                     self._races.add(write, access, stale_since=line.site)
-            if reading:
-                return writes, {**reads, (~thread.number if access.mode else thread.number): access}
-            return replaced if atomic is None else ({**writes, (thread, atomic): access}, reads)
+            if not reading and atomic is None:
+                return replaced
+            # Equal pasts become one, or each overlap would leave another piece.
+            if (new := _after(access, past)) != last:
+                last = new
+            return last
 
-        region = access.region
-        layout = layout_of(region)
-        if isinstance(history.bytes, IntervalMap):
-            if layout is not None and not layout[1]:
-                history.bytes.update(region.start, region.end, step)
-                return
-            history.bytes = GridMap(history.size, history.bytes)
-        history.bytes.update(region, layout, step)
+        _update(history, part or access.region, step)
+        return steps
+
+
+def _after(access: Access, past: _Past) -> _Past:
+    """`past` with a read or an atomic update added."""
+    writes, reads = past
+    thread = access.thread
+    if access.atomic is None:
+        return writes, {**reads, (~thread.number if access.mode else thread.number): access}
+    return {**writes, (thread, access.atomic): access}, reads
+
+
+def _update(history: _History, region: Region, step: Callable[[_Past], _Past]) -> None:
+    layout = layout_of(region)
+    if isinstance(history.bytes, IntervalMap):
+        if layout is not None and not layout[1]:
+            history.bytes.update(region.start, region.end, step)
+            return
+        history.bytes = GridMap(history.size, history.bytes)
+    history.bytes.update(region, layout, step)

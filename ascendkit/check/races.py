@@ -5,10 +5,11 @@ from collections.abc import Hashable
 
 from ascendkit.check.clocks import Thread
 from ascendkit.check.geometry import shared_span
+from ascendkit.check.harmless import Harm
 from ascendkit.hardware.architectures import DATA_CACHE_LINE, EVENT_IDS, FLAG_PAIRS
 from ascendkit.hardware.units import CoreKind, Pipe
 from ascendkit.machine.core import Core
-from ascendkit.machine.findings import Finding, Note, Site
+from ascendkit.machine.findings import Finding, Note, Severity, Site
 from ascendkit.machine.flags import PipeFlag
 from ascendkit.machine.instruction import Instruction
 from ascendkit.machine.launch import Launch
@@ -32,7 +33,8 @@ class Access:
         self.mode = mode
         self.name = instruction.op.name
         self.site = instruction.site
-        self.atomic = instruction.atomic if mode else None
+        self.atomic = (instruction.atomic, region.dtype) if mode and instruction.atomic else None
+        """Updates of one kind and type give the same result in any order."""
         self.coherent = instruction.op.coherent
         self.done = instruction.serial
         """The serial of the instruction with which it ends."""
@@ -45,12 +47,24 @@ class Access:
 class RaceLog:
     """Reports races, and words each only the first time."""
 
-    def __init__(self, launch: Launch) -> None:
+    def __init__(self, launch: Launch, harm: Harm) -> None:
+        self._harm = harm
         self._launch = launch
         self._worded: dict[Hashable, Finding] = {}
 
-    def add(self, earlier: Access, later: Access, stale_since: Site | None = None) -> None:
-        """`stale_since` is the line that cached the bytes, if only the data cache is at fault."""
+    def add(
+        self,
+        earlier: Access,
+        later: Access,
+        stale_since: Site | None = None,
+        running: Instruction | None = None,
+    ) -> None:
+        """`stale_since` is the line that cached the bytes, if only the data cache is at fault.
+
+        `running` is the instruction of `later`, for a race in GM.
+        """
+        judged = running is not None and not (stale_since or earlier.atomic or later.atomic)
+        first, second = earlier, later
         one_core = earlier.thread.core is later.thread.core
         if one_core and earlier.mode <= WRITE and not stale_since:
             if later.done < earlier.done:
@@ -66,21 +80,30 @@ class RaceLog:
         core = self._launch.cores[later.thread.core.slot]
         name = core.id.name
         finding = self._worded.get(key)
-        if finding is not None:
+        if finding is None:
+            new = (
+                _stale(core, earlier, later, stale_since)
+                if stale_since
+                else _race(core, earlier, later)
+            )
+            finding = self._worded[key] = self._launch.findings.add(new, name, topic)
+        else:
             finding.count += 1
             if name not in finding.cores:
                 finding.cores.append(name)
-            return
-        new = (
-            _stale(core, earlier, later, stale_since)
-            if stale_since
-            else _race(core, earlier, later)
-        )
-        self._worded[key] = self._launch.findings.add(new, name, topic)
+        modes = first.mode, second.mode
+        if judged and running and modes == (WRITE, WRITE):
+            self._harm.two_writes(finding, first.region, running)
+        elif judged and modes in ((READ, WRITE), (WRITE, READ)):
+            read, write = (first, second) if first.mode == READ else (second, first)
+            self._harm.read(finding, read.thread.core.slot, read.done, write.region)
+        else:
+            self._harm.unknown(finding)
 
 
 def _race(core: Core, earlier: Access, later: Access) -> Finding:
     fix = _ordering(core, earlier, later)
+    severity: Severity = "error"
     if WRITE_BACK in (earlier.mode, later.mode) or earlier.mode == later.mode == CACHED_WRITE:
         message = (
             f"{_who(core, later)} and {_who(core, earlier)} write to one {DATA_CACHE_LINE}-byte "
@@ -115,7 +138,14 @@ def _race(core: Core, earlier: Access, later: Access) -> Finding:
                 " A queue orders only the two pipes of its position: across enque and deque, and "
                 "across free_tensor and alloc_tensor."
             )
-    return Finding("race", message, later.site, fix=fix, notes=(_note(core, earlier, later),))
+    if earlier.atomic and later.atomic and earlier.atomic[0] is later.atomic[0]:
+        message += (
+            f" One is atomic on {earlier.region.dtype} and the other on {later.region.dtype}, so "
+            "the result depends on their order."
+        )
+        fix = "update those bytes in one type"
+        severity = "warning"
+    return Finding("race", message, later.site, severity, fix, notes=(_note(core, earlier, later),))
 
 
 def _stale(core: Core, earlier: Access, later: Access, cached_at: Site) -> Finding:

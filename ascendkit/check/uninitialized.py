@@ -1,70 +1,35 @@
 """Follows data that nobody wrote, and reports it only where it reaches a result.
 
 Every byte has a tag: 0 if it is good, 1 if it was never written, and otherwise the number of the
-read that first picked it up. Padding lanes may carry such data anywhere on the core.
+read that first picked it up, or of the copy that made it as filler. Padding lanes may carry such
+data anywhere on the core.
 """
 
-from functools import reduce
+from collections.abc import Hashable
 
 import numpy as np
 
-from ascendkit.check.geometry import cells_of, layout_of
+from ascendkit.check.shadows import Shadow
 from ascendkit.machine.findings import Finding, Note, Site
-from ascendkit.machine.instruction import UNDEFINED, Instruction, Kind
+from ascendkit.machine.instruction import FILLER, UNDEFINED, Instruction, Kind
 from ascendkit.machine.launch import Launch
-from ascendkit.machine.memory import Array, Memory, Region
+from ascendkit.machine.memory import Array, Buffer, Memory, Region
 
-_LAST_TAG = 255
-_ZEROS = memoryview(bytes(1 << 20))
+_FILLER_TAGS, _READ_TAGS = range(FILLER + 1, 64), range(64, 256)
+"""Where tags meet, the higher wins, so filler never hides what nobody wrote."""
 _SCRATCH = "workspace"
 """An argument with this in its name is no result."""
 _FIX = (
     "write those bytes first, for example with @duplicate or the padding of "
     "@data_copy_pad, or shorten the access so that it leaves them out"
 )
-
-
-class _Shadow:
-    """The tags of one memory."""
-
-    __slots__ = ("raw", "tags")
-
-    def __init__(self, memory: Memory) -> None:
-        self.raw = bytearray([0 if memory.owner is None else UNDEFINED]) * memory.data.size
-        self.tags = np.frombuffer(self.raw, np.uint8)
-
-    def is_good(self, region: Region) -> bool:
-        size = region.end - region.start
-        if size <= len(_ZEROS) and self.raw.startswith(_ZEROS[:size], region.start):
-            return True
-        layout = layout_of(region)
-        if layout is None:
-            return not self.element_tags(region).any()
-        return not cells_of(self.tags, region.start, layout).any()
-
-    def element_tags(self, region: Region) -> Array:
-        elements = np.ascontiguousarray(region.open(self.tags, 0))
-        by_byte = elements.view(np.uint8).reshape(*elements.shape, elements.itemsize)
-        lanes = (by_byte[..., byte] for byte in range(1, elements.itemsize))
-        tags: Array = reduce(np.maximum, lanes, by_byte[..., 0].copy())
-        return tags
-
-    def clear(self, region: Region) -> None:
-        layout = layout_of(region)
-        if layout is None:
-            self.store(region, np.zeros(region.shape, np.uint8))
-        else:
-            cells_of(self.tags, region.start, layout).fill(0)
-
-    def store(self, region: Region, tags: Array) -> None:
-        size = region.dtype.itemsize
-        if size in (1, 2, 4, 8):
-            in_every_byte = tags.astype(f"u{size}") * np.frombuffer(b"\1" * size, f"u{size}")
-        else:
-            in_every_byte = np.repeat(tags, size, axis=-1)
-        elements = region.open(self.tags, 0)
-        elements[...] = in_every_byte.view(region.dtype)
-        region.close(self.tags, elements)
+_FILLER_FIX = (
+    "leave those lanes out with a count or a mask, or have the copy pad with a neutral value"
+)
+_GAP_FIX = (
+    "check the tails of the rows and of the cores' shares; if another launch writes the rest, "
+    "pass only this launch's part"
+)
 
 
 class Uninitialized:
@@ -73,14 +38,17 @@ class Uninitialized:
     def __init__(self, launch: Launch) -> None:
         self._launch = launch
         self._name = launch.spec.front_end.name
-        self._shadows: dict[Memory, _Shadow] = {}
+        self._shadows: dict[Memory, Shadow] = {}
         self._epoch = object()
         """Replaced whenever bytes are tagged. A region marked with it has no tags."""
-        self._tags: dict[tuple[Site, str], int] = {}
+        self._tags: dict[range, dict[Hashable, int]] = {_FILLER_TAGS: {}, _READ_TAGS: {}}
         self._origins: dict[int, tuple[Site, str]] = {}
         """For each tag, the line that read the data and what it did."""
         self._stores: dict[tuple[Memory, int], dict[str, Site]] = {}
         """The cores that put each tag into each stretch of GM, each with its last such line."""
+        self._writers: dict[Buffer, Site] = {}
+        self._read: set[Buffer] = set()
+        """With `_writers`, what tells the outputs among the buffers that start unwritten."""
 
     def read(self, instruction: Instruction) -> None:
         if instruction.op.leaves_undefined:
@@ -90,16 +58,21 @@ class Uninitialized:
         for region in instruction.reads:
             if region.written is not epoch:
                 memory = region.memory
-                if memory.owner is None and memory not in shadows:
+                if memory.unwritten is not None:
+                    self._read.add(region.buffer)
+                elif memory.owner is None and memory not in shadows:
                     continue
                 if not self._shadow(memory).is_good(region):
                     self._carry(instruction)
                     return
                 region.written = epoch
-        if instruction.atomic is None:
-            for region in instruction.writes:
-                if region.written is not epoch:
-                    self._clear(region)
+        for region in instruction.writes:
+            if region.written is epoch:
+                continue
+            if instruction.atomic is None:
+                self._clear(instruction, region)
+            elif self._is_followed(region) and not self._shadow(region.memory).is_good(region):
+                self._carry(instruction)
 
     def finish(self) -> None:
         """Report the tagged bytes that the kernel leaves in its arguments."""
@@ -114,15 +87,40 @@ class Uninitialized:
                     result = f"{count:,} bytes of {buffer.name}, from byte {first - buffer.start}"
                     for core, site in stores.items():
                         self._report(tag, result, Note(site, "they are stored to GM here"), core)
+            if buffer in self._writers and buffer not in self._read:
+                self._report_gaps(buffer, shadow.tags[buffer.start : buffer.end] == UNDEFINED)
+        for memory, shadow in self._shadows.items():
+            if memory.unwritten is not None:
+                bad = (shadow.tags == UNDEFINED) | (shadow.tags >= _READ_TAGS.start)
+                memory.unwritten.after_launch(memory.data, bad)
 
-    def _shadow(self, memory: Memory) -> _Shadow:
+    def _report_gaps(self, buffer: Buffer, unwritten: Array) -> None:
+        edges = np.flatnonzero(np.diff(unwritten, prepend=False, append=False))
+        if edges.size:
+            gaps = "" if edges.size == 2 else f", the first of {edges.size // 2:,} gaps"
+            message = (
+                f"the kernel writes to {buffer.name}, but leaves {unwritten.sum():,} of its "
+                f"{unwritten.size:,} bytes unwritten: bytes {edges[0]} to {edges[1] - 1}{gaps}."
+            )
+            site = self._writers[buffer]
+            finding = Finding("uninitialized-read", message, site, "warning", _GAP_FIX)
+            self._launch.findings.add(finding, topic=buffer)
+
+    def _is_followed(self, region: Region) -> bool:
+        memory = region.memory
+        return memory.owner is not None or memory.unwritten is not None or memory in self._shadows
+
+    def _shadow(self, memory: Memory) -> Shadow:
         shadow = self._shadows.get(memory)
         if shadow is None:
-            shadow = self._shadows[memory] = _Shadow(memory)
+            shadow = Shadow(memory, 0 if memory.owner is None else UNDEFINED)
+            if memory.unwritten is not None:
+                shadow.tags[memory.unwritten.after_host(memory.data)] = UNDEFINED
+            self._shadows[memory] = shadow
         return shadow
 
     def _element_tags(self, region: Region) -> Array:
-        if region.memory.owner is None and region.memory not in self._shadows:
+        if not self._is_followed(region):
             return np.zeros(region.shape, np.uint8)
         return self._shadow(region.memory).element_tags(region)
 
@@ -143,38 +141,48 @@ class Uninitialized:
             op.flow(*results, *sources, *instruction.args)
         for region, tags in zip(instruction.writes, results, strict=True):
             if instruction.atomic is not None:
-                np.maximum(tags, self._element_tags(region), out=tags)
+                np.maximum(tags, self._picked_up(instruction, region), out=tags)
+            if op.leaves_undefined and (filler := tags == FILLER).any():
+                tags[filler] = self._tag_for(instruction, region, filler, _FILLER_TAGS)
             if tags.any():
                 if region.memory.owner is None:
                     self._note_store(instruction, region, tags)
                 self._shadow(region.memory).store(region, tags)
                 self._epoch = object()
             else:
-                self._clear(region)
+                self._clear(instruction, region)
 
-    def _clear(self, region: Region) -> None:
-        if region.memory.owner is not None or region.memory in self._shadows:
+    def _clear(self, instruction: Instruction, region: Region) -> None:
+        if region.memory.unwritten is not None:
+            self._writers[region.buffer] = instruction.site
+        if self._is_followed(region):
             self._shadow(region.memory).clear(region)
             region.written = self._epoch
 
     def _picked_up(self, instruction: Instruction, region: Region) -> Array:
         """The tags of a source, with this line's own tag on what nobody has read before."""
         tags = self._element_tags(region)
+        if region.memory.unwritten is not None:
+            self._read.add(region.buffer)
         fresh = tags == UNDEFINED
         if fresh.any():
             tags[fresh] = self._tag_for(instruction, region, fresh)
         return tags
 
-    def _tag_for(self, instruction: Instruction, region: Region, fresh: Array) -> int:
+    def _tag_for(
+        self, instruction: Instruction, region: Region, fresh: Array, kind: range = _READ_TAGS
+    ) -> int:
         buffer = region.buffer
-        key = (instruction.site, buffer.name)
-        tag = self._tags.get(key)
+        key = (instruction.site, instruction.site.callers, buffer.name)
+        known = self._tags[kind]
+        tag = known.get(key)
         if tag is None:
-            tag = self._tags[key] = min(UNDEFINED + 1 + len(self._tags), _LAST_TAG)
+            tag = known[key] = kind[min(len(known), len(kind) - 1)]
+            verb = "reads" if kind is _READ_TAGS else "fills"
             starts = region.element_starts()[fresh] - buffer.start
             text = (
                 f"{self._name(instruction.op.name)} "
-                f"({instruction.core.name} {instruction.pipe.name}) reads "
+                f"({instruction.core.name} {instruction.pipe.name}) {verb} "
                 f"bytes {starts.min()} to {starts.max() + region.dtype.itemsize - 1} of "
                 f"{buffer.name} in {buffer.memory.space.name}"
             )
@@ -192,8 +200,13 @@ class Uninitialized:
 
     def _report(self, tag: int, result: str, note: Note, core: str) -> None:
         site, read = self._origins.get(tag) or (note.site, "this line reads bytes")
-        message = f"{read}, which nothing has written, and they reach {result}."
         notes = () if note.site == site else (note,)
-        self._launch.findings.add(
-            Finding("uninitialized-read", message, site, fix=_FIX, notes=notes), core
-        )
+        if tag in _FILLER_TAGS:
+            message = f"{read} only to complete a block, and that filler reaches {result}."
+            finding = Finding(
+                "uninitialized-read", message, site, "warning", _FILLER_FIX, "", notes
+            )
+        else:
+            message = f"{read}, which nothing has written, and they reach {result}."
+            finding = Finding("uninitialized-read", message, site, fix=_FIX, notes=notes)
+        self._launch.findings.add(finding, core, finding.severity)

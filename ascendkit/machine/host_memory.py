@@ -7,6 +7,7 @@ import numpy as np
 from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import Space
 from ascendkit.machine.memory import Array, Buffer, Memory
+from ascendkit.machine.unwritten import unwritten_at
 
 _GM_ALIGNMENT = 512
 
@@ -54,6 +55,7 @@ class HostMemory:
         size = max(_address(array) + array.nbytes for array in arrays.values()) - base
         data = _bytes(first) if len(arrays) == 1 else np.asarray(_Span(base, size, arrays))
         memory = Memory(Space.GM, data, None, self._next_address)
+        memory.unwritten = unwritten_at(base, size)
         self._next_address += round_up(size, _GM_ALIGNMENT)
         for name, array in arrays.items():
             start = _address(array) - base

@@ -16,6 +16,8 @@ from ascendkit.machine.memory import Region
 
 UNDEFINED = 1
 """The tag that a `flow` gives to an element whose value the device leaves unspecified."""
+FILLER = 2
+"""The tag for an element that is specified, but only fills a block up."""
 
 
 class CoreId(NamedTuple):
@@ -62,7 +64,7 @@ class Operation:
     coherent: bool = field(default=False, kw_only=True)
     """Whether it is a scalar access that goes past the data cache, and so is indivisible."""
     leaves_undefined: bool = False
-    """Whether `flow` may tag an output with UNDEFINED although every input is initialised."""
+    """Whether `flow` may tag an output with UNDEFINED or FILLER although no input has a tag."""
     price: VectorRate | Routine | Constant | None = None
     """A vector operation's rate, or a scalar one's routine or cycles. Neither can be timed without
     it. The other kinds are priced by the bytes that they move or the product that they do."""

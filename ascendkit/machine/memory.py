@@ -21,7 +21,7 @@ Dims = tuple[tuple[int, int], ...]
 class Memory:
     """One core's UB, L1 or L0, or the stretch of GM that holds one or more aliased arguments."""
 
-    __slots__ = ("address", "data", "owner", "regions", "space")
+    __slots__ = ("address", "data", "owner", "regions", "space", "unwritten")
 
     def __init__(self, space: Space, data: Array, owner: int | None, address: int = 0) -> None:
         self.space = space
@@ -32,6 +32,8 @@ class Memory:
         """Where it starts in the device's address space."""
         self.regions: dict[tuple[Any, ...], Region] = {}
         """A loop repeats a few on-core regions, so they are shared, with what is known of them."""
+        self.unwritten: Any = None
+        """For GM that starts unwritten, its `Unwritten`."""
 
 
 class PrivateMemory(Memory):

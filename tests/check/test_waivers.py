@@ -57,8 +57,8 @@ def test_findings_are_printed_when_the_kernel_then_raises(capsys):
 
 def test_two_tensors_on_one_line_keep_their_names():
     def kernel():
-        kind, position = asc.float32, asc.TPosition.VECIN
-        é = asc.LocalTensor(kind, position, 0, 64); b = asc.LocalTensor(kind, position, 256, 8)  # fmt: skip  # noqa: E702
+        new, kind, at = asc.LocalTensor, asc.float32, asc.TPosition.VECIN
+        é = new(kind, at, 0, 64); b = new(kind, at, 256, 8)  # noqa: E702  # fmt: skip
         asc.duplicate(b, 1.0, 64)
         asc.duplicate(é, 1.0, 72)
 
@@ -72,12 +72,20 @@ def test_two_tensors_on_one_line_keep_their_names():
     ("file", "text", "expected"),
     [
         ("k.cpp", "f(a,\r\n  b); // ascendkit: ignore[race] 中文\r\n", [(1, 2, "race", "中文")]),
-        ("k.h", "f(); /* ascendkit: ignore[a, b]: why */", [(1, 1, "a", "why"), (1, 1, "b", "why")]),
+        (
+            "k.h",
+            "f(); /* ascendkit: ignore[a, b]: why */",
+            [(1, 1, "a", "why"), (1, 1, "b", "why")],
+        ),
         ("k.asc", 'p("// ascendkit: ignore[race]");\nR"x(\n// ascendkit: ignore[race])x"\n', []),
-        ("k.cc", "n = 1'000; c = '(';\n#if A // ascendkit: ignore[race] it's\n", [(2, 2, "race", "it's")]),
+        (
+            "k.cc",
+            "n = 1'000; c = '(';\n#if A // ascendkit: ignore[race] it's\n",
+            [(2, 2, "race", "it's")],
+        ),
         ("k.py", "a // b, 'ascendkit: ignore[race]'\n", []),
     ],
-)  # fmt: skip
+)
 def test_only_comments_waive(file, text, expected):
     found = [(lines[0], lines[-1], each.code, each.reason) for lines, each in scan(file, text)]
     assert found == expected

@@ -1,0 +1,368 @@
+"""What the vendor's library does, where its reference pages say otherwise or nothing."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+
+from ascendkit import asc
+from ascendkit.isa.scalar.control import SaturationMode, set_saturation_flag
+from ascendkit.isa.vector import (
+    arithmetic,
+    compaction,
+    comparisons,
+    gathers,
+    overlap,
+    rules,
+    selection,
+    tensor_reductions,
+    transposes,
+)
+from tests.support import BOTH_ARCHITECTURES, breaks, codes, gm, run, ub
+from tests.vector.harness import BINARY, F16, F32, UNARY, Blank, in_ub, report_of, result
+
+ZEROS, HALVES, INTS = np.zeros(512, F32), np.zeros(512, F16), np.arange(512, dtype=np.int32)
+BYTES, OFFSETS = np.zeros(512, np.uint8), np.zeros(128, np.uint32)
+RINT, SCALAR_MODE = asc.RoundMode.CAST_RINT, asc.SelMode.VSEL_TENSOR_SCALAR_MODE
+
+
+def set_mask(lanes):
+    asc.set_vector_mask(lanes, dtype=asc.float32, mode=asc.MaskMode.NORMAL)
+
+
+def fill_masked(z):
+    asc.duplicate(z, 1.0, 0, 1, 1, 8, is_set_mask=False)
+
+
+def filled(body, part):
+    """How many elements of its first tensor `body` fills, and its report."""
+    report, (z, _) = in_ub(body, ZEROS, ZEROS, part=part)
+    return np.count_nonzero(z), report
+
+
+@breaks(rules.MODE_KNOWN)
+def test_a_count_ends_counter_mode_only_on_2201():
+    def body(z, other):
+        asc.set_mask_count()
+        asc.abs(other, other, 8)
+        asc.duplicate(z, 1.0, 64, 2, 1, 8)
+        asc.set_mask_norm()
+
+    count, report = filled(body, "910B3")
+    assert (count, codes(report)) == (128, [])
+    count, report = filled(body, "950PR")
+    assert count == 64
+    return report
+
+
+@pytest.mark.parametrize(
+    ("between", "on_2201"),
+    [(lambda x: asc.abs(x, x, 8), 64), (lambda x: asc.abs(x, x, 8, 1, UNARY()), 8)],
+)
+@breaks(rules.MASK_KNOWN)
+def test_3510_keeps_the_mask_through_other_calls(between, on_2201):
+    def body(z, other):
+        set_mask(20)
+        between(other)
+        fill_masked(z)
+
+    count, report = filled(body, "910B3")
+    assert (count, codes(report)) == (on_2201, [])
+    count, report = filled(body, "950PR")
+    assert count == 20
+    return report
+
+
+@pytest.mark.parametrize("part", BOTH_ARCHITECTURES)
+def test_a_bit_mask_stays_in_the_register(part):
+    def body(z, other):
+        asc.abs(other, other, [0b111, 0], 1, UNARY())
+        fill_masked(z)
+
+    count, report = filled(body, part)
+    assert (count, codes(report)) == (3, [])
+
+
+def test_a_comparison_on_2201_leaves_the_mask_alone():
+    def body(z, x):
+        set_mask(20)
+        bits = x[256:].reinterpret_cast(asc.uint8)
+        asc.compare(bits, x, x, asc.CMPMODE.LT, 64)
+        asc.compare(bits[32:], x, x, asc.CMPMODE.LT, 8, 1, BINARY())
+        fill_masked(z)
+
+    count, report = filled(body, "910B3")
+    assert (count, codes(report)) == (20, [])
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda x: asc.brcb(x[64:], x, 1, asc.BrcbRepeatParams()),
+        lambda x: asc.reduce_max(x[256:], x, x[384:], 100),
+        lambda x: asc.gather(x[64:], x, x[128:].reinterpret_cast(asc.uint32), 0, 9),
+        lambda x: asc.gather_mask(x[64:], x, 1, False, 0, asc.GatherMaskParams()),
+        lambda x: asc.create_vec_index(x, 0, 20),
+    ],
+)
+@breaks(rules.MASK_KNOWN)
+def test_calls_that_leave_their_own_mask_on_2201(call):
+    return filled(lambda z, x: (set_mask(20), call(x), fill_masked(z)), "910B3")[1]
+
+
+@breaks(rules.NORMAL_MODE)
+def test_a_search_with_a_count_in_counter_mode():
+    return report_of(lambda z, x, work: (asc.set_mask_count(), asc.reduce_max(z, x, work, 200)))
+
+
+OVERFLOWS = {
+    "add": lambda z, x, wide: asc.add(z, x, x, 1),
+    "muls": lambda z, x, wide: asc.muls(z, x, 2, 1, 1, UNARY()),
+    "exp": lambda z, x, wide: asc.exp(z, x, 1),
+    "cast": lambda z, x, wide: asc.cast(z, wide, RINT, 1),
+    "add_relu_cast": lambda z, x, wide: asc.add_relu_cast(z, wide, wide, 1),
+    "pair_reduce_sum": lambda z, x, wide: asc.pair_reduce_sum(z, x, 1, 2, 1, 1, 8),
+    "reduce_sum": lambda z, x, wide: asc.reduce_sum(z, x, z[64:], 512),
+}
+
+
+@pytest.mark.parametrize("call", OVERFLOWS.values(), ids=OVERFLOWS)
+@pytest.mark.parametrize(("saturates", "expected"), [(None, 65504), (False, np.inf)])
+def test_float16_overflows_in_one_way(call, saturates, expected):
+    def body(*tensors):
+        if saturates is not None:
+            set_saturation_flag(saturates, SaturationMode.FLOAT)
+        call(*tensors)
+
+    for part in BOTH_ARCHITECTURES:
+        assert result(body, HALVES, HALVES + 40000, ZEROS + 80000, part=part)[0] == expected
+
+
+def test_a_sum_saturates_at_each_level():
+    values = F16([60000, 60000, -30000, 100])
+    z = result(lambda z, x: asc.block_reduce_sum(z, x, 1, 4, 1, 1, 8), HALVES, values)
+    assert z[0] == F16(65504) + (values[2] + values[3])
+
+
+def test_nan_becomes_zero_in_float16_but_not_in_float32():
+    def body(z):
+        asc.sqrt(z, z, 1)
+
+    assert result(body, F16([-1]))[0] == 0
+    assert np.isnan(result(body, F32([-1]))[0])
+
+
+def test_integers_saturate_and_casts_wrap_when_told_to():
+    def body(z, x):
+        set_saturation_flag(True, SaturationMode.INT)
+        set_saturation_flag(False, SaturationMode.CAST)
+        asc.cast(z, x, asc.RoundMode.CAST_NONE, 2)
+        asc.muls(z[16:], z, 300, 2)
+
+    z = result(body, np.zeros(32, np.int16), np.int32([65536 + 200, -5]), part="950PR")
+    assert z[[0, 1, 16, 17]].tolist() == [200, -5, 32767, -1500]
+
+
+@breaks(overlap.CHAINED_TYPE)
+def test_int16_passed_between_repeats():
+    shorts = np.ones(512, np.int16)
+    return report_of(lambda z, x: asc.add(z, x, z, 128, 4, BINARY(1, 1, 1, 0, 8, 0)), *[shorts] * 2)
+
+
+@breaks(rules.APART)
+def test_float16_accumulated_into_its_own_bytes():
+    return report_of(lambda z: asc.axpy(z, z.reinterpret_cast(asc.float16), 2, 64))
+
+
+@breaks(arithmetic.LOGIC_ON_16_BITS)
+def test_2201_counts_32_bit_logic_in_halves():
+    report, (z, _) = in_ub(lambda z, x: asc.bitwise_or(z, x, x, 16), INTS * 0, INTS + 70000)
+    assert z[:9].tolist() == [*range(70000, 70008), 0]
+    return report
+
+
+@breaks(arithmetic.SHIFT_FORWARDS)
+def test_a_negative_shift_on_3510():
+    return report_of(lambda x: asc.shift_left(x, x, -1, 8), INTS, part="950PR")
+
+
+def test_2201_compares_integers_for_equality_whatever_the_mode():
+    _, (z, _) = in_ub(lambda z, x: asc.compare_scalar(z, x, 2, asc.CMPMODE.LT, 64), BYTES, INTS)
+    assert z[0] == 0b100
+
+
+@breaks(comparisons.UNSIGNED_BITS)
+def test_signed_bytes_for_a_comparison_with_a_scalar():
+    signed = BYTES.view(np.int8)
+    return report_of(lambda z, x: asc.compare_scalar(z, x, 1, asc.CMPMODE.LT, 64), signed, ZEROS)
+
+
+@breaks(comparisons.DOUBLE_EQUALITY)
+def test_float64_ordered_against_a_scalar():
+    def body(z, x):
+        asc.compare_scalar(z, x, 1, asc.CMPMODE.LT, 32)
+
+    return report_of(body, BYTES, np.zeros(32), part="950PR")
+
+
+@breaks(comparisons.REGISTER_KNOWN)
+def test_a_select_overwrites_the_compare_register():
+    def body(z, bits):
+        asc.compare(z, z, asc.CMPMODE.LT, 64, BINARY())
+        asc.select(z, bits, z, 1.0, SCALAR_MODE, 64)
+        asc.get_cmp_mask(bits[32:])
+
+    return report_of(body, ZEROS, BYTES)
+
+
+@breaks(selection.OWN_MASK)
+def test_select_ignores_is_set_mask():
+    def body(z, bits):
+        asc.select(z, bits, z, 1.0, SCALAR_MODE, 5, 1, BINARY(), False)
+
+    report, (z, _) = in_ub(body, ZEROS, BYTES)
+    assert z.sum() == 5
+    return report
+
+
+def test_select_on_2201_waits_for_its_bits():
+    def body(z, bits):
+        asc.compare_scalar(bits, z, 1.0, asc.CMPMODE.GT, 64)
+        asc.select(z, bits, z, 1.0, SCALAR_MODE, 64)
+
+    assert result(body, ZEROS, BYTES).sum() == 64
+
+
+@pytest.mark.parametrize(
+    "reduce",
+    [
+        lambda z, x, work: asc.reduce_max(z, x, work, 256),
+        lambda z, x, work: asc.reduce_min(z, x, work, 128, 2, 8, True),
+        lambda z, x, work: asc.reduce_sum(z, x, work, 128, 2, 8),
+    ],
+)
+def test_a_reduction_on_2201_orders_itself_before_a_store(reduce):
+    def kernel(out):
+        x = ub(asc.float16, 0, 512)
+        asc.duplicate(x, 1.0, 512)
+        asc.pipe_barrier(asc.PipeID.PIPE_V)
+        reduce(x[256:], x, x[384:])
+        asc.data_copy(gm(out), x[256:], 16)
+
+    assert codes(run(kernel, HALVES.copy())) == []
+
+
+@pytest.mark.parametrize("part", BOTH_ARCHITECTURES)
+def test_an_index_counts_the_gaps_between_repeats(part):
+    def body(z, x, work):
+        asc.reduce_max(z, x, work, 8, 4, 2, True)
+
+    z = result(body, ZEROS, F32(INTS == 35), ZEROS, part=part)
+    assert z.view(np.uint32)[1] == 35
+
+
+@breaks(tensor_reductions.INDEX_FITS)
+def test_a_float16_index_past_16_bits():
+    def body(z, x, work):
+        asc.reduce_max(z, x, work, 70016, True)
+
+    return report_of(body, HALVES, np.zeros(70016, F16), Blank(2048, F16))
+
+
+def test_3510_starts_a_search_from_the_last_finite_number():
+    def body(z, x):
+        asc.reduce_max(z, x, z[64:], 100)
+
+    assert result(body, ZEROS, ZEROS - np.inf)[0] == -np.inf
+    assert result(body, ZEROS, ZEROS - np.inf, part="950PR")[0] == np.finfo(F32).min
+
+
+def test_3510_adds_a_few_repeats_by_lane():
+    values = np.zeros(256, F16)
+    values[[0, 1, 128]] = 2048, 1, -2048
+
+    def body(z, x):
+        asc.reduce_sum(z, x, z[64:], 256)
+
+    assert [result(body, HALVES, values, part=part)[0] for part in BOTH_ARCHITECTURES] == [0, 1]
+
+
+@breaks(tensor_reductions.SUM_WORKSPACE)
+def test_3510_stores_the_sums_of_many_repeats():
+    def body(z, x, work):
+        asc.reduce_sum(z, x, work, 640)
+
+    ones = np.ones(640, F32)
+    assert in_ub(body, ZEROS, ones, ZEROS, part="950PR")[1][2][:11].tolist() == [64] * 10 + [0]
+    report, (z, *_) = in_ub(body, ZEROS, ones, Blank(8), part="950PR")
+    assert z[0] == 640
+    return report
+
+
+def test_3510_sums_int16_into_int32():
+    def body(z, x):
+        asc.whole_reduce_sum(z, x, 128, 1, 1, 1, 8)
+
+    assert result(body, INTS, np.full(128, 1000, np.int16), part="950PR")[0] == 128000
+
+
+@breaks(gathers.GATHER_COUNT)
+def test_a_gather_of_256_repeats():
+    def body(z, x, offsets):
+        asc.gather(z, x, offsets, 0, 16384)
+
+    return report_of(body, Blank(16384), ZEROS, np.zeros(16384, np.uint32))
+
+
+@breaks(gathers.OFFSETS_REACH)
+def test_a_byte_beyond_16_bits_of_offset():
+    operands = BYTES, np.zeros(70000, np.uint8), OFFSETS + 65536
+    return report_of(lambda *t: asc.gather(*t, 0, 8), *operands, part="950PR")
+
+
+@breaks(gathers.BYTES_BY_COUNT)
+def test_bytes_gathered_under_a_mask():
+    return report_of(lambda *t: asc.gather(*t, 0, 8, 1, 8), BYTES, BYTES, OFFSETS, part="950PR")
+
+
+@breaks(compaction.PATTERN_STRIDE)
+def test_a_pattern_stride_past_8_bits():
+    params = asc.GatherMaskParams(1, 1, 8, 256)
+    return report_of(lambda *t: asc.gather_mask(*t, False, 0, params), ZEROS, ZEROS, OFFSETS)
+
+
+def test_2201_grows_a_ramp_by_rounded_additions():
+    def body(z):
+        asc.create_vec_index(z, 2047, 64)
+
+    assert_array_equal(result(body, HALVES, part="950PR")[:64], F16(np.arange(2047, 2111)))
+    first = F16(np.arange(2047, 2063))
+    blocks = np.add.accumulate([first, *[np.full(16, 16, F16)] * 3], dtype=F16)
+    assert_array_equal(result(body, HALVES)[:64], blocks.ravel())
+
+
+@breaks(transposes.TILE_SHAPE)
+def test_a_tile_with_the_default_shape():
+    def body(z, x, work):
+        asc.transpose(z, x, work, asc.TransposeParamsExt())
+
+    return report_of(body, HALVES, HALVES, BYTES)
+
+
+@breaks(transposes.HALVES_OF_BYTES)
+def test_a_high_half_of_float16():
+    def body(z, x):
+        rows = [[each[16 * row :] for row in range(16)] for each in (z, x)]
+        asc.trans_data_to_5hd(*rows, asc.TransDataTo5HDParams(dst_high_half=True))
+
+    return report_of(body, HALVES, HALVES)
+
+
+def test_a_table_of_addresses_is_packed_in_place():
+    def body(sources, targets, z, x):
+        for row in range(16):
+            targets.set_value(row, z[16 * row :].get_phy_addr())
+            sources.set_value(row, x[16 * row :].get_phy_addr())
+        asc.trans_data_to_5hd(targets, sources, asc.TransDataTo5HDParams())
+
+    table = result(body, *[np.zeros(16, np.uint64)] * 2, HALVES, HALVES)
+    assert_array_equal(table[:4].view(np.uint16), (2 * 128 + 1024) // 32 + np.arange(16))

@@ -1,5 +1,6 @@
 """Whether pages link the APIs that they name."""
 
+import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -13,6 +14,7 @@ from doclint.analysis.api_names import (
 )
 from doclint.analysis.glossary import glossary_rows, glossary_terms
 from doclint.analysis.mentions import IN_CODE, Demand, Mention, judge
+from doclint.fs.tree import is_within
 from doclint.index.record import Problem, Record, Reference
 from doclint.index.site import Site
 from doclint.markdown.terms import terms
@@ -60,18 +62,39 @@ def _is_doubtful(site: Site, target: str, beside: list[str]) -> bool:
     return terms(site.config.words.deprecated).any_in(title)
 
 
+def _own_references(site: Site, page: Record) -> tuple[str, ...]:
+    """The API folders for a page. Each language or library may have its own, beside its guide."""
+    documents = site.config.documents
+    guides = [g for g in (*documents.guide, *documents.tutorial) if not is_within(page.path, g)]
+
+    def nearness(one: str, other: str) -> int:
+        return len(posixpath.commonpath([one, other]))
+
+    best = max((nearness(api, page.path) for api in documents.api), default=0)
+    own = [
+        api
+        for api in documents.api
+        if all(
+            nearness(api, g) <= nearness(api, page.path) - (nearness(api, page.path) < best)
+            for g in guides
+        )
+    ]
+    return tuple(f"{api}/" for api in own) if 0 < len(own) < len(documents.api) else ("",)
+
+
 def _on_page(site: Site, page: Record) -> Iterator[Problem]:
     apis = site.shared(_apis)
     rows = page.facts.get(api_mentions.__name__, {})
     linked = (_name_of_link(link.text, site) for link in page.references)
-    places = set()
+    places, own = set(), _own_references(site, page)
     for name in dict.fromkeys([*rows, *filter(is_distinctive, linked)]):
         row, beside = rows.get(name, (None, []))
         mention = Mention(*row) if row else None
-        found = name in apis and judge(site, page, _demand(site, name, apis[name]), mention)
+        pages = {path: at for path, at in apis.get(name, {}).items() if path.startswith(own)}
+        found = pages and judge(site, page, _demand(site, name, pages), mention)
         if not found:
             continue
-        if found.edits and _is_doubtful(site, next(iter(apis[name])), beside):
+        if found.edits and _is_doubtful(site, next(iter(pages)), beside):
             found = found._replace(edits=())
         # `TQue.alloc_tensor` holds three names, but can take only one link.
         if (found.line, found.column) not in places or (mention and mention.passage == IN_CODE):

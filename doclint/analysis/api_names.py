@@ -78,7 +78,7 @@ def _candidates(page: Page, match: re.Match[str], config: Config) -> list[str]:
 
 
 @cache
-def _qualified_call(config: Config) -> re.Pattern[str]:
+def qualified_call(config: Config) -> re.Pattern[str]:
     namespaces = "|".join(map(re.escape, config.words.namespaces)) or "(?!)"
     return re.compile(rf"(?<![\w.])(?:{namespaces})(?:{_DOT}({IDENTIFIER}))+(?:<[^<>()\n]*>)?\(")
 
@@ -112,7 +112,7 @@ def api_mentions(page: Page, config: Config) -> dict[str, tuple[MentionRow, list
         found[name] = (*row[:3], "", False), beside  # No fix can tell which sense this one has.
     for fence in page.fences if page.document == "practice" else ():
         code = without_comments(page.source(fence.span))
-        for call in _qualified_call(config).finditer(code):
+        for call in qualified_call(config).finditer(code):
             line, column = page.position(fence.start + call.start())
             found.setdefault(call[1], ((line, column, IN_CODE, "", False), []))
     return found

@@ -9,7 +9,8 @@ from doclint.markdown.terms import terms
 TEACHING = ("tutorial", "guide", "practice")
 """The documents that teach with snippets."""
 
-_LANGUAGES = frozenset({"c", "cpp", "c++", "cc", "cxx", "cuda", "asc", "python", "py", "python3"})
+_CPP = frozenset({"c", "cpp", "c++", "cc", "cxx", "cuda", "asc", "ascendc"})
+_LANGUAGES = _CPP | {"python", "py", "python3"}
 _COMMENT = re.compile(r"(?://|# ).*")
 _STATEMENT = re.compile(
     r"(?:[\w)\]>];|\) *\{)[ \t]*(?://.*)?$|^[ \t]*(?:def|import) \w", re.MULTILINE
@@ -19,6 +20,10 @@ _STATEMENT = re.compile(
 def is_snippet(fence: Fence) -> bool:
     """Commands, output and settings are not. A block with no language is judged by its look."""
     return fence.language in _LANGUAGES if fence.language else bool(_STATEMENT.search(fence.code))
+
+
+def is_cpp(fence: Fence) -> bool:
+    return fence.language in _CPP or (not fence.language and ";" in fence.code)
 
 
 def without_comments(code: str) -> str:

@@ -4,12 +4,17 @@ from collections.abc import Iterator
 
 from doclint.config.schema import Config, Subject
 from doclint.index.site import Site
-from doclint.markdown.page import DIAGRAM_LANGUAGES, Page, Span
+from doclint.markdown.page import DIAGRAM_LANGUAGES, Page
 from doclint.markdown.terms import terms
 
 
 def label(group: Subject) -> str:
     return ", ".join(group.names)
+
+
+def _may_mix(page: Page, group: Subject) -> bool:
+    """A quick way to pass over most pages. A built-in group lists a rare name last."""
+    return not group.is_built_in or terms(group.names[-1:]).any_in(page.text)
 
 
 def _exhibits(page: Page) -> Iterator[str]:
@@ -23,31 +28,35 @@ def _exhibits(page: Page) -> Iterator[str]:
 
 def distinguished(page: Page, config: Config) -> set[str]:
     """The groups that one table or diagram of this page names in full."""
-    exhibits = list(_exhibits(page)) if config.confusable else []
+    groups = [group for group in config.confusable if _may_mix(page, group)]
+    exhibits = list(_exhibits(page)) if groups else []
     return {
         label(group)
-        for group in config.confusable
+        for group in groups
         if any(terms(group.names).named_in(text) >= set(group.names) for text in exhibits)
     }
 
 
 def mixed(page: Page, config: Config) -> dict[str, tuple[int, int]]:
-    """For each group, the first paragraph or list item that names two of its concepts."""
+    """For each group, the first paragraph or list item that mixes its concepts."""
     found: dict[str, tuple[int, int]] = {}
     for group in config.confusable if page.document or not config.has_documents else ():
-        last: tuple[Span, str] | None = None
-        for name, (start, _) in terms(group.names).find(page.prose):
+        needed, last, names = len(group.names) if group.is_built_in else 2, None, set[str]()
+        for name, (start, _) in (
+            terms(group.names).find(page.prose) if _may_mix(page, group) else ()
+        ):
             block, passage = page.block_at(start), page.passage(start)
             if not block or block.kind not in ("paragraph", "item"):
                 continue
-            if last and last[0] == passage and last[1] != name:
+            last, names = passage, (names if passage == last else set()) | {name}
+            if len(names) >= needed:
                 found[label(group)] = page.position(start)
                 break
-            last = passage, name
     return found
 
 
 def comparisons(site: Site, group: Subject) -> list[str]:
     """The pages that tell a group apart: only its own page, if the settings name one."""
-    pages = [page.path for page, groups in site.facts(distinguished) if label(group) in groups]
+    found = (page for page, groups in site.facts(distinguished) if label(group) in groups)
+    pages = [page.path for page in found if page.document or not group.is_built_in]
     return [path for path in pages if not group.page or path == site.tree.find(group.page)]

@@ -71,7 +71,7 @@ def protect_inputs(output: Path | None, site: Site, *others: Path) -> None:
     status = output.stat()
     is_input = any(
         os.path.isfile(path) and os.path.samestat(status, path.stat())
-        for path in (config.source, *read, *others)
+        for path in (config.settings_file, *read, *others)
     )
     is_source = any(_SOURCE_SUFFIX.fullmatch(name.suffix) for name in (output, output.resolve()))
     if is_input or (is_source and status.st_size):

@@ -83,7 +83,7 @@ def load_project(start: Path, file: Path | None = None) -> Project:
     base = Config(root=file.parent) if is_root else _unconfigured(start)
     config = Reader(shown(file), base.root).read(given)
     include = config.include or base.include
-    return detect(replace(config, root=base.root, include=include, source=file), given)
+    return detect(replace(config, root=base.root, include=include, settings_file=file), given)
 
 
 def detect(config: Config, given: dict[str, Any]) -> Project:

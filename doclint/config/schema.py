@@ -64,6 +64,8 @@ class Pages:
 class Headings:
     prototype: Strings = setting("Marks a page as an API page.", vocabulary.PROTOTYPE)
     constraints: Strings = setting("The constraints of an API.", vocabulary.CONSTRAINTS)
+    parameters: Strings = setting("The parameters of an API.", vocabulary.PARAMETERS)
+    opening: Strings = setting("A first section that gives the background.", vocabulary.OPENING)
     example: Strings = setting("The example of an API.", vocabulary.EXAMPLE)
     support: Strings = setting("The products that support an API.", vocabulary.SUPPORT)
     data_types: Strings = setting("The data types of an API.", vocabulary.DATA_TYPES)
@@ -74,6 +76,14 @@ class Words:
     overview: Strings = setting("End the title of an overview page.", vocabulary.OVERVIEW)
     paradigm: Strings = setting("In the title of a paradigm page.", vocabulary.PARADIGM)
     recommendation: Strings = setting("Give advice on a choice.", vocabulary.RECOMMENDATION)
+    choice: Strings = setting("In the heading of a choice between options.", vocabulary.CHOICE)
+    options: Strings = setting("Head the first column of a table of options.", vocabulary.OPTIONS)
+    none: Strings = setting("Say that an API has no constraints.", vocabulary.NONE)
+    limit: Strings = setting("State a limit on a parameter.", vocabulary.LIMIT)
+    every_product: Strings = setting("Say that a list holds for all.", vocabulary.EVERY_PRODUCT)
+    background: Strings = setting("Name what a reader must know first.", vocabulary.BACKGROUND)
+    illustration: Strings = setting("Make a product a mere example.", vocabulary.ILLUSTRATION)
+    well_known: Strings = setting("Abbreviations that every reader knows.", vocabulary.WELL_KNOWN)
     versions: Strings = setting("Architecture versions.", ("2201", "3510"))
     deprecated: Strings = setting("Mark an API as going away.", vocabulary.DEPRECATED)
     supported: Strings = setting("Follow a product that has a feature.", vocabulary.SUPPORTED)
@@ -103,16 +113,37 @@ class Glossary:
 
 
 @dataclass(frozen=True)
+class Source:
+    headers: Strings = setting("Folders or files of the public headers.", must_exist=True)
+    implementation: Strings = setting(
+        "Those of the other headers, which are read for names and assertions.", must_exist=True
+    )
+    macros: Strings = setting("Qualifiers to read past, besides all that are like `__aicore__`.")
+    prefixes: Strings = setting("Start the name of an API that has no namespace, as `asc_` does.")
+    external: Strings = setting("Names and header paths that come from elsewhere. `*` is any text.")
+    internal: Strings = setting(
+        "Namespaces, classes and functions that need no page. `*` is any text.",
+        ("*[Ii]mpl", "*[Ii]nternal*", "[Dd]etail*", "_*"),
+    )
+    type_check: str = setting("The template with which assertions list types.", "SupportType")
+    products: dict[str, Strings] = setting(
+        "Each tag value, and patterns of its own headers. By default all are for every product.", {}
+    )
+
+
+@dataclass(frozen=True)
 class Subject:
     names: Strings = setting("What the text calls it.")
     page: str = setting("The page that explains it. Optional.", "", must_exist=True)
+    is_built_in: bool = False
+    """A group of the preset, which matters only to a site that names all of it in one place."""
 
 
 @dataclass(frozen=True)
 class Limits:
     nav_depth: int = setting("Levels of the nav.", 5)
     clicks: int = setting("Links from the home page to any page.", 3)
-    overview_code_lines: int = setting("Lines of code on an overview page.", 30)
+    overview_code_lines: int = setting("Lines of code on an overview page.", 10)
     overview_words: int = setting("Words of paragraphs on an overview page.", 600)
     repeated_words: int = setting("Words from which a paragraph should not be repeated.", 50)
     parameter_sentences: int = setting("Sentences on a parameter without a diagram.", 3)
@@ -166,9 +197,10 @@ class Config:
     )
     documents: Documents = setting("The five documents. By default found by name.", Documents())
     pages: Pages = setting("Kinds of page, as patterns.", Pages())
-    headings: Headings = setting("The headings of API pages, in any case.", Headings())
+    headings: Headings = setting("Headings, in any case. `*` is any text.", Headings())
     words: Words = setting("Words that rules look for.", Words())
     glossary: Glossary = setting("The glossary and its terms.", Glossary())
+    source: Source = setting("The C++ that the pages describe, for the `source-` rules.", Source())
     limits: Limits = setting("Thresholds.", Limits())
     concepts: tuple[Subject, ...] = setting("Concepts that the Programming Guide explains.")
     topics: tuple[Subject, ...] = setting("Topics that Operator Practice explains.")
@@ -177,7 +209,7 @@ class Config:
 
     # Worked out by the loader. All paths above are relative to `root`.
     root: Path = Path()
-    source: Path = Path()
+    settings_file: Path = Path()
     """The file these settings came from, if any."""
     mkdocs_docs: str = ""
     """MkDocs' `docs_dir`."""

@@ -7,8 +7,10 @@ away whenever it is damaged or was made by other code, other settings or fewer r
 import contextlib
 import hashlib
 import marshal
+import os
 import sys
 import zlib
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -43,35 +45,52 @@ def unpack(packed: bytes) -> Record:
     return Record(**fields)
 
 
+@cache
 def _code_identity() -> bytes:
-    """Changes with doclint's own source and with the parser, whatever their version numbers say."""
+    """Changes with doclint's own source and with the parsers, whatever their versions say."""
     from importlib.util import find_spec
 
-    parser = find_spec("markdown_it")
+    parsers = filter(None, map(find_spec, ["markdown_it", "tree_sitter_cpp"]))
     sources = sorted(Path(__file__).parents[1].rglob("*.py"))
-    sources += [Path(parser.origin)] if parser and parser.origin else []
-    return b"".join(source.read_bytes() for source in sources)
+    stamps = [os.stat(parser.origin).st_mtime_ns for parser in parsers if parser.origin]
+    return digest(b"".join(source.read_bytes() for source in sources) + repr(stamps).encode())
+
+
+class CacheFile:
+    """One value, which is kept only for the same code and the same `settings`."""
+
+    def __init__(self, folder: Path | None, name: str, settings: object) -> None:
+        self._file = folder and folder / name
+        self._key = digest(f"{sys.version}{settings!r}".encode(errors="replace") + _code_identity())
+
+    def load(self) -> Any:
+        with contextlib.suppress(OSError, ValueError, EOFError, TypeError):
+            data = memoryview(self._file.read_bytes() if self._file else b"")
+            if zlib.crc32(data[4:]).to_bytes(4) == data[:4]:
+                key, value = marshal.loads(data[4:])
+                return value if key == self._key else None
+        return None
+
+    def save(self, value: Any) -> None:
+        """A folder that can't be written only costs time."""
+        if not self._file or self._file.is_symlink() or self._file.parent.is_symlink():
+            return
+        data = marshal.dumps((self._key, value))
+        with contextlib.suppress(OSError):
+            write_bytes(self._file, zlib.crc32(data).to_bytes(4) + data)
+            with (self._file.parent / ".gitignore").open("x") as ignore:
+                ignore.write("*\n")
 
 
 class Cache:
     def __init__(self, config: Config, rules: frozenset[str], *, on_disk: bool) -> None:
-        self._file = config.root / FOLDER / "pages" if on_disk else None
-        self._key = digest(f"{sys.version}{config!r}".encode(errors="replace") + _code_identity())
-        self.rules = rules
+        self.folder = config.root / FOLDER if on_disk else None
+        self._file = CacheFile(self.folder, "pages", config)
+        covered, entries = self._file.load() or (frozenset(), {})
+        self.rules: frozenset[str] = rules | covered
         """The rules that the records cover: those asked for, and any that earlier runs added."""
-        self._entries: dict[str, tuple[bytes, bytes, bytes]] = {}
+        self._entries: dict[str, tuple[bytes, bytes, bytes]] = entries if covered >= rules else {}
         self._changed = False
-        with contextlib.suppress(OSError, ValueError, EOFError, TypeError):
-            self._load()
-
-    def _load(self) -> None:
-        data = memoryview(self._file.read_bytes() if self._file else b"")
-        if zlib.crc32(data[4:]).to_bytes(4) != data[:4]:
-            return
-        key, rules, entries = marshal.loads(data[4:])
-        if key == self._key:
-            self._entries = entries if rules >= self.rules else {}
-            self.rules |= rules
 
     def get(self, path: str, content: bytes) -> tuple[bytes, Record | None]:
         """The digest of what the page included, and its record, if it had this content."""
@@ -83,14 +102,8 @@ class Cache:
         self._changed = True
 
     def save(self, paths: set[str]) -> None:
-        """Keep the records of these paths. A folder that can't be written only costs time."""
-        if not (self._file and self._changed):
-            return
-        entries = {path: entry for path, entry in self._entries.items() if path in paths}
-        data = marshal.dumps((self._key, self.rules, entries))
-        with contextlib.suppress(OSError):
-            if not (self._file.is_symlink() or self._file.parent.is_symlink()):
-                write_bytes(self._file, zlib.crc32(data).to_bytes(4) + data)
-                with (self._file.parent / ".gitignore").open("x") as ignore:
-                    ignore.write("*\n")
+        """Keep the records of these paths."""
+        if self._changed:
+            entries = {path: entry for path, entry in self._entries.items() if path in paths}
+            self._file.save((self.rules, entries))
         self._changed = False

@@ -16,6 +16,7 @@ from doclint.fs.tree import INDEX_NAMES, FileTree, is_page
 from doclint.index.record import Problem, Record, Reference
 from doclint.markdown.page import Page
 from doclint.markdown.terms import terms
+from doclint.source.library import Library
 
 if TYPE_CHECKING:
     import networkx
@@ -31,10 +32,12 @@ class Site:
         files: list[str],
         pages: dict[str, Record],
         guests: dict[str, Record],
+        read_library: Callable[[], Library],
     ) -> None:
         self.config = project.config
         self.mkdocs_nav = project.mkdocs_nav
         self.tree = tree
+        self._read_library = read_library
         self.files = files
         """Every file in the site's folders."""
         self.pages = pages
@@ -52,6 +55,11 @@ class Site:
             self._shared[build] = build(self)
         value: T = self._shared[build]
         return value
+
+    @cached_property
+    def library(self) -> Library:
+        """What the headers under `[source]` declare. They are read only if a rule asks."""
+        return self._read_library()
 
     def facts(self, fact: Callable[[Page, Config], T]) -> Iterator[tuple[Record, T]]:
         """Each page on which `fact` found something, with what it found."""

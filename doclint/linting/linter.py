@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from functools import partial
 from pathlib import Path
 
 from doclint.config.load import Project, moved
@@ -11,6 +12,7 @@ from doclint.index.cache import Cache
 from doclint.index.directives import MALFORMED, not_understood
 from doclint.index.record import Finding, Problem, Record, Suppression
 from doclint.index.site import Site
+from doclint.linting.headers import Headers
 from doclint.linting.loader import Loader
 from doclint.rules import all_rules
 from doclint.rules.selection import Selection, rules_named, unknown_rule
@@ -35,6 +37,7 @@ class Linter:
         self.config = config = project.config
         self._cache = cache
         self._narrow = narrow
+        self._headers = Headers(config.source, cache.folder)
         self.loader = Loader(config, cache)
         self._tree = tree = FileTree(config.root)
         self._named = [tree.relative(path) for path in paths]
@@ -55,7 +58,14 @@ class Linter:
         pages, guests = load(filter(is_page, self._files)), load(self._guests)
         for path, fault in tree.faults.items():
             guests[path] = Record.of_unreadable(path, "", 1, fault)
-        site = Site(self._project, tree, self._files, pages, guests)
+        site = Site(
+            self._project,
+            tree,
+            self._files,
+            pages,
+            guests,
+            partial(self._headers.library, self.config),
+        )
         aimed_at = {
             target
             for links in site.links.values()
@@ -68,13 +78,17 @@ class Linter:
     def save(self) -> None:
         """Keep what was read for the next run."""
         self.loader.save()
+        self._headers.save()
 
     def at(self, root: Path) -> "Linter":
         """The same run, with today's settings, on another state of the project."""
         paths = [root / path for path in self._named]
-        return Linter(
+        other = Linter(
             moved(self._project, root), self.selection, paths, self._cache, narrow=self._narrow
         )
+
+        other._headers = self._headers
+        return other
 
     def covers(self, path: str) -> bool:
         """Whether findings in this file are reported."""

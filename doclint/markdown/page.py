@@ -147,6 +147,12 @@ class Page:
         line, included = self.origins[index] if self.origins else (index + 1, False)
         return line, 1 if included else offset - self.line_starts[index] + 1
 
+    def line_of_code(self, fence: Fence, number: int) -> int:
+        """Where this line of a code block begins, counting from 1."""
+        has_marker = self.text[fence.start : fence.end].lstrip(" \t>-*+.0123456789")[:1] in "`~"
+        index = bisect_right(self.line_starts, fence.start) - 2 + has_marker + number
+        return self.line_starts[min(index, len(self.line_starts) - 2)]
+
     def is_included(self, offset: int) -> bool:
         return bool(self.origins and self.origins[bisect_right(self.line_starts, offset) - 1][1])
 

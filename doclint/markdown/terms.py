@@ -72,7 +72,7 @@ def terms(listed: tuple[str, ...]) -> Terms:
 @cache
 def heading_names(names: tuple[str, ...]) -> re.Pattern[str]:
     """Matches a whole heading that is one of these, perhaps numbered or with a note in brackets."""
-    either = "|".join(map(re.escape, names)) or _NOTHING
+    either = "|".join(".*".join(map(re.escape, name.split("*"))) for name in names) or _NOTHING
     return re.compile(rf"{_HEADING_NUMBER}(?:{either}) *(?:\d+|[(（].*[)）])?[:：]?", re.IGNORECASE)
 
 

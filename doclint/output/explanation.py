@@ -9,7 +9,8 @@ def usual_level(rule: Rule) -> str:
 
 def _fence(language: str, title: str, text: str) -> str:
     marker = "````" if "```" in text else "```"
-    return f'{marker}{language} title="{title}"\n{text.strip()}\n{marker}'
+    options = f'{{.excerpt title="{title}"}}' if language == "cpp" else f'title="{title}"'
+    return f"{marker}{language} {options}\n{text.strip()}\n{marker}"
 
 
 def describe(rule: Rule) -> str:
@@ -18,12 +19,16 @@ def describe(rule: Rule) -> str:
     parts = [
         rule.explanation,
         f"Clause: {rule.clause}. {level}." + (f" Also named `{rule.alias}`." if rule.alias else ""),
+        f"**Why it matters.** {rule.why}",
         f"**What to do.** {rule.remedy}" + (f" `--fix` {rule.autofix}" if rule.autofix else ""),
         f"**What it can't see.** {rule.blind_spot}",
     ]
     if example.settings:
         parts.append(_fence("toml", "doclint.toml", example.settings))
-    parts += [_fence("markdown", path, text) for path, text in example.others]
+    parts += [
+        _fence("cpp" if path.endswith(".h") else "markdown", path, text)
+        for path, text in example.others
+    ]
     parts.append(_fence("markdown", f"{example.path} fails", example.failing))
     parts.append(_fence("markdown", f"{example.path} passes", example.passing))
     return "\n\n".join(parts)

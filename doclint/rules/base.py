@@ -40,6 +40,8 @@ class Rule:
     clause: ClassVar[str]
     severity: ClassVar[Literal["error", "warning"]] = "warning"
     opt_in: ClassVar[bool] = False
+    why: ClassVar[str]
+    """What the fault does to a reader."""
     remedy: ClassVar[str]
     autofix: ClassVar[str] = ""
     """When `--fix` can apply the remedy."""

@@ -61,7 +61,7 @@ class Selection:
     """The configured levels, narrowed by `--select` and `--ignore`."""
 
     def __init__(self, config: Config, select: Sequence[str] = (), ignore: Sequence[str] = ()):
-        file = shown(config.source)
+        file = shown(config.settings_file)
         strict = config.preset == "strict"
         configured = _expand(config.select, f"{file}: select")
         ignored = _expand(config.ignore, f"{file}: ignore")

@@ -11,6 +11,7 @@ STAGES = [
     "fs",
     "markdown",
     "config",
+    "source",
     "index",
     "analysis",
     "rules",
@@ -20,7 +21,7 @@ STAGES = [
     "pytest_plugin",
     "cli",
 ]
-PARSERS = {"markdown_it": "markdown"}
+PARSERS = {"markdown_it": "markdown", "tree_sitter": "source"}
 FILES = [path for path in PACKAGE.rglob("*.py") if not path.match("doclint/__*__.py")]
 
 

@@ -28,3 +28,9 @@ def test_every_clause_has_a_rule():
     counts = {"DISC": 4, "READ": 5, "COMP": 4}
     clauses = {f"DOC-{name}-{n:02}" for name, count in counts.items() for n in range(count)}
     assert {rule.clause for rule in RULES} == clauses | {"general"}
+
+
+def test_every_rule_says_why_and_the_numbered_ones_have_a_readable_name(project):
+    for rule in RULES:
+        assert rule.why in project.run("explain", rule.alias or rule.name).out
+    assert [rule.name for rule in RULES if rule.alias] == [f"link-l{n}" for n in range(9)]

@@ -26,6 +26,7 @@ class ExampleMinimal(Rule):
 
     name = "example-minimal"
     clause = "DOC-COMP-01"
+    why = "The core of a technique is lost in a long listing, and a fragment alone can't be run."
     remedy = "Show the core of the kernel in a short snippet, and link to the whole."
     blind_spot = "Whether the short snippet is the one that shows the paradigm."
     facts = (shortest_snippet,)

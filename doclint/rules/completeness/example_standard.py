@@ -35,6 +35,7 @@ class ExampleStandard(Rule):
     name = "example-standard"
     clause = "DOC-COMP-01"
     opt_in = True
+    why = "A lone call does not show the buffers, the synchronisation and the launch that it needs."
     remedy = "Show a whole kernel with its launch, or link to a sample that uses the API."
     blind_spot = "Whether the example covers the common combinations of parameters."
     facts = (api_examples,)

@@ -44,6 +44,7 @@ class MigrationCoverage(Rule):
 
     name = "migration-coverage"
     clause = "DOC-COMP-02"
+    why = "An upgrade stalls at the step that the guide leaves out."
     remedy = "Add a page or a section on the topic."
     blind_spot = "Whether a topic is covered in full."
     facts = (migration_topics,)

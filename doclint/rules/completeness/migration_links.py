@@ -16,6 +16,7 @@ class MigrationLinks(Rule):
     name = "migration-links"
     clause = "DOC-COMP-02"
     opt_in = True
+    why = "Those who migrate meet concepts and techniques that their old architecture lacked."
     remedy = "Link the first mention, and leave the explanation to that page."
     autofix = "adds the link if the concept or topic has a `page`."
     blind_spot = "Concepts that the Migration Guide explains again in its own words."

@@ -28,6 +28,7 @@ class MissingDataTypes(Rule):
     name = "missing-data-types"
     clause = "DOC-COMP-00"
     opt_in = True
+    why = "The reader finds out from a compiler's error which types their product takes."
     remedy = "List the types for each supported product, or say that the API takes no typed data."
     blind_spot = "Types that a list leaves out, and types given only in the parameter table."
     example = Example(

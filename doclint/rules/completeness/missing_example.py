@@ -17,6 +17,7 @@ class MissingExample(Rule):
 
     name = "missing-example"
     clause = "DOC-COMP-01"
+    why = "Most readers start from the example, and a prototype does not show a valid call."
     remedy = "Show a typical call, or link to a page or a sample that does."
     blind_spot = "Whether the example uses the API, and whether it runs."
     example = Example(

@@ -19,6 +19,7 @@ class MissingSupport(Rule):
 
     name = "missing-support"
     clause = "DOC-COMP-00"
+    why = "A reader may build on an API that their product lacks."
     remedy = "Add a Product Support section with a tagged line for each product."
     blind_spot = "Products that the list leaves out, and whether it is true."
     example = Example(

@@ -19,6 +19,7 @@ class ProductMismatch(Rule):
     name = "product-mismatch"
     clause = "DOC-COMP-03"
     severity = "error"
+    why = "Readers who select a product are shown another product's answer."
     remedy = "Correct the tag's value or the product's name."
     blind_spot = "Products named in running text or tables, and whether the line is true."
     example = Example("docs/notes.md", failing=_LINE.format("A3"), passing=_LINE.format("950"))

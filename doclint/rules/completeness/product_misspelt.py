@@ -17,12 +17,12 @@ _WINDOW = 80
 class ProductMisspelt(Rule):
     """The text names something that is nearly, but not quite, a product.
 
-    A search for the product misses the place, and so do the other product rules. Spaces in a name
-    are optional.
+    Spaces in a name are optional.
     """
 
     name = "product-misspelt"
     clause = "DOC-COMP-03"
+    why = "A search for the product misses the place, and so do the other product rules."
     remedy = "Use the product's name, or add this spelling under `products`."
     blind_spot = "A slip in the name's first word, and names of fewer than twelve characters."
     example = Example(

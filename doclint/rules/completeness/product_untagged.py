@@ -8,14 +8,14 @@ from doclint.rules.base import Example, Rule
 
 
 class ProductUntagged(Rule):
-    """A support line is outside any product tag.
-
-    Readers who have selected another product still see it, and a build for one product can't
-    leave it out.
-    """
+    """A support line is outside any product tag."""
 
     name = "product-untagged"
     clause = "DOC-COMP-03"
+    why = (
+        "Readers who have selected another product still see it, and a build for one product "
+        "can't leave it out."
+    )
     remedy = "Put the line between a pair of tags for its product."
     blind_spot = "A difference between products that is stated in other words, or not at all."
     example = Example(

@@ -10,14 +10,12 @@ _OPEN = '<!-- npu="950,A3" id1 -->\nBoth.\n<!-- npu="950" id2 -->\nOne.\n'
 
 
 class TagCrossed(Rule):
-    """A product tag ends while one that opened inside it is still open.
-
-    Tags become nested elements on the site, so crossed ones show text to the wrong readers.
-    """
+    """A product tag ends while one that opened inside it is still open."""
 
     name = "tag-crossed"
     clause = "DOC-COMP-03"
     severity = "error"
+    why = "Tags become nested elements on the site, so crossed ones show text to the wrong readers."
     remedy = "Close the inner tag first."
     blind_spot = "A tag that crosses a table, a list or another element of the page."
     example = Example(

@@ -23,6 +23,7 @@ class TagDuplicateId(Rule):
     name = "tag-duplicate-id"
     clause = "DOC-COMP-03"
     severity = "error"
+    why = "The id pairs a tag with its end, so a tool that goes by ids may cut the wrong text."
     remedy = "Give the later pair an id that the page does not use."
     autofix = "takes the number after the page's highest."
     fix_writes_links = False

@@ -8,14 +8,15 @@ from doclint.rules.base import Example, Rule
 
 
 class TagEmpty(Rule):
-    """A pair of product tags has nothing between them.
-
-    The text that they were meant to hold is missing, or stands outside and is shown to everyone.
-    """
+    """A pair of product tags has nothing between them."""
 
     name = "tag-empty"
     clause = "DOC-COMP-03"
     severity = "error"
+    why = (
+        "The text that they were meant to hold is missing, or stands outside and is shown to "
+        "everyone."
+    )
     remedy = "Move the text inside the pair, or delete the pair."
     blind_spot = "A pair that holds only markup, such as a comment or an empty element."
     example = Example(

@@ -10,13 +10,14 @@ from doclint.rules.base import Example, Rule
 class TagMalformed(Rule):
     """A product tag is not written as `<!-- npu="VALUE,VALUE" ID -->` or `<!-- end ID -->`.
 
-    A comment that lacks its `-->` swallows the text after it. The tag's partner is not reported as
-    well. The older form `<cann-filter npu-type="VALUE">` is accepted. Tags in code are not read.
+    The tag's partner is not reported as well. The older form `<cann-filter npu-type="VALUE">` is
+    accepted. Tags in code are not read.
     """
 
     name = "tag-malformed"
     clause = "DOC-COMP-03"
     severity = "error"
+    why = "A comment that lacks its `-->` swallows the text after it."
     remedy = "Write the tag with straight double quotes, an id and its closing `-->`."
     blind_spot = "A tag so damaged that it starts with neither `npu` nor `end`."
     example = Example(

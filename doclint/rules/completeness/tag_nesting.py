@@ -10,14 +10,12 @@ _NESTED = '<!-- npu="{}" id1 -->\n<!-- npu="950" id2 -->\nNew.\n<!-- end id2 -->
 
 
 class TagNesting(Rule):
-    """A nested product tag names a product that the tag around it leaves out.
-
-    The outer tag hides the text from that product's readers, so they never see it.
-    """
+    """A nested product tag names a product that the tag around it leaves out."""
 
     name = "tag-nesting"
     clause = "DOC-COMP-03"
     severity = "error"
+    why = "The outer tag hides the text from that product's readers, so they never see it."
     remedy = "Add the product to the outer tag, or move the inner pair out."
     blind_spot = "Tags whose outer pair is itself malformed, crossed or never closed."
     example = Example("docs/notes.md", _NESTED.format("A3"), _NESTED.format("A3,950"))

@@ -8,14 +8,12 @@ from doclint.rules.base import Example, Rule
 
 
 class TagUnknownValue(Rule):
-    """A product tag names a value that is not under `products`.
-
-    No reader can select that product, so the text is hidden from all who select one.
-    """
+    """A product tag names a value that is not under `products`."""
 
     name = "tag-unknown-value"
     clause = "DOC-COMP-03"
     severity = "error"
+    why = "No reader can select that product, so the text is hidden from all who select one."
     remedy = "Use a known value, in its exact case, or add the product to the settings."
     blind_spot = "A known value that is the wrong one."
     example = Example(

@@ -8,14 +8,12 @@ from doclint.rules.base import Example, Rule
 
 
 class TagUnpaired(Rule):
-    """A product tag is never closed, or an end tag closes nothing.
-
-    An open tag hides the rest of the page from the readers of every other product.
-    """
+    """A product tag is never closed, or an end tag closes nothing."""
 
     name = "tag-unpaired"
     clause = "DOC-COMP-03"
     severity = "error"
+    why = "An open tag hides the rest of the page from the readers of every other product."
     remedy = "Give each opening tag one end tag with the same id."
     blind_spot = "A stray end tag whose id is not like `id7`, since other tools write those too."
     example = Example(

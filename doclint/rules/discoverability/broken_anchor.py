@@ -22,6 +22,7 @@ class BrokenAnchor(Rule):
     name = "broken-anchor"
     clause = "DOC-DISC-00"
     severity = "error"
+    why = "The reader lands at the top of a long page, and must search for what the link promised."
     remedy = "Use one of the page's anchors, or give the target an id."
     autofix = "corrects an anchor that differs only by case."
     blind_spot = (

@@ -16,6 +16,7 @@ class BrokenInclude(Rule):
     name = "broken-include"
     clause = "DOC-DISC-00"
     severity = "error"
+    why = "The build fails, or publishes the page without the code that its text speaks of."
     remedy = "Correct the path, which is relative to the extension's `base_path`, or the section."
     blind_spot = "Includes by URL, and a line range that still exists but now shows other code."
     example = Example(

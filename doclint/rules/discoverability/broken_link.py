@@ -17,16 +17,16 @@ class BrokenLink(Rule):
     """A link, an image or a nav entry names a file that does not exist.
 
     Inline, reference and HTML links are checked, and so are URLs that start with one of
-    `repository-urls`. Case must agree, also on a disk that ignores it. On an MkDocs site a
-    relative link must stay inside `docs_dir`, because nothing else is published, unless a hook
-    rewrites pages (see `outside-links`). An address on the built site,
-    such as `page.html` for `page.md`, is accepted, and so is a path to the
-    repository's other pages on its host, such as `../../issues`.
+    `repository-urls`. Case must agree, also on a disk that ignores it. On an MkDocs site a relative
+    link must stay inside `docs_dir`, because nothing else is published, unless a hook rewrites
+    pages (see `outside-links`). An address on the built site, such as `page.html` for `page.md`, is
+    accepted, and so is a path to the repository's other pages on its host, such as `../../issues`.
     """
 
     name = "broken-link"
     clause = "DOC-DISC-00"
     severity = "error"
+    why = "The reader meets a dead end at the very point where they wanted more."
     remedy = "Correct the path, or list a target that only the build creates under `ignore-links`."
     autofix = (
         "corrects case and backslashes, and follows a move that git records, of the target "

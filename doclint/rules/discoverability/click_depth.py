@@ -15,6 +15,7 @@ class ClickDepth(Rule):
     name = "click-depth"
     clause = "DOC-DISC-00"
     opt_in = True
+    why = "A reader who browses gives up before reaching the page."
     remedy = "Link the page from the index of its part. `limits.clicks` sets the limit."
     blind_spot = "Whether a reader can tell which link to follow."
     example = Example(

@@ -11,12 +11,13 @@ from doclint.rules.base import Example, Rule
 class DiscouragedTerm(Rule):
     """The text uses a synonym of a term that the site has settled on.
 
-    Two words for one thing make readers look for a difference. The pairs are listed under
-    `glossary.discouraged`. The glossary itself may name both, and code is not read.
+    The pairs are listed under `glossary.discouraged`. The glossary itself may name both, and code
+    is not read.
     """
 
     name = "discouraged-term"
     clause = "DOC-DISC-02"
+    why = "Two words for one thing make readers look for a difference."
     remedy = "Use the term that the message gives."
     blind_spot = "Synonyms that are not listed, and a listed word used in another sense."
     example = Example(

@@ -9,13 +9,14 @@ from doclint.rules.base import Example, Rule
 class GlossaryMissing(Rule):
     """The site has no glossary, or its glossary has no table of terms.
 
-    The glossary is the page under `glossary.page`, or else one named `glossary.md` or `术语表.md`.
-    Its terms are the first column of a pipe or HTML table, with `/` between aliases. A site needs
-    one once it has a Programming Guide.
+    The glossary is the page under `glossary.page`, or else `glossary.md` or `术语表.md`. Its
+    terms are the first column of a pipe or HTML table, with `/` between aliases. A site needs one
+    once it has a Programming Guide.
     """
 
     name = "glossary-missing"
     clause = "DOC-DISC-02"
+    why = "With no one place that defines the terms, each page explains them its own way."
     remedy = "Write a page with a table of terms and their meanings."
     blind_spot = "Terms that the glossary lacks, and whether related terms are told apart."
     facts = (glossary_rows,)

@@ -10,12 +10,15 @@ from doclint.rules.base import Example, Rule
 class GlossaryUnlinked(Rule):
     """No overview, index or home page links to the glossary.
 
-    Readers need the terms before the chapters that use them, so an entry page must lead there. The
-    first page of a document in the nav counts as one.
+    The first page of a document in the nav counts as one.
     """
 
     name = "glossary-unlinked"
     clause = "DOC-DISC-02"
+    why = (
+        "Readers need the terms before the chapters that use them, so an entry page must lead "
+        "there."
+    )
     remedy = "Link the glossary from the overview of the guide."
     blind_spot = "Whether the link is easy to notice."
     example = Example(

@@ -15,7 +15,7 @@ class LinkApi(Rule):
 
     name = "link-api"
     clause = "DOC-DISC-01"
-    opt_in = True
+    why = "A beginner who meets a new name has to search for its parameters and constraints."
     remedy = "Link the first mention to the page of the API."
     autofix = "adds the link if the name has only one page."
     blind_spot = "APIs that appear only in code blocks."

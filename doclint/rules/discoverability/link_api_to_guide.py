@@ -16,6 +16,7 @@ class LinkApiToGuide(Rule):
     name = "link-l7"
     alias = "link-api-to-guide"
     clause = "DOC-DISC-01"
+    why = "An API page assumes its concepts, so a reader who lacks one can't use the API safely."
     remedy = "Link the first mention to the page that introduces the concept."
     autofix = "adds the link if the concept has a `page`."
     blind_spot = "Concepts that the API relies on without naming them."

@@ -16,6 +16,7 @@ class LinkApiToMigration(Rule):
     name = "link-l8"
     alias = "link-api-to-migration"
     clause = "DOC-DISC-01"
+    why = "The reader learns that the API changes or goes away, but not what to write instead."
     remedy = "Link to the way of moving from the old behaviour to the new."
     blind_spot = "Differences shown only by product tags, and a single deprecated parameter."
     facts = (version_difference,)

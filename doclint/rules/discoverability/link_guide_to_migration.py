@@ -16,6 +16,7 @@ class LinkGuideToMigration(Rule):
     name = "link-l3"
     alias = "link-guide-to-migration"
     clause = "DOC-DISC-01"
+    why = "The reader learns that their code will break, but not how to mend it."
     remedy = "Link to the section of the Migration Guide that covers the difference."
     blind_spot = (
         "A difference told by product names, and two versions named only to say that they agree."

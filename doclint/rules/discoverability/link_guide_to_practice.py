@@ -9,13 +9,13 @@ from doclint.rules.base import Example, Rule
 class LinkGuideToPractice(Rule):
     """The Programming Guide mentions an optimisation without a link to Operator Practice.
 
-    The guide only touches on such topics, so it must lead to the page that works them out. They are
-    listed under `topics`.
+    They are listed under `topics`.
     """
 
     name = "link-l2"
     alias = "link-guide-to-practice"
     clause = "DOC-DISC-01"
+    why = "The guide only touches on such topics, so it must lead to the page that works them out."
     remedy = "Link the first mention to the practice page on the topic."
     autofix = "adds the link if the topic has a `page`."
     blind_spot = "Topics that nobody listed."

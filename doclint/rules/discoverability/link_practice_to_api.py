@@ -17,6 +17,9 @@ class LinkPracticeToApi(Rule):
     name = "link-l4"
     alias = "link-practice-to-api"
     clause = "DOC-DISC-01"
+    why = (
+        "A reader who adapts the case needs the API's constraints, which the case happens to meet."
+    )
     remedy = "Link the first mention, or list the APIs beside the code."
     autofix = "adds the link in text if the name has only one page."
     blind_spot = "Method calls and unqualified calls in code blocks."

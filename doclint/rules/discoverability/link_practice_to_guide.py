@@ -9,13 +9,13 @@ from doclint.rules.base import Example, Rule
 class LinkPracticeToGuide(Rule):
     """Operator Practice mentions a concept without a link to the Programming Guide.
 
-    Readers come to a case from a search, without having read the guide. Mentions are found as for
-    `link-l0`.
+    Mentions are found as for `link-l0`.
     """
 
     name = "link-l5"
     alias = "link-practice-to-guide"
     clause = "DOC-DISC-01"
+    why = "Readers come to a case from a search, without having read the guide."
     remedy = "Link the first mention to the authoritative explanation."
     autofix = "adds the link if the concept has a `page`."
     blind_spot = "Concepts that are not under `concepts`, and those that only code shows."

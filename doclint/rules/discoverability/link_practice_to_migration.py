@@ -9,13 +9,13 @@ from doclint.rules.base import Example, Rule
 class LinkPracticeToMigration(Rule):
     """Operator Practice mentions a version difference without a link to the Migration Guide.
 
-    An optimisation for one architecture can be wrong for the next. Differences are found as for
-    `link-l3`.
+    Differences are found as for `link-l3`.
     """
 
     name = "link-l6"
     alias = "link-practice-to-migration"
     clause = "DOC-DISC-01"
+    why = "An optimisation for one architecture can be wrong for the next."
     remedy = "Link to the change that the optimisation depends on."
     blind_spot = "An optimisation that holds for one version only and does not say so."
     facts = (version_difference,)

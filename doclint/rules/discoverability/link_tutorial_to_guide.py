@@ -17,6 +17,9 @@ class LinkTutorialToGuide(Rule):
     name = "link-l0"
     alias = "link-tutorial-to-guide"
     clause = "DOC-DISC-01"
+    why = (
+        "A tutorial only touches on a concept, so a reader who wants to understand it is stranded."
+    )
     remedy = "Link the first mention to the page that explains the concept."
     autofix = "adds the link if the concept has a `page`."
     blind_spot = "Concepts that nobody listed, and a listed word used in another sense."

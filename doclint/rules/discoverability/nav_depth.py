@@ -18,6 +18,7 @@ class NavDepth(Rule):
     name = "nav-depth"
     clause = "DOC-DISC-00"
     severity = "error"
+    why = "Each level is one more guess at where a page may be, and a deep sidebar no longer fits."
     remedy = "Merge two levels, or move the entry up. `limits.nav-depth` sets the limit."
     blind_spot = "Whether the entries of one level are sorted along one dimension and well named."
     example = Example(

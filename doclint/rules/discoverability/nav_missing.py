@@ -14,6 +14,7 @@ class NavMissing(Rule):
 
     name = "nav-missing"
     clause = "DOC-DISC-00"
+    why = "Only a search or a chance link leads to the page."
     remedy = "Add an entry, or list the page under `pages.unlisted` or MkDocs' `not_in_nav`."
     blind_spot = (
         "A site without a nav, or with a plugin that builds it, such as `literate-nav` or `i18n`, "

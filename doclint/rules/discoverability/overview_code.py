@@ -8,14 +8,17 @@ from doclint.rules.base import Example, Rule
 
 
 class OverviewCode(Rule):
-    """An overview page carries more than 30 lines of code.
+    """An overview page carries more than 10 lines of code.
 
-    An overview lists its topics, sums each up and links to it. Overview pages are those whose title
-    ends in one of `words.overview`, and those under `pages.overview`.
+    Overview pages are those whose title ends in one of `words.overview`, and those under
+    `pages.overview`.
     """
 
     name = "overview-code"
     clause = "DOC-DISC-03"
+    why = (
+        "Code buries the list of topics that the reader came for, and repeats the topic's own page."
+    )
     remedy = "Move the code to the topic's own page. `limits.overview-code-lines` sets the limit."
     blind_spot = "A tutorial that is merely titled an overview, which it reports too."
     example = Example(

@@ -10,12 +10,12 @@ from doclint.rules.base import Example, Rule
 class OverviewDetail(Rule):
     """An overview page has more than 600 words of paragraphs.
 
-    At that length it explains its topics where it should lead to them. Lists and tables are not
-    counted, and two Chinese characters count as a word.
+    Lists and tables are not counted, and two Chinese characters count as a word.
     """
 
     name = "overview-detail"
     clause = "DOC-DISC-03"
+    why = "At that length it explains its topics where it should lead to them."
     remedy = (
         "Keep a sentence or two and a link for each topic. `limits.overview-words` sets the limit."
     )

@@ -9,12 +9,13 @@ class RendererAnchor(Rule):
     """A fragment works under only some of the site's slug rules.
 
     Pages that are read both in a repository browser and on a built site meet two ways of turning a
-    heading into an anchor. A link that fits one of them is dead for the other's readers.
+    heading into an anchor.
     """
 
     name = "renderer-anchor"
     clause = "DOC-DISC-00"
     opt_in = True
+    why = "A link that fits one renderer is dead for the other's readers."
     remedy = "Give the heading an explicit id and link to that."
     blind_spot = "Renderers that are not listed under `slug`, and which pages each one publishes."
     example = Example(

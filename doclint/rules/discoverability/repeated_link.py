@@ -19,13 +19,14 @@ def links_in_paragraphs(page: Page, config: Config) -> set[tuple[int, int]]:
 class RepeatedLink(Rule):
     """A paragraph links the same words to the same place in another document again.
 
-    Only the first mention needs the link. Tables and lists are left alone, since readers enter
-    them at any row.
+    Only the first mention needs the link. Tables and lists are left alone, since readers enter them
+    at any row.
     """
 
     name = "repeated-link"
     clause = "DOC-DISC-01"
     opt_in = True
+    why = "Links that add nothing draw the eye from those that do."
     remedy = "Leave the later mention as plain text."
     blind_spot = "The same link under other words, and whether a long page has earned a second one."
     facts = (links_in_paragraphs,)

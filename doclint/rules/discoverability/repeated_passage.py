@@ -36,13 +36,14 @@ def long_passages(page: Page, config: Config) -> dict[str, tuple[int, int]]:
 class RepeatedPassage(Rule):
     """A paragraph of 50 words or more also stands on another page.
 
-    Copies drift apart. The first in the nav is taken as the original, or the one in the API
-    Reference if there is one. API pages are not reported, because each must stand alone, and
-    neither is text that pages share through an include.
+    The first in the nav is taken as the original, or the one in the API Reference if there is one.
+    API pages are not reported, because each must stand alone, and neither is text that pages share
+    through an include.
     """
 
     name = "repeated-passage"
     clause = "DOC-DISC-03"
+    why = "Copies drift apart, and then readers can't tell which is right."
     remedy = "Keep one copy and link to it. `limits.repeated-words` sets the length."
     blind_spot = "Copies that differ by a word, and repeated tables or code."
     facts = (long_passages,)

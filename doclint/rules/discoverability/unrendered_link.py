@@ -15,11 +15,12 @@ class UnrenderedLink(Rule):
     """Something written as a link is shown as plain text.
 
     Markdown is not read inside a block of raw HTML, and a path with a space needs `%20` or angle
-    brackets. No link checker sees such a link, because it is none.
+    brackets.
     """
 
     name = "unrendered-link"
     clause = "DOC-DISC-00"
+    why = "Readers see brackets and a path that they can't follow, and no link checker notices."
     remedy = "Use `<a href>` inside HTML, end the HTML with a blank line, or escape the space."
     blind_spot = "Links in code blocks, and links to files that are not Markdown."
     example = Example(

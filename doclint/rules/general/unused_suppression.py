@@ -5,12 +5,12 @@ from doclint.rules.base import Example, Rule
 class UnusedSuppression(Rule):
     """A doclint comment suppresses nothing, or is not understood.
 
-    A stale suppression hides the next real finding on its line. A comment is judged only when the
-    rules that it names have run.
+    A comment is judged only when the rules that it names have run.
     """
 
     name = "unused-suppression"
     clause = "general"
+    why = "A stale suppression hides the next real finding on its line."
     remedy = "Delete the comment, or correct the name in it."
     blind_spot = "A suppression that is used but covers more lines or rules than it needs."
     example = Example(

@@ -10,12 +10,13 @@ from doclint.rules.base import Example, Rule
 class ConfusableLink(Rule):
     """A page mixes confusable concepts and does not link to their comparison.
 
-    A page mixes them when one paragraph or list item names two of a group. A page that has such a
-    table itself needs no link.
+    A page mixes them when one paragraph or list item names two of a group, or all of one of the
+    preset's. A page that has such a table itself needs no link.
     """
 
     name = "confusable-link"
     clause = "DOC-READ-00"
+    why = "A reader who meets the names side by side takes them for synonyms."
     remedy = "Link to the comparison where the concepts first meet."
     blind_spot = "Concepts that meet only across paragraphs or in code."
     facts = (distinguished, mixed)

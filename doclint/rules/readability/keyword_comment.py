@@ -21,6 +21,7 @@ class KeywordComment(Rule):
     name = "keyword-comment"
     clause = "DOC-READ-03"
     opt_in = True
+    why = "A keyword that standard C++ lacks can't be guessed, and gets copied without thought."
     remedy = "Say in a comment what the keyword means here."
     blind_spot = "Whether the comment is about the keyword."
     example = Example(

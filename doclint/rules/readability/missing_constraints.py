@@ -19,6 +19,7 @@ class MissingConstraints(Rule):
     name = "missing-constraints"
     clause = "DOC-READ-01"
     severity = "error"
+    why = "A constraint that is not written down is found by a crash or a wrong result."
     remedy = "List each constraint with its value and what happens if it is broken, or write None."
     blind_spot = "Constraints that the section leaves out, or that hide in parameter descriptions."
     example = Example(

@@ -15,6 +15,7 @@ class PrerequisiteOrder(Rule):
 
     name = "prerequisite-order"
     clause = "DOC-READ-04"
+    why = "The reader meets a page before what it builds on, with no pointer back."
     remedy = "Move the page after its prerequisite, or link to the prerequisite near the top."
     blind_spot = "Prerequisites that nobody listed."
     example = Example(

@@ -12,12 +12,13 @@ _CODE = "```cpp\nqueue.EnQue(tile);\n```"
 class SnippetExplanation(Rule):
     """A section has a snippet and no text.
 
-    A heading says what the code is about, but not what it does. The rule reads Getting Started, the
-    Programming Guide and Operator Practice. Commands, output and settings are not snippets.
+    The rule reads Getting Started, the Programming Guide and Operator Practice. Commands, output
+    and settings are not snippets.
     """
 
     name = "snippet-explanation"
     clause = "DOC-READ-03"
+    why = "A heading says what the code is about, but not what it does."
     remedy = "Say in two or three lines what the code does."
     blind_spot = "Whether the section's text is about the snippet."
     example = Example(

@@ -1,0 +1,1 @@
+"""Rules that compare pages with the headers under `[source]`."""

@@ -1,6 +1,6 @@
 """Draw the findings to read when measuring doclint's precision, each with its text.
 
-python benchmarks/doclint_sample.py CHECKOUT [--seed N] [--size N]
+python benchmarks/doclint_sample.py CHECKOUT [--seed N] [--size N] [--held-out]
 """
 
 import argparse
@@ -8,6 +8,7 @@ import json
 import random
 import subprocess
 import sys
+import zlib
 from collections import defaultdict
 from pathlib import Path
 
@@ -19,12 +20,16 @@ def main() -> None:
     parser.add_argument("checkout", type=Path)
     parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--size", type=int, default=30)
+    parser.add_argument(
+        "--held-out", action="store_true", help="only pages whose path has an odd CRC-32"
+    )
     options = parser.parse_args()
     command = [sys.executable, "-m", "doclint", "check", "docs", "--format=json", "--no-cache"]
     output = subprocess.run(command, cwd=options.checkout, stdout=subprocess.PIPE).stdout
     by_rule = defaultdict(list)
     for finding in json.loads(output):
-        by_rule[finding["rule"]].append(finding)
+        if zlib.crc32(finding["path"].encode()) % 2 or not options.held_out:
+            by_rule[finding["rule"]].append(finding)
     for rule, findings in sorted(by_rule.items()):
         print(f"\n## {rule}: {len(findings)} findings")
         size = min(options.size, len(findings))

@@ -45,10 +45,12 @@ def measure(command: list[str], folder: Path) -> Run:
 
 
 def copy_pages(source: Path, target: Path) -> None:
-    """Other files only have to exist, so they are left empty."""
+    """Files that doclint does not read only have to exist, so they are left empty."""
 
     def copy(old: str, new: str) -> None:
-        Path(new).write_bytes(Path(old).read_bytes() if old.endswith(".md") else b"")
+        Path(new).write_bytes(
+            Path(old).read_bytes() if old.endswith((".md", ".h", ".gitignore")) else b""
+        )
 
     shutil.copytree(
         source, target, symlinks=True, copy_function=copy, ignore=shutil.ignore_patterns(".git")
@@ -65,6 +67,12 @@ def print_row(name: str, run: Run, against: Run) -> None:
     print(f"| {name} | {run.wall:.2f} | {run.cpu:.2f} | {run.megabytes:.0f} | {ratios} |")
 
 
+def without_page_cache(tree: Path) -> Run:
+    """Every page is read, and the headers come from their own cache."""
+    (tree / ".doclint_cache/pages").unlink()
+    return measure([*DOCLINT, "docs"], tree)
+
+
 def compare(tree: Path, lychee: str, count: int) -> Run:
     page = max((tree / "docs").rglob("*.md"), key=str)
     measure([*DOCLINT, "docs"], tree)
@@ -73,13 +81,22 @@ def compare(tree: Path, lychee: str, count: int) -> Run:
         page.write_bytes(page.read_bytes() + f"\n[new](gone-{number}.md)\n".encode())
         links.append(measure([lychee, "--offline", "--include-fragments", "docs"], tree))
         warm.append(measure([*DOCLINT, "docs"], tree))
-        cold.append(measure([*DOCLINT, "docs", "--no-cache"], tree))
+        cold.append(without_page_cache(tree))
         if warm[-1].output != cold[-1].output or f"gone-{number}".encode() not in warm[-1].output:
             raise SystemExit("the cached findings differ from the uncached ones")
+    first = measure([*DOCLINT, "docs", "--no-cache"], tree)
+    if first.output != cold[-1].output:
+        raise SystemExit("the findings differ when the headers are read afresh")
     print(f"{len(json.loads(cold[-1].output))} findings, the same with and without the cache\n")
     print("| Run | Wall s | CPU s | Largest process, MB | Wall ratio | CPU ratio |")
     print("|---|--:|--:|--:|--:|--:|")
-    for name, runs in [("lychee", links), ("No cache", cold), ("Cache, one page changed", warm)]:
+    rows = {
+        "lychee": links,
+        "No page cached": cold,
+        "Cache, one page changed": warm,
+        "Headers read too": [first],
+    }
+    for name, runs in rows.items():
         print_row(name, median(runs), median(links))
     return median(cold)
 
@@ -89,10 +106,27 @@ def scale_up(tree: Path, times: int, once: Run) -> None:
     for folder in folders[1:]:
         copy_pages(tree / "docs", tree / folder)
     (tree / "doclint.toml").write_text(f"include = {json.dumps(folders)}\n")
-    run = measure([*DOCLINT, "--no-cache"], tree)
+    run = measure(DOCLINT, tree)  # New settings discard the cache of pages, but not of headers.
     if len(json.loads(run.output)) < (times - 1) * len(json.loads(once.output)):
         raise SystemExit("the copies were not all checked")
     print_row(f"{times} times the pages, against no cache", run, once)
+
+
+def with_broken_links(folder: Path, count: int) -> Run:
+    """As many renamed pages, misspelt anchors and links to a namesake. Each gets a hint."""
+    pages = {f"api/api_function_{n}.md": "# Page" for n in range(count)}
+    pages |= {f"part{n}/README.md": "[x](../gone/README.md)" for n in range(count)}
+    pages["index.md"] = "".join(
+        f"## Section {n}\n\n[a](api/api-function-{n}.md) [b](#sectoin-{n})\n\n"
+        for n in range(count)
+    )
+    for name, text in pages.items():
+        (folder / "docs" / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / "docs" / name).write_text(text)
+    run = measure([*DOCLINT, "--no-cache"], folder)
+    if run.output.count(b"did you mean") != 3 * count:
+        raise SystemExit("not every broken link got its hint")
+    return run
 
 
 def main() -> None:
@@ -111,6 +145,8 @@ def main() -> None:
         once = compare(tree, os.path.abspath(lychee), options.runs)
         if options.scale > 1:
             scale_up(tree, options.scale, once)
+        few, many = (with_broken_links(Path(scratch, str(n)), n) for n in (500, 5000))
+        print_row("15,000 broken links, against 1,500", many, few)
         usage = median([measure([*DOCLINT[:3], "--help"], tree) for _ in range(options.runs)])
         print(f"\n--help takes {usage.wall:.2f} s")
 

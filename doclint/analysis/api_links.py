@@ -59,7 +59,8 @@ def _is_doubtful(site: Site, target: str, beside: list[str]) -> bool:
         there = terms(group.names).named_in(target)
         if there and set(group.names).intersection(beside) - there:
             return True
-    return terms(site.config.words.deprecated).any_in(title)
+    is_feature = title.isupper() and "api" not in site.pages[target].kinds  # As NZ2ND is.
+    return is_feature or terms(site.config.words.deprecated).any_in(title)
 
 
 def _own_references(site: Site, page: Record) -> tuple[str, ...]:

@@ -14,7 +14,7 @@ from doclint.markdown import snippets
 from doclint.rules import all_rules
 
 
-def _read_batch(jobs: list[Job], config: Config, names: frozenset[str]) -> list[bytes]:
+def _read_batch(config: Config, names: frozenset[str], jobs: list[Job]) -> list[bytes]:
     from doclint.linting.reading import read_page  # A fully cached run never loads the parser.
 
     rules = tuple(rule for name, rule in all_rules().items() if name in names)
@@ -66,7 +66,7 @@ class Loader:
                 records[path] = record
             else:
                 jobs.append((path, data))
-        read = partial(_read_batch, config=self._config, names=self._cache.rules)
+        read = partial(_read_batch, self._config, self._cache.rules)
         with closing(read_all(read, jobs, "pages")) as results:
             for packed, (path, data) in zip(results, jobs, strict=True):
                 records[path] = unpack(packed)

@@ -1,6 +1,7 @@
 """From a page's bytes to its record: all the work that is done once for each version of a page."""
 
 import os
+import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -15,8 +16,11 @@ from doclint.markdown import snippets
 from doclint.markdown.page import PLAIN, Include, Link, Page, Span
 from doclint.markdown.parse import TooDeepError, parse_page
 from doclint.markdown.slugs import anchors_of
-from doclint.markdown.terms import heading_names, terms
+from doclint.markdown.terms import heading_names, terms, word_count
 from doclint.rules.base import Fact, Rule
+
+_ENUMERATION = re.compile(r"\s*(?:enum\b|class \w+\([\w.]*Enum\))")
+_POINTER_WORDS = 10
 
 
 def _expand(text: str, config: Config) -> tuple[str, list[tuple[int, bool]], list[Include]]:
@@ -48,12 +52,31 @@ def _expand(text: str, config: Config) -> tuple[str, list[tuple[int, bool]], lis
     return "\n".join(lines), [*origins, origins[-1]], found
 
 
+def _describes_a_call(page: Page, config: Config) -> bool:
+    """It has a prototype, and is neither an enumeration nor a pointer to another API's page."""
+    prototypes = [span for _, span in page.sections(heading_names(config.headings.prototype))]
+    code = [fence.code for span in prototypes for fence in page.fences_in(span)]
+    if not prototypes or (code and all(map(_ENUMERATION.match, code))):
+        return False
+    rest = Span(prototypes[-1].end, len(page.text))
+    headings, links = page.headings_in(rest), page.links_in(rest)
+    if len(headings) != 1 or len(links) != 1 or page.fences_in(rest):
+        return True
+    is_example = heading_names(config.headings.example).fullmatch(headings[0].text)
+    words = word_count(page.plain(headings[0].end, rest.end))
+    target = destination(links[0].url, page.path, config)[0]
+    return bool(is_example) or words > _POINTER_WORDS or config.document_of(target) != "api"
+
+
 def _kinds(page: Page, config: Config) -> frozenset[str]:
     patterns, title = config.pages, page.title.text
     kinds = directives.declared_kinds(page)
     kinds |= {k for k in directives.PAGE_KINDS if matches(page.path, getattr(patterns, k))}
-    has_prototype = any(page.sections(heading_names(config.headings.prototype)))
-    if page.document == "api" and has_prototype and not matches(page.path, patterns.not_api):
+    if (
+        page.document == "api"
+        and _describes_a_call(page, config)
+        and not matches(page.path, patterns.not_api)
+    ):
         kinds.add("api")
     ends = [span.end for _, span in terms(config.words.overview).find(title)]
     if page.document and len(title) in ends:

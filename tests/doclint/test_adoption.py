@@ -35,7 +35,7 @@ def test_exit_status_and_severity_by_path(project):
 
 
 def test_strict_turns_on_opt_in_rules_as_errors(site):
-    site.write({"docs/programming_guide/a.md": "In UB."})
+    site.write({"docs/programming_guide/a.md": "In UB (Unified Buffer)."})
     assert site.findings("docs/programming_guide/a.md") == []
     strict = site.findings("docs/programming_guide/a.md", "--preset", "strict")
     assert {f["rule"]: f["severity"] for f in strict} == {

@@ -9,7 +9,7 @@ import pytest
 
 from doclint.config.load import load_project
 from doclint.errors import UsageError
-from doclint.linting import baseline, loader
+from doclint.linting import baseline, loader, workers
 from doclint.rules.selection import Selection
 
 PAGE = '# 标题\n\n见 [x](gone.md) 和 [y](#标题)。\n\n<!-- npu="7" id1 -->\nz\n<!-- end id1 -->\n'
@@ -192,9 +192,7 @@ def test_cached_findings_follow_every_kind_of_change(site):
 def test_only_a_changed_page_is_read_again(site, monkeypatch):
     site.findings()
     read, batch = [], loader._read_batch
-    monkeypatch.setattr(
-        loader, "_read_batch", lambda jobs, *a: read.extend(jobs) or batch(jobs, *a)
-    )
+    monkeypatch.setattr(loader, "_read_batch", lambda *a: read.extend(a[-1]) or batch(*a))
     site.write({"docs/index.md": "# Changed"}).findings()
     assert read == [("docs/index.md", b"# Changed")]
 
@@ -202,7 +200,7 @@ def test_only_a_changed_page_is_read_again(site, monkeypatch):
 @pytest.mark.filterwarnings("ignore:.*fork.*:DeprecationWarning")
 def test_workers_find_what_one_process_finds(project, monkeypatch):
     alone = project.write({f"{n}.md": PAGE for n in range(60)}).findings("--no-cache")
-    monkeypatch.setattr(loader, "_PARALLEL_BYTES", 100)
-    monkeypatch.setattr(loader, "_cores", lambda: 2)
+    monkeypatch.setattr(workers, "_PARALLEL_BYTES", 100)
+    monkeypatch.setattr(workers, "_cores", lambda: 2)
     assert project.findings("--no-cache") == alone
     assert len(alone) == 120

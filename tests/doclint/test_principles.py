@@ -69,3 +69,16 @@ def test_each_set_of_tutorials_links_to_its_own_api_reference(project):
     )
     found = [(f["rule"], f["message"].split()[-1]) for f in project.findings("--select", "link-")]
     assert found == [("link-api", "(../../api/b.md)"), ("link-l1", "(../api/a.md)")]
+
+
+@pytest.mark.parametrize(
+    ("rest", "is_api_page"),
+    [
+        ("```python\nclass Mode(enum.Enum):\n```", False),
+        ("`amin()`\n\n## 详细说明\n\n请参见[DataCopy](DataCopy.md)。", False),
+        ("`amin()`\n\n## 调用示例\n\n请参见[DataCopy](DataCopy.md)。", True),
+    ],
+)
+def test_an_enumeration_or_a_pointer_needs_no_constraints(site, rest, is_api_page):
+    site.write({"docs/api/a.md": f"# A\n\n## 函数原型\n\n{rest}"})
+    assert bool(site.messages("missing-constraints")) is is_api_page

@@ -24,6 +24,7 @@ _PAGE = """# Fill
 {}"""
 # A range is a limit if it gives bounds, and not if it only lists the members of an enumeration.
 _RANGE = re.compile("范围|range", re.IGNORECASE)
+_WAIVED = re.compile(r"(?:不需要|无需|不要求|need not)[^，。,.]*\Z")
 _BOUNDS = re.compile(
     r"[^。.\n]{0,30}?(?:[\[(（]\s*-?\d[^,，]{0,12}[,，]|\d\s*(?:[~～–-]|to|到)\s*\d)"
 )
@@ -31,7 +32,9 @@ _BOUNDS = re.compile(
 
 def _first_limit(page: Page, cell: Span, config: Config) -> str:
     text = page.plain(*cell)
-    for word, (_, end) in terms(config.words.limit).find(text):
+    for word, (start, end) in terms(config.words.limit).find(text):
+        if _WAIVED.search(text, max(start - 20, 0), start):
+            continue
         if not _RANGE.search(word) or _BOUNDS.match(text, end):
             return word
     return ""

@@ -14,6 +14,8 @@ class MissingConstraints(Rule):
 
     An API page is a page of the API Reference with one of `headings.prototype`, or a page under
     `pages.api`. "None" is a valid content: it tells the reader that nothing was forgotten.
+
+    The page of an enumeration, or one that only refers to another API's page, is not an API page.
     """
 
     name = "missing-constraints"

@@ -70,6 +70,8 @@ class ParameterDiagram(Rule):
         }
         for name, span in _parameters(page):
             words = _WORDS.findall(name)
+            if name == page.title.text:
+                continue  # It is the API itself, as MakeLayout is.
             if not words or words[-1].lower() not in marks or page.links_in(span):
                 continue
             sentences = len(_SENTENCE_END.findall(page.plain(*span)))

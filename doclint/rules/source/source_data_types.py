@@ -8,6 +8,7 @@ from doclint.config.schema import Config
 from doclint.index.record import Problem
 from doclint.index.site import Site
 from doclint.markdown.page import Page
+from doclint.markdown.terms import heading_names
 from doclint.rules.base import Example, Rule
 from doclint.source.declarations import Function
 from doclint.source.library import Library
@@ -37,6 +38,9 @@ def listed_types(page: Page, config: Config) -> dict[str, tuple[int, list[str], 
         return {}
     passages = [row for row in type_passages(page, config) if TYPE.search(row[2])]
     shared = [row for row in passages if not row[1]]
+    sections = [span for _, span in page.sections(heading_names(config.headings.data_types))]
+    # A type that has a caveat of its own elsewhere on the page is not left out.
+    after = TYPE.findall(page.plain(sections[-1].end, len(page.text))) if passages else []
     found = {}
     for product in {value for row in passages for value in row[1]} or supported_products(
         page, config
@@ -47,7 +51,7 @@ def listed_types(page: Page, config: Config) -> dict[str, tuple[int, list[str], 
         ]
         named = [name for _, _, text in (*own, *shared) for name in TYPE.findall(text)]
         if sure and not any(map(_BY_WIDTH.fullmatch, named)):
-            found[product] = page.position(own[0][0])[0], list(dict.fromkeys(sure)), named
+            found[product] = page.position(own[0][0])[0], list(dict.fromkeys(sure)), named + after
     return found
 
 

@@ -23,7 +23,7 @@ def header_paths(page: Page, config: Config) -> dict[str, tuple[int, int]]:
         start = _START.search(page.text, max(end.start() - 150, 0), end.start())
         at = start.start() if start else end.start()
         path = page.text[at : end.end()].replace("\\", "")
-        if _PLAIN.fullmatch(path) and not page.link_at(at):
+        if _PLAIN.fullmatch(path) and "xxx" not in path.lower() and not page.link_at(at):
             found.setdefault(path, page.position(at))
     return found
 
@@ -62,7 +62,7 @@ class SourceHeader(Rule):
                 is_ours = "/" in path and path.partition("/")[0] in folders
                 if not is_ours and (namesakes or page.document != "api"):
                     continue
-                close = names.nearest(name, 0.8 if is_ours else 0.9)
+                close = names.nearest(name, 0.85 if is_ours else 0.9)
                 if is_ours or close:
                     hint = f"; did you mean '{library.paths_by_name[close][0]}'?" if close else ""
                     yield Problem(page.path, *place, f"there is no header '{path}'{hint}", path)

@@ -11,6 +11,7 @@ from doclint.rules.base import Example, Rule
 from doclint.source.cleaning import without_comments
 
 _PAGE = "Go back to the usual mode:\n\n```cpp\nAscendC::{}();\n```"
+_TYPE_DEFINITION = re.compile(r"(?:struct|class) +(\w+)\s*[{:]")
 _DEFINITION = re.compile(r"\b(?:void|struct|class|define|namespace|\w+_t|float|bool|int) +(\w+)")
 
 
@@ -41,6 +42,12 @@ def names_in_code(page: Page, config: Config) -> dict[str, tuple[int, int]]:
     return {name: place for name, place in found.items() if name not in own}
 
 
+def defined_types(page: Page, config: Config) -> set[str]:
+    """A reader's own types, which the other pages of a topic go on to use."""
+    code = (fence.code for fence in page.fences if config.source.headers and is_cpp(fence))
+    return {name for text in code for name in _TYPE_DEFINITION.findall(text)}
+
+
 class SourceName(Rule):
     """A snippet uses an API name that the headers lack.
 
@@ -52,8 +59,11 @@ class SourceName(Rule):
     clause = "DOC-READ-03"
     why = "Readers paste snippets, and this one does not compile."
     remedy = "Use the name that the headers have, or list it under `source.external`."
-    blind_spot = "Members, other names without a namespace, and a name in the wrong namespace."
-    facts = (names_in_code,)
+    blind_spot = (
+        "Members, names without a namespace, types that some page defines, "
+        "and a name in the wrong namespace."
+    )
+    facts = (names_in_code, defined_types)
     example = Example(
         "docs/programming_guide/masks.md",
         failing=_PAGE.format("SetMaskNormal"),
@@ -63,9 +73,10 @@ class SourceName(Rule):
     )
 
     def check_site(self, site: Site) -> Iterator[Problem]:
+        own = {name for _, names in site.facts(defined_types) for name in names}
         for page, uses in site.facts(names_in_code):
             library = site.library
             for name, place in uses.items():
-                if name not in library.names and not library.is_external(name):
+                if name not in library.names and name not in own and not library.is_external(name):
                     message = f"the headers have no '{name}'{library.hint(name, 0.75)}"
                     yield Problem(page.path, *place, message, name)

@@ -78,13 +78,18 @@ def _call(name: str, parameters: list[Parameter], returns: str) -> str:
     return "\n".join([f"{name}(", *(f"   {row}" for row in rows), f"){returns}"])
 
 
+def _given(annotation: Any) -> Any:
+    """The type of an optional parameter in a form that requires it."""
+    return _annotation(annotation).removesuffix(" | None") if annotation is not Any else Any
+
+
 def _count_and_mask_forms(parameters: list[Parameter]) -> list[list[Parameter]]:
     """A vector instruction takes a count, or in its place a mask and then repeats and strides."""
     names = [parameter.name for parameter in parameters]
     if "count" not in names or names[-1] != "mask":
         return [parameters]
     required = [
-        Parameter(p.name, Parameter.POSITIONAL_OR_KEYWORD, annotation=p.annotation)
+        Parameter(p.name, Parameter.POSITIONAL_OR_KEYWORD, annotation=_given(p.annotation))
         if p.default is None
         else p
         for p in parameters

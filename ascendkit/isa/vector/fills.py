@@ -79,7 +79,9 @@ _BRCB = Api(
 _BROADCAST = Operation("brcb", Kind.VECTOR, _to_blocks, _to_blocks, price=FULL_RATE)
 
 
-def _strides(core: Core, block: Any, repeat: SupportsIndex) -> tuple[Stride, ...]:
+def _strides(
+    core: Core, block: SupportsIndex | None, repeat: SupportsIndex | None
+) -> tuple[Stride, ...]:
     if block is None and repeat is None:
         return ()
     if block is None or repeat is None:

@@ -149,7 +149,7 @@ def _by_element(
     base: Any,
     extent: Any,
     repeats: Any,
-    repeat_stride: SupportsIndex,
+    repeat_stride: SupportsIndex | None,
 ) -> None:
     """`tensors` are the one that is walked in order, the one that is indexed, and the offsets."""
     walked, picked_from, offsets = tensors

@@ -18,7 +18,7 @@ _QUOTIENTS = (
 
 def _declare(name: str, members: str) -> type[IntEnum]:
     stem = camel(name)
-    algorithms: type[IntEnum] = IntEnum(f"{stem}Algo", members, start=0)  # type: ignore[misc, assignment]
+    algorithms: type[IntEnum] = IntEnum(f"{stem}Algo", members, start=0)  # type: ignore[misc]
     cpp_enum(algorithms, f"enum class {stem}Algo")
     cpp_text(f"""
         struct {stem}Config {{ {stem}Algo algo = {stem}Algo::INTRINSIC; }};

@@ -3,7 +3,7 @@
 from enum import IntEnum
 from functools import lru_cache
 from operator import index
-from typing import Any, SupportsIndex, cast
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -219,7 +219,7 @@ def _whole_extreme(fold: Fold, extreme: str) -> RepeatExtreme:
         "The lane is stored as unsigned bits: read it through `reinterpret_cast`. Alone it is a "
         "uint32. Of equal elements the first wins."
     )
-    return cast(RepeatExtreme, rules.publish(api, call, doc))
+    return rules.publish(api, call, doc)
 
 
 def _per_block(fold: Fold, result: str) -> BlockReduction:
@@ -255,7 +255,7 @@ def _per_block(fold: Fold, result: str) -> BlockReduction:
         "`dst_rep_stride` counts groups of eight results. For a block with no live lane, 2201 "
         "stores nothing and 3510 stores the neutral value."
     )
-    return cast(BlockReduction, rules.publish(api, call, doc))
+    return rules.publish(api, call, doc)
 
 
 whole_reduce_max = _whole_extreme(MAX, "largest")

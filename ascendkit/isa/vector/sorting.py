@@ -91,7 +91,7 @@ class MrgSort4Info:
 class _Taken:
     """How many records the last merge took from each list."""
 
-    counts = (Scalar(0, dtypes.uint16),) * 4
+    counts: tuple[Scalar, ...] = (Scalar(0, dtypes.uint16),) * 4
 
 
 def _descending(scores: Array) -> Array:

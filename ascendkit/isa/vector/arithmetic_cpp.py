@@ -24,7 +24,7 @@ from ascendkit.isa.vector.rules import FLOATS, INT16S, INT64S, NUMBERS, only_351
 from ascendkit.isa.vector.scalar_operands import CONFIG, declare_placements, mover, placements
 from ascendkit.machine.memory import Array
 
-_PAGE = "arithmetic_3510"
+_PAGE = "further_arithmetic"
 _WHOLE_MODES = (
     *(RoundMode.CAST_RINT, RoundMode.CAST_FLOOR, RoundMode.CAST_CEIL),
     *(RoundMode.CAST_ROUND, RoundMode.CAST_TRUNC),
@@ -211,7 +211,7 @@ shift_right_by_tensor = _shift_by_tensor("shift_right", lanewise.shift_right)
 
 _ROUNDING = Elementwise(
     "shift_right_rounding",
-    "shift_right",
+    _PAGE,
     lanewise.shift_right_rounding,
     1,
     {ARCH_2201: (int16, int32)},

@@ -53,7 +53,11 @@ _SEPARATE = _declare(
     *_MOVED,
 )
 _MULL = _declare(
-    "mull", "arithmetic_3510", "vec_binary_continuous", "multiply 16-bit halves with @mul", *INT32S
+    "mull",
+    "further_arithmetic",
+    "vec_binary_continuous",
+    "multiply 16-bit halves with @mul",
+    *INT32S,
 )
 
 

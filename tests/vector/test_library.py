@@ -190,6 +190,16 @@ def test_2201_compares_integers_for_equality_whatever_the_mode():
     assert z[0] == 0b100
 
 
+@breaks(comparisons.PARTIAL_REPEAT)
+def test_3510_compares_a_partial_repeat():
+    def body(z, x):
+        asc.compare_scalar(z, x, 0, asc.CMPMODE.EQ, 68)
+
+    report, (z, _) = in_ub(body, BYTES + 7, ZEROS, part="950PR")
+    assert z[7:17].tolist() == [255, 15, *[0] * 7, 7]
+    return report
+
+
 @breaks(comparisons.UNSIGNED_BITS)
 def test_signed_bytes_for_a_comparison_with_a_scalar():
     signed = BYTES.view(np.int8)

@@ -40,7 +40,17 @@ WHOLE_REPEATS = Rule(
     "`count` elements must fill whole repeats of 256 bytes",
     consequence="The elements after the last whole repeat are not compared",
     fix="round the count up, and the buffers with it",
+    architectures=(ARCH_2201,),
     code="misaligned",
+)
+PARTIAL_REPEAT = Rule(
+    "`count` elements should fill whole repeats of 256 bytes",
+    consequence="The API reference requires it. The library compares the rest too, and clears the "
+    "other bits of the last repeat",
+    fix="round the count up, and the buffers with it",
+    architectures=(ARCH_3510,),
+    code="misaligned",
+    severity="warning",
 )
 INTEGER_EQUALITY = Rule(
     "Integers can be compared only with `CMPMODE.EQ`",
@@ -88,7 +98,14 @@ _TYPES = types(
     *(*INT8S, *INT16S, dtypes.bfloat16, dtypes.uint32, *INT64S, dtypes.float64),
 )
 _RULES = (
-    *(WHOLE_REPEATS, INTEGER_EQUALITY, rules.COUNT_ONLY, rules.NORMAL_MODE, *rules.SPAN_RULES),
+    *(
+        WHOLE_REPEATS,
+        PARTIAL_REPEAT,
+        INTEGER_EQUALITY,
+        rules.COUNT_ONLY,
+        rules.NORMAL_MODE,
+        *rules.SPAN_RULES,
+    ),
     *(rules.BLOCK_STRIDE, rules.REPEAT_STRIDE, *rules.TENSOR_RULES),
 )
 _COMPARE = Api(
@@ -180,7 +197,10 @@ def _span(
         span = count_span(core, extent, width, by_masks=True)
         if span is None or span.whole:
             return span
-        WHOLE_REPEATS.broken(core, f"{span.size} elements leave {span.size % width} over")
+        detail = f"{span.size} elements leave {span.size % width} over"
+        if WHOLE_REPEATS.broken(core, detail):
+            PARTIAL_REPEAT.broken(core, detail)
+            return span
         return masked(span.repeats - 1, width, span.bits) if span.repeats > 1 else None
     fit = rules.strides_fit(core, strides[1:], rules.BLOCK_STRIDE, rules.REPEAT_STRIDE)
     if not (fit and rules.takes_masks(core, src.dtype)):
@@ -231,6 +251,9 @@ def _issue(
         register = core.state(CompareRegister)
         register.overwritten, into = False, register.bytes
         core.issue(Instruction(_TO_REGISTER, Pipe.V, (), reads, (*args, into), plan.work))
+        if core.architecture.vector.over_registers:
+            # There is no such register: the library's scalar code fetches the bits.
+            core.order(Pipe.V, Pipe.S, core.api.name)
     elif rules.on_vector_core(core, ("dst",), (dst,)) and rules.has_type(core, dst, "dst", *INT8S):
         size = span.repeats * span.width // 8
         bits = region(core, dst, "dst", size, write=True, dtype=dtypes.uint8.numpy)

@@ -52,7 +52,7 @@ def copy(
     repeat_params: CopyRepeatParams,
     is_set_mask: bool = True,
 ) -> None:
-    """Copy the lanes that `mask` selects, from UB to UB. 8-bit and 64-bit types are not modelled.
+    """Copy the lanes that `mask` selects, from UB to UB.
 
     In counter mode, unlike in other instructions, `mask` is the number of elements in each
     repeat, which may be more than 256 bytes, and `repeat_time` still counts.
@@ -61,8 +61,6 @@ def copy(
     params = expect(repeat_params, CopyRepeatParams, "repeat_params")
     if not _COPY.admits(core, (dst, src)):
         return
-    if dst.dtype not in MOVABLE:
-        core.stop("unsupported", f"copy of {dst.dtype} is not modelled", fix="use data_copy")
     strides = (
         (index(params.dst_stride), index(params.dst_repeat_size)),
         (index(params.src_stride), index(params.src_repeat_size)),

@@ -55,8 +55,8 @@ class Tangent:
     slopes: Vector
 
     @classmethod
-    def measure(cls, sample: Sample, point: Vector | None = None) -> "Tangent":
-        point = _present() if point is None else point
+    def measure(cls, sample: Sample) -> "Tangent":
+        point = _present()
         errors = sample.errors(_values(point))
         slopes = np.zeros((errors.size, len(KEYS)))
         for place, key in enumerate(KEYS):
@@ -105,12 +105,9 @@ def _step(tangents: Sequence[Tangent], point: Vector, reach: float) -> Vector:
     return point + step
 
 
-def fit(tangents: Sequence[Tangent], steps: int, reach: float = 0.5) -> dict[Key, float]:
-    """The constants that suit these rows best, sought from where the tangents were measured."""
-    best = tangents[0].point
-    # Nothing of the starting point survives in a constant that no row reads.
-    unread = np.array([all(key not in t.sample.used for t in tangents) for key in KEYS])
-    best = np.where(unread, _MIDDLE, best)
+def fit(tangents: Sequence[Tangent], best: Vector, steps: int) -> dict[Key, float]:
+    """The constants that suit these rows best, sought from `best`."""
+    tangents, reach = [tangent.moved_to(best) for tangent in tangents], 0.5
     least = _loss(tangents, best)
     for _ in range(steps):
         point = _step(tangents, best, reach)
@@ -129,8 +126,13 @@ def fit(tangents: Sequence[Tangent], steps: int, reach: float = 0.5) -> dict[Key
 
 
 def fit_without(series: str, tangents: Sequence[Tangent]) -> dict[Key, float]:
-    """The constants that the other series lead to. Long steps let each one cross its range."""
-    return fit([t for t in tangents if t.sample.row.series != series], steps=6, reach=1.0)
+    """The constants that the other series lead to.
+
+    The first step has no limit and is always taken, so that the search cannot stay by today's
+    constants, which have seen the series.
+    """
+    others = [tangent for tangent in tangents if tangent.sample.row.series != series]
+    return fit(others, _step(others, _present(), reach=np.inf), steps=5)
 
 
 def measure_rows(cache: Path | None) -> list[Tangent]:
@@ -156,7 +158,7 @@ def main() -> None:
     parser.add_argument("--cache", type=Path, help="a folder in which to keep recorded streams")
     parser.add_argument("--write", action="store_true", help="update hardware/speeds.py")
     options = parser.parse_args()
-    values = fit(measure_rows(options.cache), options.steps)
+    values = fit(measure_rows(options.cache), _present(), options.steps)
     for key, before in present_values().items():
         print(f"{key[0]} {key[1]:24}{before:10.4g} -> {values[key]:.4g}")
     if options.write:

@@ -149,6 +149,7 @@ r = n
 ACCEPTED_CALLS = [
     TENSORS + "asc.select(t, bits, t, 0.0, SCALAR_MODE, 64)\n"
     "asc.select(t, bits, t, n, SCALAR_MODE, [1, 0], 1, asc.BinaryRepeatParams())\n"
+    "asc.set_cmp_mask(t)\n"
     "asc.select(t, bits, t, 1, asc.BinaryRepeatParams())\n"
     "asc.copy(t[64:], t, [n, 0], 1, asc.CopyRepeatParams(1, 1, 8, 8))\n"
     "asc.reduce_max(t, t, t[64:], n, wide)\n"

@@ -22,15 +22,24 @@ from ascendkit.isa.copies.atomics import (
     set_atomic_none,
     set_atomic_type,
 )
-from ascendkit.isa.copies.data_copy import data_copy
+from ascendkit.isa.copies.data_copy import DataCopyEnhancedParams, data_copy, data_copy_l1_to_ub
+from ascendkit.isa.copies.fractals import Nz2NdParamsFull
 from ascendkit.isa.copies.padded import (
     DataCopyExtParams,
     DataCopyPadExtParams,
     DataCopyPadParams,
     data_copy_pad,
+    set_pad_value,
 )
 from ascendkit.isa.copies.runs import DataCopyParams
-from ascendkit.isa.cube.fixpipe import fixpipe, set_fix_pipe_pre_quant_flag
+from ascendkit.isa.copies.slices import SliceInfo
+from ascendkit.isa.cube.fixpipe import fixpipe
+from ascendkit.isa.cube.fixpipe_registers import set_fix_pipe_pre_quant_flag
+from ascendkit.isa.cube.image_registers import (
+    set_load_data_boundary,
+    set_load_data_padding_value,
+    set_load_data_repeat,
+)
 from ascendkit.isa.cube.loads import load_data, load_data_with_transpose
 from ascendkit.isa.cube.mmad import (
     mmad,
@@ -49,6 +58,8 @@ from ascendkit.isa.cube.params import (
     LoadData2dTransposeParams,
     LoadData2dTransposeParamsV2,
     LoadData3DParamsV2,
+    LoadData3DParamsV2Pro,
+    LoadDataRepeatParam,
     MmadParams,
     Nd2NzParams,
 )
@@ -151,6 +162,7 @@ from ascendkit.isa.scalar.system import (
     get_data_block_size_in_bytes,
     get_sub_block_idx,
     get_sub_block_num,
+    get_system_cycle,
     get_task_ratio,
     property,
 )
@@ -158,7 +170,13 @@ from ascendkit.isa.scalar.values import ceildiv, number
 from ascendkit.isa.sync.cross_core import cross_core_set_flag, cross_core_wait_flag
 from ascendkit.isa.sync.flags import data_sync_barrier, pipe_barrier, set_flag, wait_flag
 from ascendkit.isa.sync.sync_all import sync_all
-from ascendkit.isa.sync.through_gm import ib_set, ib_wait
+from ascendkit.isa.sync.through_gm import (
+    ib_set,
+    ib_wait,
+    init_determine_compute_workspace,
+    notify_next_block,
+    wait_pre_block,
+)
 from ascendkit.isa.vector.arithmetic import (
     abs,
     add,

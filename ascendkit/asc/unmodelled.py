@@ -26,19 +26,8 @@ GAPS = (
     ),
     Gap("Full sorts", "sort adv.concat adv.extract", "use sort32 and mrg_sort"),
     Gap("Gamma functions", "adv.lgamma adv.digamma"),
-    Gap(
-        "Convolution loads",
-        "LoadData3DParamsV1 LoadData3DParamsV2Pro LoadDataRepeatParam set_load_data_boundary "
-        "set_load_data_padding_value set_load_data_repeat",
-    ),
-    Gap(
-        "Sliced, enhanced and NZ-to-ND copies",
-        "SliceInfo DataCopyEnhancedParams Nz2NdParamsFull",
-        "use data_copy with DataCopyParams, or data_copy_pad",
-    ),
-    Gap("The padding register", "set_pad_value", "pass the value in DataCopyPadExtParams"),
+    Gap("The first form of convolution loads", "LoadData3DParamsV1", "use LoadData3DParamsV2"),
     Gap("Atomic scalar stores", "set_store_atomic_config get_store_atomic_config"),
-    Gap("Deterministic accumulation", "notify_next_block wait_pre_block", "use ib_set and ib_wait"),
     Gap("Tensor lists", "TensorDesc ListTensorDesc", "pass each tensor as an argument"),
     Gap("Collective communication", "get_hccl_context set_hccl_context"),
     Gap(
@@ -48,8 +37,8 @@ GAPS = (
     ),
     Gap("Static Matmul tiling", "adv.MatmulApiStaticTiling adv.get_matmul_api_tiling"),
     Gap(
-        "Clocks and profiling marks",
-        "get_system_cycle print_time_stamp metrics_prof_start metrics_prof_stop",
+        "Profiling marks",
+        "print_time_stamp metrics_prof_start metrics_prof_stop",
         "run with --profile, which gives the modelled time of each line",
     ),
     Gap(

@@ -167,7 +167,10 @@ ARCH_3510 = Architecture(
     removed_paths={
         (Space.GM, Space.L0A): "copy from GM to L1 with data_copy, then to L0A with load_data",
         (Space.GM, Space.L0B): "copy from GM to L1 with data_copy, then to L0B with load_data",
-        (Space.L1, Space.GM): "copy from L1 to UB, then from UB to GM on a Vector core",
+        (
+            Space.L1,
+            Space.GM,
+        ): "copy from L1 to UB with data_copy_l1_to_ub, then from UB to GM on a Vector core",
     },
     cube=CUBE_3510,
     vector=VECTOR_3510,

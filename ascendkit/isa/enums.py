@@ -250,6 +250,20 @@ class QuantModes(IntEnum):
     VQF322B8_PRE = 6
     REQ8 = 7
     VREQ8 = 8
+    QF322FP8_PRE = 9
+    VQF322FP8_PRE = 10
+    QF322HIF8_PRE = 11
+    VQF322HIF8_PRE = 12
+    QF322HIF8_PRE_HYBRID = 13
+    VQF322HIF8_PRE_HYBRID = 14
+    QS322BF16_PRE = 15
+    VQS322BF16_PRE = 16
+    QF322F16_PRE = 17
+    VQF322F16_PRE = 18
+    QF322BF16_PRE = 19
+    VQF322BF16_PRE = 20
+    QF322F32_PRE = 21
+    VQF322F32_PRE = 22
 
 
 class ReduceOrder(IntEnum):
@@ -297,6 +311,8 @@ class TPosition(IntEnum):
     VECOUT = 10
     VECCALC = 11
     MAX = 12
+    C2PIPE2GM = 14
+    C2PIPE2LOCAL = 15
 
 
 class TransposeType(IntEnum):

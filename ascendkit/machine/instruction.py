@@ -89,6 +89,8 @@ class CubeWork(NamedTuple):
     dtype: np.dtype[Any]
     hf32: bool = False
     sparse: bool = False
+    packing: int = 1
+    """The elements in each item of `dtype`: 2 for the 4-bit types."""
 
 
 class Instruction:

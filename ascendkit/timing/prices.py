@@ -147,7 +147,7 @@ def _vector(step: Step, work: VectorRepeats, speeds: Speeds) -> tuple[Step, Pric
 
 
 def _mmad(step: Step, work: CubeWork, speeds: Speeds) -> tuple[Step, Price]:
-    depth = throughput.CUBE_DEPTH.get(work.dtype.itemsize, speeds.float32_depth)
+    depth = throughput.CUBE_DEPTH.get(work.dtype.itemsize, speeds.float32_depth) * work.packing
     if work.sparse or work.hf32:
         depth = throughput.SPARSE_DEPTH if work.sparse else throughput.HF32_DEPTH
     k_unit = max(depth, BLOCK_BYTES // work.dtype.itemsize)

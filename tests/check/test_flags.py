@@ -182,7 +182,7 @@ def test_cross_core_id_out_of_range():
 @breaks(cross_core.MODE)
 @pytest.mark.parametrize(("mode", "kernel_type"), [(3, MIXED), (4, MIXED), (2, None)])
 def test_cross_core_mode_that_is_not_there(mode, kernel_type):
-    return call(asc.cross_core_wait_flag, 0, mode, PipeID.PIPE_MTE2, kernel_type=kernel_type)
+    return call(asc.cross_core_set_flag, 0, mode, PipeID.PIPE_MTE2, kernel_type=kernel_type)
 
 
 @breaks(cross_core.SET_PIPE)

@@ -136,9 +136,7 @@ def test_breaking_a_constraint_is_reported(check):
         (Feature.WIDE_FIXPIPE, store(WIDE_OUT), OLD),
         (Feature.ACCUMULATORS_TO_L1, store(OUT, NZ, position=P.A1), OLD),
         (Feature.ROWS_TO_L1, store(OUT, position=P.A1, dtype=F16), OLD),
-        (Feature.IMAGE_LOAD, load(IMAGE), NEW),
         (Feature.TRANSPOSE_INTO_L0A, transpose(SQUARES, position=P.A2), NEW),
-        (Feature.LOAD_GAP, load(but(LINE, repeat_times=2, dst_gap=1)), NEW),
         (Feature.FILL_L0, fill(asc.InitConstValueParams(1, 1), P.A2), NEW),
         (Feature.SPARSE, multiply(params(16, 16, 64), call=asc.mmad_with_sparse), NEW),
     ],
@@ -156,7 +154,6 @@ def test_a_missing_feature_is_refused_with_its_migration_step(feature, call, par
         (lambda y: asc.data_copy(y, tensor(P.A1, F32), 8), NEW, "instead, copy from L1 to UB"),
         (store(OUT, position=P.VECIN), OLD, "no path from L0C to UB"),
         (store(OUT, position=P.VECIN), NEW, "a core that this kernel lacks"),
-        (load(but(IMAGE, channel_size=4)), OLD, "is not modelled"),
     ],
 )
 def test_what_cannot_be_done_is_named(call, part, words):
@@ -179,7 +176,7 @@ def test_a_repeated_fault_is_reported_every_time():
     [
         copy_in(but(IN, n_value=200, dst_nz_c0_stride=200)),
         load(asc.LoadData2DParams(0, 129, 1)),
-        load(asc.LoadData2DParams(0, 2, 1, addr_mode=1)),
+        lambda y: asc.load_data(tensor(P.A1, F32), y, asc.LoadData2DParams(0, 2, 1, addr_mode=1)),
         multiply(params(256, 256, 16)),
         store(but(OUT, dst_stride=4096)),
     ],

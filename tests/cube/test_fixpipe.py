@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from ascendkit import asc
+from ascendkit.isa.cube.fixpipe_registers import set_fixpipe_nz2nd_flag
 from tests.cube.bench import (
     NEW,
     OLD,
@@ -137,6 +138,7 @@ def test_a_scale_for_each_column():
 def test_data_copy_is_a_fixpipe_with_the_scale_in_a_register():
     def store(*arguments):
         asc.set_fix_pipe_pre_quant_flag(int(bits(0.25)))
+        set_fixpipe_nz2nd_flag(1, 0, 0)
         asc.data_copy(*arguments)
 
     y = np.zeros((32, 64), np.float16)

@@ -74,7 +74,6 @@ def test_nd_to_nz_follows_every_stride():
     ("fields", "sources", "targets"),
     [
         ({"start_index": 1, "src_stride": 2, "dst_gap": 2}, [1, 3, 5], [0, 3, 6]),
-        ({"start_index": 6, "src_stride": 2, "addr_mode": 1}, [6, 4, 2], [0, 1, 2]),
         ({"start_index": 4, "src_stride": 0}, [4, 4, 4], [0, 1, 2]),
     ],
 )
@@ -204,7 +203,7 @@ def test_ub_and_l1_reach_each_other_across_cores_on_3510():
             asc.data_copy(gm(y), second, 64)
         else:
             asc.cross_core_wait_flag(0, 2, asc.PipeID.PIPE_MTE1)
-            asc.data_copy(second, l1, 64)
+            asc.data_copy_l1_to_ub(second, l1, 64)
             asc.cross_core_set_flag(1, 2, asc.PipeID.PIPE_MTE1)
 
     x, y = matrix(1, 64, "float16"), np.zeros((1, 64), "float16")

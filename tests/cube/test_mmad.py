@@ -76,11 +76,10 @@ def test_what_a_product_starts_from(start):
         c, table = multiplied(a, b, 20, 32, 16), tensor(P.C2, asc.float32)
         asc.data_copy(table, filled(P.A1, bias), 32)
         settle()
-        dst = c[1024:] if start == "L0C operand" else c
         extra = {"bias operand": [table], "L0C operand": [c]}.get(start, [])
         how = params(20, 32, 16, cmatrix_source=start == "bias table", cmatrix_init_val=False)
-        asc.mmad(dst, tensor(P.A2), tensor(P.B2), *extra, how)
-        return peek(dst)
+        asc.mmad(c, tensor(P.A2), tensor(P.B2), *extra, how)
+        return peek(c)
 
     once = a.astype(int) @ b.astype(int)
     c = result_of(body, *product_operands(a, b), bias)

@@ -2,25 +2,26 @@
 
 from dataclasses import dataclass
 from operator import index
-from typing import Any
+from typing import SupportsIndex
 
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe
 from ascendkit.isa.copies.transfers import (
-    issue_transfer,
+    copy_rows,
     move,
 )
 from ascendkit.isa.declarations import Api, InRange, Rule
+from ascendkit.isa.dtypes import FLOAT4
 from ascendkit.isa.memory.operands import (
     NEGATIVE_LENGTH_FIX,
     Tensor,
-    region,
 )
 from ascendkit.isa.signatures import cpp_struct
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Kind, Operation
 
+STRUCTS = "include/basic_api/kernel_struct_data_copy.h"
 TRUNCATED = "The field is truncated, so other bytes are moved"
-_GAP_IN_BLOCKS = "give the gap between runs in 32-byte blocks; for a longer one use data_copy_pad"
+_GAP_IN_BLOCKS = "give the gap between runs in 32-byte blocks; for a longer one use @data_copy_pad"
 BLOCK_COUNT = InRange(
     "block_count", 0, 4095, consequence=TRUNCATED, fix="split the copy over several calls"
 )
@@ -37,22 +38,22 @@ COUNT = InRange("count", 0, 2**32 - 1, consequence=TRUNCATED, fix=NEGATIVE_LENGT
 WHOLE_BLOCKS = Rule(
     "`count` elements must fill whole 32-byte blocks",
     consequence="The length is silently rounded down, and the rest is not copied",
-    fix="use data_copy_pad, which moves any number of elements",
+    fix="use @data_copy_pad, which moves any number of elements",
     code="misaligned",
 )
 
 PLAIN_COPY = Operation("data_copy", Kind.COPY, move, move)
 
 
-@Api("DataCopyParams", "copy/data_copy")
+@Api("DataCopyParams", "copy/data_copy", decided_by=STRUCTS)
 @dataclass(slots=True)
 class DataCopyParams:
     """`block_count` runs of `block_len` blocks; the strides are the gaps between runs."""
 
-    block_count: Any = 1
-    block_len: Any = 0
-    src_stride: Any = 0
-    dst_stride: Any = 0
+    block_count: SupportsIndex = 1
+    block_len: SupportsIndex = 0
+    src_stride: SupportsIndex = 0
+    dst_stride: SupportsIndex = 0
 
 
 def whole_blocks(core: Core, count: int, itemsize: int) -> int:
@@ -68,11 +69,11 @@ def whole_blocks(core: Core, count: int, itemsize: int) -> int:
 
 
 def copy_elements(core: Core, pipe: Pipe, dst: Tensor, src: Tensor, count: int) -> None:
+    # The library counts 4-bit floats as elements only to and from GM, and otherwise as bytes.
+    if src.dtype in FLOAT4 and None in (dst.buffer.memory.owner, src.buffer.memory.owner):
+        count //= 2
     if count := whole_blocks(core, count, src.dtype.itemsize):
-        written = region(core, dst, "dst", count, write=True)
-        issue_transfer(
-            core, PLAIN_COPY, pipe, dst, src, (written,), (region(core, src, "src", count),)
-        )
+        copy_rows(core, PLAIN_COPY, pipe, dst, src, (count, ()), (count, ()))
 
 
 def copy_runs(core: Core, pipe: Pipe, dst: Tensor, src: Tensor, params: DataCopyParams) -> None:
@@ -88,9 +89,7 @@ def copy_runs(core: Core, pipe: Pipe, dst: Tensor, src: Tensor, params: DataCopy
         length = blocks * BLOCK_BYTES // src.dtype.itemsize
         dst_dims = ((runs, (blocks + dst_gap) * BLOCK_BYTES),)
         src_dims = ((runs, (blocks + src_gap) * BLOCK_BYTES),)
-        written = region(core, dst, "dst", length, dst_dims, write=True)
-        read = region(core, src, "src", length, src_dims)
-        issue_transfer(core, PLAIN_COPY, pipe, dst, src, (written,), (read,))
+        copy_rows(core, PLAIN_COPY, pipe, dst, src, (length, dst_dims), (length, src_dims))
 
 
 cpp_struct(

@@ -5,12 +5,13 @@ from typing import Any
 
 from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.isa.copies.atomics import AtomicMode
+from ascendkit.isa.copies.loop_mode import LoopModes
 from ascendkit.isa.declarations import RIGHT_CORE, Rule, runs_on
 from ascendkit.isa.enums import CacheRwMode
-from ascendkit.isa.memory.operands import Tensor, space_of
+from ascendkit.isa.memory.operands import Tensor, region, space_of
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Operation
-from ascendkit.machine.memory import Array, Buffer, Region
+from ascendkit.machine.memory import Array, Buffer, Dims, Region
 
 PATH_EXISTS = Rule(
     "The architecture must have a path from the source's memory to the destination's that this "
@@ -59,6 +60,13 @@ def across_cores(core: Core, dst: Tensor, sub_block: int = 0) -> Tensor:
     return view
 
 
+def shifted(tensor: Tensor, skip: int) -> Tensor:
+    """`tensor` from `skip` bytes on."""
+    view = copy.copy(tensor)
+    view.offset += skip
+    return view
+
+
 def issue_transfer(
     core: Core,
     op: Operation,
@@ -77,3 +85,25 @@ def issue_transfer(
     hints = src.bypass_l2 | dst.bypass_l2
     bypass = bool(hints and (src.bypass_l2 & CacheRwMode.READ or dst.bypass_l2 & CacheRwMode.WRITE))
     core.issue(Instruction(op, pipe, writes, reads, args, work, combine, bypass))
+
+
+def copy_rows(
+    core: Core,
+    op: Operation,
+    pipe: Pipe,
+    dst: Tensor,
+    src: Tensor,
+    written: tuple[int, Dims],
+    read: tuple[int, Dims],
+    args: tuple[Any, ...] = (),
+) -> None:
+    """Issue a move between runs of these lengths and axes, repeated as the loop mode says."""
+    (length, dims), (src_length, src_dims) = written, read
+    loops = core.state(LoopModes)
+    if loops and pipe in loops and dst.buffer.memory.space is not Space.L1:
+        dims, src_dims = loops[pipe][0] + dims, loops[pipe][1] + src_dims
+        if not all(count for count, _ in dims):
+            return
+    writes = (region(core, dst, "dst", length, dims, write=True),)
+    reads = (region(core, src, "src", src_length, src_dims),)
+    issue_transfer(core, op, pipe, dst, src, writes, reads, args)

@@ -5,12 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascendkit.hardware.cube import FRACTAL_ROWS
+from ascendkit.hardware.cube import FRACTAL_ROWS, MX_GROUP
+from ascendkit.isa import narrow
 from ascendkit.isa.cube.layouts import nz_to_rows, zz_to_rows
+from ascendkit.isa.dtypes import float8_e8m0fnu, hifloat8
 from ascendkit.machine.memory import Array
 
 # Up to this depth, every partial sum of int8 products is a whole number that float32 holds.
 _EXACT_INT8_DEPTH = 1024
+# Beyond these, a scaled element could leave the range of float32 although the product does not.
+_TAME_SCALES = range(127 - 100, 127 + 100)
 _INT32 = np.iinfo(np.int32)
 _FLOAT32_FRACTION_BITS = 23
 
@@ -21,12 +25,14 @@ class Product(NamedTuple):
     rows: int
     """Rounded up to fractals, or 1 when A is a plain vector."""
     k: int
+    """In stored items, of which 4-bit elements share one between two."""
     c0: int
     a_is_nz: bool
     from_bias: bool
     fraction_bits: int = 0
     """The width to which HF32 rounds float32 operands; 0 leaves them alone."""
     ties_to_zero: bool = False
+    as_hifloat8: bool = False
 
 
 def multiply(dst: Array, a: Array, b: Array, *rest: Any) -> None:
@@ -34,6 +40,35 @@ def multiply(dst: Array, a: Array, b: Array, *rest: Any) -> None:
     *start, product = rest
     left, right = _left(a, product), nz_to_rows(b, product.c0)
     _add_product(dst, left, right, start, product)
+
+
+def multiply_scaled(dst: Array, a: Array, b: Array, *rest: Any) -> None:
+    """`multiply`, with each group of 32 elements along K first multiplied by its own scale."""
+    a_scales, b_scales, *start, product = rest
+    left, right = _left(a, product), nz_to_rows(b, product.c0)
+    _accumulate(dst, _scaled(left, a_scales), _scaled(right, b_scales), start, product)
+
+
+def scaled_product_tags(dst: Array, a: Array, b: Array, *rest: Any) -> None:
+    a_scales, b_scales, *start, product = rest
+    columns = np.maximum(nz_to_rows(b, product.c0).max(axis=1), _by_row(b_scales).max(axis=1))
+    _spread(dst, a, columns, start, product, _by_row(a_scales).max(axis=1))
+
+
+def _by_row(scales: Array) -> Array:
+    return nz_to_rows(scales.reshape(len(scales), -1, 2 * FRACTAL_ROWS), 2).reshape(
+        len(scales) * FRACTAL_ROWS, -1
+    )
+
+
+def _scaled(stored: Array, scales: Array) -> Array:
+    codes = _by_row(scales)
+    factors = narrow.values_of(float8_e8m0fnu)[codes]
+    if not _TAME_SCALES.start <= codes.min() <= codes.max() < _TAME_SCALES.stop:
+        factors = factors.astype(np.float64)
+    groups = narrow.widened(stored).reshape(*factors.shape, MX_GROUP)
+    scaled: Array = (groups * factors[..., None]).reshape(len(stored), -1)
+    return scaled
 
 
 def multiply_sparse(dst: Array, a: Array, b: Array, indices: Array, *rest: Any) -> None:
@@ -100,6 +135,10 @@ def _widen(values: Array, product: Product) -> Array:
     if values.dtype.char == "e":
         # A table look-up takes less than half the time of NumPy's own conversion.
         return _float16_values().take(values.view(np.uint16), mode="wrap")
+    if product.as_hifloat8:
+        return narrow.decode(values, hifloat8)
+    if values.itemsize == 1 and values.dtype.kind != "i":
+        values = narrow.widened(values)
     if product.fraction_bits:
         return round_to_hf32(values, product.fraction_bits, product.ties_to_zero)
     return values.astype(np.float32, copy=False)
@@ -109,7 +148,13 @@ def _add_product(
     dst: Array, left: Array, right: Array, start: list[Array], product: Product
 ) -> None:
     k = product.k
-    left, right = _widen(left[:, :k], product), _widen(right[:, :k], product)
+    _accumulate(dst, _widen(left[:, :k], product), _widen(right[:, :k], product), start, product)
+
+
+def _accumulate(
+    dst: Array, left: Array, right: Array, start: list[Array], product: Product
+) -> None:
+    k = left.shape[1]
     integral = dst.dtype.kind == "i"
     if integral and k > _EXACT_INT8_DEPTH:
         left = left.astype(np.float64)
@@ -128,7 +173,14 @@ def _start(values: Array, product: Product) -> Array:
     return np.tile(values.reshape(-1, FRACTAL_ROWS), product.rows) if product.from_bias else values
 
 
-def _spread(dst: Array, a: Array, columns: Array, start: list[Array], product: Product) -> None:
-    rows = _left(a, product)[:, : product.k].max(axis=1)
+def _spread(
+    dst: Array,
+    a: Array,
+    columns: Array,
+    start: list[Array],
+    product: Product,
+    rows: Array | int = 0,
+) -> None:
+    rows = np.maximum(_left(a, product)[:, : product.k].max(axis=1), rows)
     tags = np.maximum(rows[:, None], columns.reshape(-1, 1, FRACTAL_ROWS)).reshape(dst.shape)
     dst[...] = np.maximum(tags, _start(start[0], product)) if start else tags

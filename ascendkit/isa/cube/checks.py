@@ -1,12 +1,14 @@
 """The checks that the Cube instructions share: field ranges, memories, types and features."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from operator import attrgetter, index
 from typing import Any
 
+from ascendkit.hardware.architectures import ARCHITECTURES, Architecture
 from ascendkit.hardware.cube import Feature
 from ascendkit.hardware.units import Space
-from ascendkit.isa.declarations import InRange, Rule
+from ascendkit.isa.declarations import SUPPORTED_TYPE, InRange, Rule
+from ascendkit.isa.dtypes import DataType
 from ascendkit.isa.memory.operands import Tensor, space_of
 from ascendkit.machine.core import Core
 
@@ -23,13 +25,16 @@ MATCHING_TYPES = Rule(
 _REMEMBERED = 4096
 
 
-def field_range(name: str, low: int, high: int) -> InRange:
+def field_range(
+    name: str, low: int, high: int, architectures: tuple[Architecture, ...] = ARCHITECTURES
+) -> InRange:
     return InRange(
         name,
         low,
         high,
         consequence="The field overflows, so another amount of data is handled",
         fix="check the unit in which the field counts, and split a larger block over several calls",
+        architectures=architectures,
     )
 
 
@@ -87,6 +92,14 @@ def lies_in(core: Core, tensor: Tensor, role: str, spaces: Collection[Space]) ->
         return True
     wanted = " or ".join(space.name for space in spaces)
     return RIGHT_MEMORY.broken(core, f"{role} is in {space.name}, not {wanted}")
+
+
+def takes(core: Core, dtype: DataType, types: Mapping[Architecture, Collection[DataType]]) -> bool:
+    """`Api.accepts`, for a form that has fewer types than its API."""
+    supported = types[core.architecture]
+    return dtype in supported or SUPPORTED_TYPE.broken(
+        core, f"got {dtype}; this form has {', '.join(map(str, supported)) or 'none'} here"
+    )
 
 
 def same_type(core: Core, dst: Tensor, src: Tensor) -> bool:

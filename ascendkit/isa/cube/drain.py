@@ -9,8 +9,9 @@ from ascendkit.hardware.cube import FRACTAL_ROWS
 from ascendkit.hardware.units import BLOCK_BYTES
 from ascendkit.isa.cube.layouts import copy_runs, nz_to_rows
 from ascendkit.isa.cube.moves import Runs
-from ascendkit.isa.cube.quantization import quantize
-from ascendkit.isa.enums import CO2Layout
+from ascendkit.isa.cube.quantization import narrowed, quantize
+from ascendkit.isa.dtypes import DataType
+from ascendkit.isa.enums import CO2Layout, RoundMode
 from ascendkit.machine.instruction import Kind, Operation
 from ascendkit.machine.memory import Array
 
@@ -34,10 +35,13 @@ class Piece(NamedTuple):
 class Conversion(NamedTuple):
     """What happens to each value on its way out."""
 
+    target: DataType
     relu: bool = False
     scale: int | None = None
     """The quantisation parameter, if one serves for every column."""
     shifts: bool = False
+    rounding: RoundMode = RoundMode.CAST_RINT
+    saturate: bool = False
 
 
 @lru_cache(maxsize=1024)
@@ -50,6 +54,7 @@ def cut(
     matrices: tuple[int, int],
     split_channels: bool,
     halving: int,
+    row_step: int,
 ) -> tuple[tuple[Piece, ...], bool]:
     """The pieces of a result, and whether they overlap. Strides are in bytes."""
     m, n = (m // 2 if halving == BY_ROWS else m), (n // 2 if halving == BY_COLUMNS else n)
@@ -71,7 +76,9 @@ def cut(
         top, left = half * m * (halving == BY_ROWS), half * n * (halving == BY_COLUMNS)
         for first, last, runs, width in parts:
             columns = slice(left + first, left + last)
-            pieces.append(Piece(slice(top, top + m), columns, runs, layout, width, half))
+            pieces.append(
+                Piece(slice(top, top + m * row_step, row_step), columns, runs, layout, width, half)
+            )
     return tuple(pieces), any(piece.runs.overlap(itemsize) for piece in pieces)
 
 
@@ -83,9 +90,11 @@ def _write(dst: Array, result: Array, piece: Piece) -> None:
 
 
 def _values(*operands: Any) -> None:
-    *arrays, pieces, (relu, scale, shifts) = operands
+    *arrays, pieces, (target, relu, scale, shifts, rounding, saturate) = operands
     dst, (source, *scales) = arrays[0], arrays[len(pieces) :]
-    untouched = dst.dtype == source.dtype and not relu and len(pieces) == 1
+    untouched = (
+        dst.dtype == source.dtype and not (relu or scales) and scale is None and len(pieces) == 1
+    )
     if untouched and pieces[0].layout is CO2Layout.ROW_MAJOR and dst.size == source.size:
         columns = source.reshape(*source.shape[:-1], -1, FRACTAL_ROWS).swapaxes(-2, -3)
         copy_runs(dst.reshape(columns.shape), columns)
@@ -95,7 +104,9 @@ def _values(*operands: Any) -> None:
         result = np.maximum(result, 0)
     if scales or scale is not None:
         parameters = scales[0] if scales else np.array([scale], np.uint64)
-        result = quantize(result, parameters, dst.dtype, shifts)
+        result = quantize(result, parameters, target, shifts)
+    if not target.integral:
+        result = narrowed(result, target, rounding, saturate)
     for array, piece in zip(arrays, pieces, strict=False):
         _write(array, result, piece)
 

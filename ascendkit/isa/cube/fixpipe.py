@@ -1,8 +1,10 @@
 """Fixpipe, which takes results out of L0C, converting their layout and type on the way."""
 
+from collections.abc import Callable
 from operator import index
 from typing import Any
 
+from ascendkit.hardware.architectures import ARCH_3510
 from ascendkit.hardware.cube import (
     ACCUMULATOR_BYTES,
     ACCUMULATOR_FRACTAL_BYTES,
@@ -10,7 +12,7 @@ from ascendkit.hardware.cube import (
     Feature,
 )
 from ascendkit.hardware.sizes import ceil_div
-from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
+from ascendkit.hardware.units import BLOCK_BYTES, CoreKind, Pipe, Space
 from ascendkit.isa.copies.transfers import PATH_EXISTS, across_cores, issue_transfer, path_pipe
 from ascendkit.isa.cube.checks import (
     MATCHING_TYPES,
@@ -22,6 +24,7 @@ from ascendkit.isa.cube.checks import (
     needs,
 )
 from ascendkit.isa.cube.drain import BY_COLUMNS, BY_ROWS, FIXPIPE, Conversion, cut
+from ascendkit.isa.cube.fixpipe_registers import DECIDED_BY, FixpipeRegisters
 from ascendkit.isa.cube.moves import NO_OVERLAP
 from ascendkit.isa.cube.params import (
     DataCopyCO12DstParams,
@@ -29,12 +32,14 @@ from ascendkit.isa.cube.params import (
     FixpipeParamsArch3510,
     FixpipeParamsV220,
 )
-from ascendkit.isa.cube.quantization import MODES
+from ascendkit.isa.cube.quantization import MODES, NEWER_MODES
 from ascendkit.isa.cube.unit_flag import UNIT_FLAG_RULES, in_turn
 from ascendkit.isa.declarations import Api, Rule, everywhere, not_modelled
 from ascendkit.isa.dtypes import float32, int32, uint64
-from ascendkit.isa.enums import CO2Layout, QuantModes
+from ascendkit.isa.enums import CO2Layout, QuantModes, RoundMode
 from ascendkit.isa.memory.operands import OPERAND_RULES, WRITABLE, Tensor, region
+from ascendkit.isa.scalar.control import FLOATS_OVERFLOW, ControlRegister
+from ascendkit.isa.signatures import cpp
 from ascendkit.machine.core import Core
 
 _ROW_BYTES = FRACTAL_ROWS * ACCUMULATOR_BYTES
@@ -51,9 +56,8 @@ FIELDS = Fields(*_COMMON, "src_nd_stride", "dst_nd_stride", "unit_flag")
 DESTINATION_FIELDS = Fields(field_range("dual_dst_ctl", 0, 2), field_range("sub_block_id", 0, 1))
 
 MATRIX_STRIDES = Rule(
-    "In `FixpipeParamsV220`, row-major output takes at most 8192 rows, a `src_nd_stride` from 0 "
-    "to 512 and a `dst_nd_stride` from 0 to 65535; `FixpipeParamsArch3510` takes strides from 0 "
-    "to 65535 and to 2^32 - 1",
+    "On 2201, row-major output takes at most 8192 rows, a `src_nd_stride` from 0 to 512 and a "
+    "`dst_nd_stride` from 0 to 65535; 3510 takes strides from 0 to 65535 and to 2^32 - 1",
     consequence="The field overflows, so other bytes are moved",
     fix="write each matrix with a fixpipe of its own",
 )
@@ -73,11 +77,38 @@ HALVES = Rule(
     fix="round the size up, or write each half with a fixpipe of its own and a sub_block_id",
 )
 SCALES = Rule(
-    "`cbuf_workspace`, a uint64 tensor in L1, must be given for the per-column modes (`VDEQF16`, "
-    "`VQF322B8_PRE`, `VREQ8`) and for no other",
+    "`cbuf_workspace`, a uint64 tensor in L1, must be given for the modes that scale each column, "
+    "whose names start with V, and for no other; `data_copy` takes it from `SetFixPipeConfig`",
     consequence="The result is scaled by whatever the Fixpipe buffer last held",
     fix="copy one parameter for each column into L1 first; for a single scale, pass deq_scalar "
     "with `DEQF16`, `QF322B8_PRE` or `REQ8`",
+)
+
+ALIGNED_RESULT = Rule(
+    "Nz or column-major output must start on a multiple of 32 bytes in GM",
+    consequence="The device raises an address fault",
+    fix="make the slice's offset a whole number of 32-byte blocks",
+    code="misaligned",
+)
+ROW_STEP = Rule(
+    "For column-major output `src_nz_c0_stride` must be from 1 to 65535, and 1 with the unit flag",
+    consequence="What is written is undefined",
+    fix="set it to 1, which takes every row",
+    architectures=(ARCH_3510,),
+)
+NEW_UNITS = Rule(
+    "With `FixpipeParamsV220`, give `dst_stride` of Nz output in elements, and `src_nd_stride` in "
+    "rows",
+    consequence="The library passes both on unconverted, and this architecture counts them so",
+    fix="multiply an Nz dst_stride by the elements in 32 bytes, and src_nd_stride by 16",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
+REGISTERS_SET = Rule(
+    "A `data_copy` with `nz2nd_en` must follow `SetFixpipeNz2ndFlag` or a row-major `fixpipe`",
+    consequence="The number of matrices is whatever an earlier kernel left; the model moves one",
+    fix="use @fixpipe, which sets that register itself",
+    severity="warning",
 )
 
 _FIXPIPE = Api(
@@ -87,32 +118,25 @@ _FIXPIPE = Api(
     dtypes=everywhere(float32, int32),
     constraints=(
         *(*FIELDS.ranges, *DESTINATION_FIELDS.ranges, MATRIX_STRIDES, WHOLE_COLUMNS),
-        *(CHANNEL_SPLIT, HALVES, SCALES, NO_OVERLAP, PATH_EXISTS, RIGHT_MEMORY, MATCHING_TYPES),
+        *(CHANNEL_SPLIT, HALVES, SCALES, ALIGNED_RESULT, ROW_STEP, NEW_UNITS, REGISTERS_SET),
+        *(NO_OVERLAP, PATH_EXISTS, RIGHT_MEMORY, MATCHING_TYPES),
         *(*UNIT_FLAG_RULES, WRITABLE, *OPERAND_RULES),
     ),
+    decided_by=DECIDED_BY,
 )
-_SET_SCALE = Api("set_fix_pipe_pre_quant_flag", "cube/fixpipe")
 _AS_DATA_COPY = Api("data_copy", _FIXPIPE.page, dtypes=_FIXPIPE.dtypes)
-
-
-class _Scale:
-    parameter = 0
-
-
-@_SET_SCALE
-def set_fix_pipe_pre_quant_flag(config: Any) -> None:
-    """Set the quantisation parameter that `data_copy` with `DataCopyCO12DstParams` uses."""
-    _SET_SCALE.enter().state(_Scale).parameter = index(config)
+_MODES = MODES | NEWER_MODES
+_Config = FixpipeConfig | Callable[[], FixpipeConfig]
 
 
 @_FIXPIPE
 def fixpipe(
     dst: Tensor,
     src: Tensor,
-    *args: Any,
+    *args: Tensor | FixpipeParamsV220 | _Config,
     cbuf_workspace: Tensor | None = None,
     params: FixpipeParamsV220 | None = None,
-    config: Any = None,
+    config: _Config | None = None,
 ) -> None:
     """Write an Nz result from L0C to GM or L1, or on 3510 to a Vector core's UB.
 
@@ -122,34 +146,41 @@ def fixpipe(
     are ignored; for 8-bit output bits 37 to 45 are an offset and bit 46 asks for signed values.
     """
     core = _FIXPIPE.enter()
-    if args and isinstance(args[0], Tensor):
-        cbuf_workspace, args = args[0], args[1:]
-    if len(args) > 2:
+    rest: tuple[Any, ...] = args
+    if rest and isinstance(rest[0], Tensor):
+        cbuf_workspace, rest = rest[0], rest[1:]
+    if len(rest) > 2:
         raise TypeError("fixpipe takes dst, src, [cbuf_workspace,] params and an optional config")
-    params = args[0] if args else params
-    config = args[1] if args[1:] else config
-    expect(core, params, FixpipeParamsV220, FixpipeParamsArch3510)
-    assert params is not None
+    fields = rest[0] if rest else params
+    how = rest[1] if rest[1:] else config
+    expect(core, fields, FixpipeParamsV220, FixpipeParamsArch3510)
+    assert fields is not None
     layout = CO2Layout.ROW_MAJOR
-    if config is not None:
-        config = config() if callable(config) else config
-        expect(core, config, FixpipeConfig)
-        layout = CO2Layout(config.layout)
-    _drain(core, dst, src, cbuf_workspace, params, layout)
+    if how is not None:
+        how = how() if callable(how) else how
+        expect(core, how, FixpipeConfig)
+        layout = CO2Layout(how.layout)
+    _drain(core, dst, src, cbuf_workspace, fields, layout)
 
 
 def copy_out(core: Core, dst: Tensor, src: Tensor, how: DataCopyCO12DstParams) -> None:
     core.api = _AS_DATA_COPY
-    mode = MODES.get(how.quant_pre)
-    if (mode and mode.per_column) or index(how.relu_pre) > 1:
-        not_modelled(core, "data_copy with per-column scales or a leaky ReLU", "use fixpipe")
-    params = FixpipeParamsV220(
-        *(how.n_size, how.m_size, how.src_stride, how.dst_stride, how.quant_pre),
-        deq_scalar=core.state(_Scale).parameter,
-        relu_en=how.relu_pre,
-        is_channel_split=how.channel_split,
+    if index(how.relu_pre) > 1:
+        not_modelled(core, "data_copy with a leaky ReLU")
+    registers, wide = core.state(FixpipeRegisters), core.architecture.cube.has_wide_fields
+    if how.nz2nd_en and registers.matrices is None and core.kind is CoreKind.AIC:
+        REGISTERS_SET.broken(core, "nothing has set the register")
+    stride = index(how.dst_stride)
+    if wide and not how.nz2nd_en:
+        stride = dst.dtype.count_in(stride * BLOCK_BYTES)
+    params = (FixpipeParamsArch3510 if wide else FixpipeParamsV220)(
+        *(how.n_size, how.m_size, how.src_stride, stride, how.quant_pre, registers.scale),
+        *((how.nz2nd_en and registers.matrices) or (1, 0, 0)),
+        *(how.relu_pre, how.unit_flag, how.channel_split),
     )
-    _drain(core, dst, src, None, params, CO2Layout.ROW_MAJOR if how.nz2nd_en else CO2Layout.NZ)
+    mode = _MODES.get(how.quant_pre)
+    scales = registers.scales if mode and mode.per_column else None
+    _drain(core, dst, src, scales, params, CO2Layout.ROW_MAJOR if how.nz2nd_en else CO2Layout.NZ)
 
 
 def _drain(
@@ -162,25 +193,27 @@ def _drain(
 ) -> None:
     if not lies_in(core, src, "src", (Space.L0C,)) or path_pipe(core, dst, src) is None:
         return
-    wide = type(params) is FixpipeParamsArch3510
-    _check_features(core, dst, layout, wide)
+    newer = type(params) is FixpipeParamsArch3510
+    _check_features(core, dst, layout, newer)
     conversion = _conversion(core, dst, src, scales, params)
     fields = FIELDS.read(core, params)
-    destination = DESTINATION_FIELDS.read(core, params) if wide else (0, 0)
+    destination = DESTINATION_FIELDS.read(core, params) if newer else (0, 0)
     if conversion is None or not fields or not destination or not all(fields[:3]):
         return
     n, m, count, src_stride, dst_stride, src_step, dst_step, unit_flag = fields
     halving, sub_block = destination
     split, itemsize = bool(params.is_channel_split), dst.dtype.itemsize
-    if not _shape_is_legal(core, dst, params, layout, fields, halving):
+    row_step = _row_step(core, params, layout, unit_flag)
+    if not row_step or not _shape_is_legal(core, dst, params, layout, fields, halving):
         return
-    to_nz = layout is CO2Layout.NZ
+    to_nz, wide = layout is CO2Layout.NZ, core.architecture.cube.has_wide_fields
     stride = dst_stride * (BLOCK_BYTES if to_nz and not wide else itemsize)
     count = 1 if to_nz else count
-    pieces, overlap = cut(
-        m, n, itemsize, layout, stride, (count, dst_step * itemsize), split, halving
-    )
-    if overlap:
+    matrices = count, dst_step * itemsize
+    pieces, overlap = cut(m, n, itemsize, layout, stride, matrices, split, halving, row_step)
+    if wide and not newer and ((to_nz and overlap) or count > 1):
+        NEW_UNITS.broken(core, f"they are {dst_stride} and {src_step}")
+    elif overlap:
         NO_OVERLAP.broken(core, f"pieces of dst overlap, with a dst_stride of {dst_stride}")
     writes = []
     for piece in pieces:
@@ -190,12 +223,34 @@ def _drain(
     dims = ((ceil_div(n, FRACTAL_ROWS), src_stride * _ROW_BYTES),)
     if count > 1:
         dims = ((count, src_step * (_ROW_BYTES if wide else ACCUMULATOR_FRACTAL_BYTES)), *dims)
-    reads = [region(core, src, "src", m * FRACTAL_ROWS, dims)]
+    reads = [region(core, src, "src", ((m - 1) * row_step + 1) * FRACTAL_ROWS, dims)]
     if scales is not None:
         reads.append(region(core, scales, "cbuf_workspace", n))
+    if core.api is _FIXPIPE:
+        _prepare(core, conversion, None if to_nz else (count, src_step, dst_step))
+        if wide or scales is not None or writes[0].memory.owner is None:
+            core.barrier(Pipe.FIX)
     with in_turn(core, Pipe.FIX, reads[0], unit_flag):
         args = (pieces, conversion)
         issue_transfer(core, FIXPIPE, Pipe.FIX, dst, src, tuple(writes), tuple(reads), args)
+
+
+def _prepare(core: Core, conversion: Conversion, matrices: tuple[int, int, int] | None) -> None:
+    registers = core.state(FixpipeRegisters)
+    registers.matrices = matrices or registers.matrices
+    if conversion.scale is not None:
+        registers.scale = conversion.scale
+
+
+def _row_step(core: Core, params: FixpipeParamsV220, layout: CO2Layout, unit_flag: int) -> int:
+    """The rows from one that is taken to the next; 0 if that has been reported."""
+    if layout is not CO2Layout.COLUMN_MAJOR or type(params) is not FixpipeParamsArch3510:
+        return 1
+    step = index(params.src_nz_c0_stride)
+    if 1 <= step <= (1 if unit_flag else 0xFFFF):
+        return step
+    ROW_STEP.broken(core, f"it is {step}")
+    return 0
 
 
 def _check_features(core: Core, dst: Tensor, layout: CO2Layout, wide: bool) -> None:
@@ -214,25 +269,32 @@ def _conversion(
     if not core.api.accepts(core, src.dtype):
         return None
     quant = QuantModes(index(params.quant_pre))
-    mode = MODES.get(quant)
+    mode = _MODES.get(quant)
+    if quant in NEWER_MODES:
+        needs(core, Feature.MORE_CONVERSIONS)
     if not (
         src.dtype is mode.source and dst.dtype in mode.targets if mode else dst.dtype is src.dtype
     ):
         MATCHING_TYPES.broken(core, f"{quant.name} does not turn {src.dtype} into {dst.dtype}")
         return None
     per_column = mode is not None and mode.per_column
+    home = Space.L1 if core.api is _FIXPIPE else Space.FB
     if scales is None:
         if per_column:
-            SCALES.broken(core, f"{quant.name} has no cbuf_workspace")
+            SCALES.broken(core, f"{quant.name} has no scales")
             return None
-    elif not per_column or scales.dtype is not uint64 or scales.buffer.memory.space is not Space.L1:
+    elif not per_column or scales.dtype is not uint64 or scales.buffer.memory.space is not home:
         where = f"{scales.dtype} in {scales.buffer.memory.space.name}"
-        SCALES.broken(core, f"{quant.name} has a cbuf_workspace of {where}")
+        SCALES.broken(core, f"{quant.name} has scales of {where}")
         return None
     scale = (
         index(params.deq_scalar) % (1 << 64) if mode and mode.scaled and not per_column else None
     )
-    return Conversion(bool(params.relu_en), scale, core.architecture.cube.shifts_before_scaling)
+    return Conversion(
+        *(dst.dtype, bool(params.relu_en), scale, core.architecture.cube.shifts_before_scaling),
+        mode.rounding if mode else RoundMode.CAST_RINT,
+        not core.state(ControlRegister).bit(FLOATS_OVERFLOW),
+    )
 
 
 def _shape_is_legal(
@@ -250,7 +312,11 @@ def _shape_is_legal(
         return CHANNEL_SPLIT.broken(core, f"dst is {layout.name} {dst.dtype} in {space.name}")
     if to_nz and n % (FRACTAL_ROWS // 2 if split else FRACTAL_ROWS):
         return WHOLE_COLUMNS.broken(core, f"n_size is {n}")
-    if type(params) is FixpipeParamsArch3510:
+    if layout is not CO2Layout.ROW_MAJOR and space is Space.GM:
+        start = dst.offset - dst.buffer.start
+        if start % BLOCK_BYTES:
+            ALIGNED_RESULT.broken(core, f"dst starts at byte {start} of {dst.buffer.name}")
+    if core.architecture.cube.has_wide_fields:
         in_range = 0 <= src_step <= 65535 and 0 <= dst_step < 2**32
     else:
         in_range = m <= _MOST_ROWS_TO_ND and 0 <= src_step <= 512 and 0 <= dst_step <= 65535
@@ -266,3 +332,17 @@ def _shape_is_legal(
     ):
         return HALVES.broken(core, f"a result of {m} by {n} goes to {space.name}")
     return True
+
+
+for _dst in ("Global<T> dst", "Local<T> dst"):
+    for _scales, _name in (("", ""), ("Local<uint64_t> cbufWorkspace, ", "cbufWorkspace, ")):
+        cpp(
+            _FIXPIPE,
+            f"""
+            <T, U, const FixpipeConfig& config = CFG_ROW_MAJOR> void Fixpipe({_dst}, Local<U> src,
+                {_scales}const FixpipeParamsV220& intriParams);
+            <T, U, const FixpipeConfig& config = CFG_ROW_MAJOR> void Fixpipe({_dst}, Local<U> src,
+                {_scales}const FixpipeParamsArch3510<config.format>& intriParams)
+                => (dst, src, {_name}`intriParams.Fields()`, config);
+            """,
+        )

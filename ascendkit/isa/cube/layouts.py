@@ -40,6 +40,10 @@ def rows_to_nz(dst: Array, src: Array, c0: int) -> None:
         dst[:, whole, :, rest:] = 0
 
 
+def columns_to_nz(dst: Array, src: Array, c0: int) -> None:
+    rows_to_nz(dst, np.ascontiguousarray(src.swapaxes(-1, -2)), c0)
+
+
 def nz_to_rows(src: Array, c0: int) -> Array:
     """A new row-major copy of each Nz matrix in `src`."""
     if src.strides[-1] != src.itemsize:
@@ -70,7 +74,7 @@ def nz_to_transposed_zz(dst: Array, src: Array, c0: int) -> None:
 
 
 def transpose_squares(dst: Array, src: Array, c0: int) -> None:
-    """Transpose each square. Its two fractals are stacked if 8-bit, side by side if 32-bit."""
+    """Transpose each square. Its fractals are stacked, except that 32-bit ones lie side by side."""
     count = len(src)
     if c0 >= FRACTAL_ROWS:
         dst[...] = src.reshape(count, c0, c0).swapaxes(1, 2).reshape(dst.shape)

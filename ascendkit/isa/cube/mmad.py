@@ -2,18 +2,29 @@
 
 from functools import lru_cache
 from operator import index
-from typing import Any
+from typing import Any, SupportsIndex
 
+from ascendkit.hardware.architectures import ARCH_2201, ARCH_3510
 from ascendkit.hardware.cube import (
     ACCUMULATOR_BYTES,
     ACCUMULATOR_FRACTAL_BYTES,
+    FRACTAL_BYTES,
     FRACTAL_ROWS,
+    MX_GROUP,
+    MX_SCALE_RATIO,
     CubeSpec,
+    Feature,
 )
 from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import BLOCK_BYTES, CoreKind, Pipe, Space
-from ascendkit.isa.cube.arithmetic import Product, multiply, product_tags
-from ascendkit.isa.cube.build_cache import build_once
+from ascendkit.isa.cube.arithmetic import (
+    Product,
+    multiply,
+    multiply_scaled,
+    product_tags,
+    scaled_product_tags,
+)
+from ascendkit.isa.cube.build_cache import Builder, build_once
 from ascendkit.isa.cube.checks import (
     MATCHING_TYPES,
     RIGHT_MEMORY,
@@ -22,28 +33,86 @@ from ascendkit.isa.cube.checks import (
     field_range,
     lies_in,
 )
+from ascendkit.isa.cube.moves import side_buffer, tensor_in
 from ascendkit.isa.cube.params import MmadParams
 from ascendkit.isa.cube.unit_flag import UNIT_FLAG_RULES, in_turn
-from ascendkit.isa.declarations import Api, everywhere, runs_on
-from ascendkit.isa.dtypes import DataType, bfloat16, float16, float32, int8, int32
+from ascendkit.isa.declarations import Api, Rule, not_modelled, runs_on
+from ascendkit.isa.dtypes import (
+    FLOAT4,
+    FLOAT8,
+    DataType,
+    bfloat16,
+    float8_e4m3fn,
+    float8_e5m2,
+    float16,
+    float32,
+    int4,
+    int8,
+    int32,
+    uint8,
+)
 from ascendkit.isa.memory.operands import OPERAND_RULES, Tensor, region
+from ascendkit.isa.scalar.control import HIFLOAT8_PRODUCTS, ControlRegister
+from ascendkit.isa.signatures import cpp, cpp_text
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import CubeWork, Instruction, Kind, Operation
 from ascendkit.machine.memory import Buffer, Dims, Region
 
-ACCUMULATOR_OF = {float16: float32, bfloat16: float32, float32: float32, int8: int32}
+_PLAIN_TYPES = (float16, bfloat16, float32, int8)
+_MIXABLE = ({float8_e4m3fn, float8_e5m2}, set(FLOAT4))
+MX_TYPES = (float8_e4m3fn, float8_e5m2, *FLOAT4)
+ACCUMULATOR_OF = {
+    **dict.fromkeys((float16, bfloat16, float32, *FLOAT8, *FLOAT4), float32),
+    **dict.fromkeys((int8, int4), int32),
+}
 
 SIZES = Fields(*(field_range(name, 0, 4095) for name in "mnk"))
+BIAS_IS_READ = Rule(
+    "A product with a `bias` needs `cmatrix_init_val` to be false, and the bias in the bias table",
+    consequence="The bias is not added: C starts from zero, or for a bias in L0C from `dst`",
+    fix="pass cmatrix_init_val=False, and a bias at TPosition.C2",
+    severity="warning",
+)
+WHOLE_BYTES = Rule(
+    "An int4 product needs an even `k`, and takes no `bias`",
+    consequence="The result is undefined",
+    fix="pad K with a zero, and add the bias afterwards",
+    architectures=(ARCH_2201,),
+)
+WHOLE_GROUPS = Rule(
+    "With MX scales, `k` must be a multiple of 64",
+    consequence="The result is undefined",
+    fix="pad K with zeros",
+    architectures=(ARCH_3510,),
+)
 MMAD_RULES = (*SIZES.ranges, RIGHT_MEMORY, MATCHING_TYPES, *UNIT_FLAG_RULES, *OPERAND_RULES)
 
+DECIDED_BY = "impl/basic_api/dav_3510/kernel_operator_mm_impl.h"
 _MMAD = Api(
-    "mmad", "cube/mmad", pipes=(Pipe.M,), dtypes=everywhere(*ACCUMULATOR_OF), constraints=MMAD_RULES
+    "mmad",
+    "cube/mmad",
+    pipes=(Pipe.M,),
+    dtypes={ARCH_2201: (*_PLAIN_TYPES, int4), ARCH_3510: (*_PLAIN_TYPES, *FLOAT8, *FLOAT4)},
+    constraints=(*MMAD_RULES, BIAS_IS_READ, WHOLE_BYTES),
+    decided_by=DECIDED_BY,
 )
-_SET_HF32_MODE = Api("set_hf32_mode", "cube/hf32")
-_SET_HF32_TRANS_MODE = Api("set_hf32_trans_mode", "cube/hf32")
-_SET_LAYOUT_TRANSFORM = Api("set_mm_layout_transform", "cube/mmad")
+_MMAD_MX = Api(
+    "mmad_mx",
+    "cube/mx",
+    pipes=(Pipe.M,),
+    dtypes={ARCH_3510: MX_TYPES},
+    constraints=(*MMAD_RULES, BIAS_IS_READ, WHOLE_GROUPS),
+    architectures=(ARCH_3510,),
+    migration=ARCH_2201.cube.lacks[Feature.MX],
+    decided_by=DECIDED_BY,
+)
+_SETTINGS = "impl/basic_api/kernel_operator_mm_intf_impl.h"
+_SET_HF32_MODE = Api("set_hf32_mode", "cube/hf32", decided_by=_SETTINGS)
+_SET_HF32_TRANS_MODE = Api("set_hf32_trans_mode", "cube/hf32", decided_by=_SETTINGS)
+_SET_LAYOUT_TRANSFORM = Api("set_mm_layout_transform", "cube/mmad", decided_by=_SETTINGS)
 
 MMAD = Operation("mmad", Kind.CUBE, multiply, product_tags)
+MMAD_MX = Operation("mmad_mx", Kind.CUBE, multiply_scaled, scaled_product_tags)
 
 
 class _Hf32:
@@ -52,7 +121,7 @@ class _Hf32:
 
 
 @_SET_HF32_MODE
-def set_hf32_mode(hf32_mode: Any) -> None:
+def set_hf32_mode(hf32_mode: SupportsIndex) -> None:
     """Make later float32 products round their operands to HF32, which is faster.
 
     HF32 keeps 11 bits of the fraction on 2201 and 10 on 3510. The result is still float32.
@@ -61,37 +130,59 @@ def set_hf32_mode(hf32_mode: Any) -> None:
 
 
 @_SET_HF32_TRANS_MODE
-def set_hf32_trans_mode(trans_mode: Any) -> None:
+def set_hf32_trans_mode(trans_mode: SupportsIndex) -> None:
     """Choose where a tie goes in rounding to HF32: towards zero if true, else to even."""
     _SET_HF32_TRANS_MODE.enter().state(_Hf32).ties_to_zero = bool(trans_mode)
 
 
 @_SET_LAYOUT_TRANSFORM
-def set_mm_layout_transform(mm_layout_mode: Any) -> None:
+def set_mm_layout_transform(mm_layout_mode: SupportsIndex) -> None:
     """Choose whether the Cube works along N or M first. No value or modelled time depends on it."""
     _SET_LAYOUT_TRANSFORM.enter()
 
 
 @_MMAD
-def mmad(dst: Tensor, fm: Tensor, filter: Tensor, bias: Any = None, params: Any = None) -> None:
+def mmad(
+    dst: Tensor,
+    fm: Tensor,
+    filter: Tensor,
+    bias: Tensor | MmadParams | None = None,
+    params: MmadParams | None = None,
+) -> None:
     """Multiply `fm` in L0A by `filter` in L0B into `dst` in L0C. `bias` may be left out.
 
     A is Zz on 2201 and Nz on 3510, B is Zn, and C is Nz, each padded to whole fractals; padding
     along K is never read. With `m` equal to 1, A is a plain vector. The result is float32, or
-    int32 (saturating) for int8. A `bias` in the bias table is a row that every row of C starts
-    from, and one in L0C is a whole matrix.
+    int32 (saturating) for integers. A `bias` in the bias table is a row that every row of C starts
+    from, if `cmatrix_init_val` is false. 4-bit floats always take MX scales.
 
     Successive products into one tile of fewer than 10 fractals need `pipe_barrier(PIPE_M)`.
     """
-    core = _MMAD.enter()
+    _product(_MMAD.enter(), _build, dst, fm, filter, bias, params)
+
+
+@_MMAD_MX
+def mmad_mx(
+    dst: Tensor,
+    fm: Tensor,
+    filter: Tensor,
+    bias: Tensor | MmadParams | None = None,
+    params: MmadParams | None = None,
+) -> None:
+    """Like `mmad`, with each 32 elements along K multiplied by a scale that `load_data` brought."""
+    _product(_MMAD_MX.enter(), _build_scaled, dst, fm, filter, bias, params)
+
+
+def _product(
+    core: Core, build: Builder, dst: Tensor, fm: Tensor, filter: Tensor, bias: Any, params: Any
+) -> None:
     if params is None:
         bias, params = None, bias
     expect(core, params, MmadParams)
     hf32 = core.state(_Hf32)
+    mode = build, hf32.enabled, hf32.ties_to_zero, core.state(ControlRegister).value
     tensors = (dst, fm, filter) if bias is None else (dst, fm, filter, bias)
-    issue_product(
-        core, build_once(core, _build, tensors, params, (hf32.enabled, hf32.ties_to_zero)), params
-    )
+    issue_product(core, build_once(core, build, tensors, params, mode), params)
 
 
 def issue_product(core: Core, instruction: Instruction | None, params: MmadParams) -> None:
@@ -104,35 +195,68 @@ def issue_product(core: Core, instruction: Instruction | None, params: MmadParam
         core.issue(instruction)
 
 
+def _build_scaled(core: Core, params: MmadParams, *tensors: Tensor) -> Instruction | None:
+    return _build(core, params, *tensors, scaled=True)
+
+
 def _build(
-    core: Core,
-    params: MmadParams,
-    dst: Tensor,
-    fm: Tensor,
-    filter: Tensor,
-    bias: Tensor | None = None,
+    core: Core, params: MmadParams, *tensors: Tensor, scaled: bool = False
 ) -> Instruction | None:
+    dst, fm, filter, *bias = tensors
     sizes = checked_sizes(core, dst, fm, filter, params)
     if sizes is None:
         return None
-    hf32 = core.state(_Hf32)
-    if bias is None:
-        start = implied_start(core, dst, sizes, params)
-    elif lies_in(core, bias, "bias", (Space.BT, Space.L0C)) and _is_result(core, bias, "bias", fm):
-        start = (_start(core, bias, sizes),)
-    else:
+    m, n, k = sizes
+    scaled = scaled or fm.dtype in FLOAT4
+    if fm.dtype is int4 and (k % 2 or bias):
+        WHOLE_BYTES.broken(core, f"k is {k}{' and there is a bias' * bool(bias)}")
         return None
-    product, work, a_length, b_length, b_dims = _shapes(
+    if scaled and k % (2 * MX_GROUP):
+        WHOLE_GROUPS.broken(core, f"k is {k}")
+        return None
+    if m == 1 and params.disable_gemv:
+        sizes = FRACTAL_ROWS, n, k
+    start = _start_with(core, params, sizes, dst, *bias)
+    if start is None:
+        return None
+    hf32 = core.state(_Hf32)
+    product, a_length, b_length, b_dims = _shapes(
         core.architecture.cube,
         fm.dtype,
         sizes,
         bool(start) and start[0].memory.space is Space.BT,
         hf32.enabled and fm.dtype is float32,
         hf32.ties_to_zero,
+        bool(params.k_direction_align),
     )
-    reads = (region(core, fm, "fm", a_length), region(core, filter, "filter", b_length, b_dims))
+    if fm.dtype is filter.dtype is float8_e4m3fn:
+        product = product._replace(as_hifloat8=core.state(ControlRegister).bit(HIFLOAT8_PRODUCTS))
+    grid = 2 * FRACTAL_BYTES // fm.dtype.packing if scaled else None
+    reads = [
+        region(core, fm, "fm", a_length, alignment=grid),
+        region(core, filter, "filter", b_length, b_dims, alignment=grid),
+    ]
+    if scaled:
+        if product.rows == 1:
+            not_modelled(core, "a matrix-vector product with MX scales", "set disable_gemv")
+        reads += _scales(core, fm, m, k), _scales(core, filter, n, k)
     result = accumulators(core, dst, "dst", sizes, write=True)
-    return Instruction(MMAD, Pipe.M, (result,), reads + start, (product,), work)
+    work = CubeWork(m, n, k, fm.dtype.numpy, bool(product.fraction_bits), packing=fm.dtype.packing)
+    op = MMAD_MX if scaled else MMAD
+    return Instruction(op, Pipe.M, (result,), (*reads, *start), (product,), work)
+
+
+def scales_of(core: Core, matrix: Tensor) -> Tensor:
+    """Where the MX scales of a matrix in L0A or L0B lie."""
+    space = matrix.buffer.memory.space
+    buffer = side_buffer(core, space, MX_SCALE_RATIO, f"the scale buffer of {space.name}")
+    return tensor_in(buffer, matrix.offset // MX_SCALE_RATIO, uint8)
+
+
+def _scales(core: Core, matrix: Tensor, rows: int, k: int) -> Region:
+    strip = FRACTAL_ROWS * k // MX_GROUP
+    dims = ((ceil_div(rows, FRACTAL_ROWS), strip),)
+    return region(core, scales_of(core, matrix), "the scales", strip, dims, alignment=1)
 
 
 def checked_sizes(
@@ -145,9 +269,10 @@ def checked_sizes(
         and lies_in(core, fm, "fm", (Space.L0A,))
         and lies_in(core, filter, "filter", (Space.L0B,))
         and core.api.accepts(core, fm.dtype)
-        and _is_result(core, dst, "dst", fm)
+        and _is_result(core, dst, "dst", ACCUMULATOR_OF[fm.dtype])
         and (
             filter.dtype is fm.dtype
+            or {fm.dtype, filter.dtype} in _MIXABLE
             or MATCHING_TYPES.broken(core, f"fm is {fm.dtype} but filter is {filter.dtype}")
         )
     )
@@ -168,31 +293,44 @@ def accumulators(
     )
 
 
+def starts_from_zero(params: MmadParams, obeys_is_bias: bool) -> bool:
+    cleared = params.cmatrix_init_val is None or params.cmatrix_init_val
+    return bool(cleared) and not (obeys_is_bias and params.is_bias)
+
+
 def implied_start(
     core: Core, dst: Tensor, sizes: tuple[int, ...], params: MmadParams
 ) -> tuple[Region, ...]:
-    """What a product without a bias operand is added to, if anything."""
-    if not params.is_bias and (params.cmatrix_init_val is None or params.cmatrix_init_val):
-        return ()
+    """What a product without a bias operand is added to, unless it starts from zero."""
     if not params.cmatrix_source:
         return (accumulators(core, dst, "dst", sizes),)
     memory = core.memory(Space.BT)
-    table = Tensor()
-    table.buffer = Buffer(memory, 0, memory.data.size, "the bias table")
-    table.dtype, table.offset, table.lease = dst.dtype, 0, None
-    return (_start(core, table, sizes),)
+    table = tensor_in(Buffer(memory, 0, memory.data.size, "the bias table"), 0, dst.dtype)
+    return (region(core, table, "bias", round_up(sizes[1], FRACTAL_ROWS)),)
 
 
-def _start(core: Core, bias: Tensor, sizes: tuple[int, ...]) -> Region:
-    if bias.buffer.memory.space is Space.L0C:
-        return accumulators(core, bias, "bias", sizes)
-    return region(core, bias, "bias", round_up(sizes[1], FRACTAL_ROWS))
+def _start_with(
+    core: Core, params: MmadParams, sizes: tuple[int, ...], dst: Tensor, bias: Tensor | None = None
+) -> tuple[Region, ...] | None:
+    if bias is None:
+        return () if starts_from_zero(params, True) else implied_start(core, dst, sizes, params)
+    if not lies_in(core, bias, "bias", (Space.BT, Space.L0C)):
+        return None
+    if not _is_result(core, bias, "bias", dst.dtype):
+        return None
+    if starts_from_zero(params, core.architecture.cube.is_bias_keeps_bias):
+        BIAS_IS_READ.broken(core, "cmatrix_init_val is true")
+        return ()
+    if bias.buffer.memory.space is Space.BT:
+        return (region(core, bias, "bias", round_up(sizes[1], FRACTAL_ROWS)),)
+    if bias.offset != dst.offset:
+        BIAS_IS_READ.broken(core, "the bias is another tile of L0C")
+    return (accumulators(core, dst, "dst", sizes),)
 
 
-def _is_result(core: Core, tensor: Tensor, role: str, fm: Tensor) -> bool:
-    wanted = ACCUMULATOR_OF[fm.dtype]
+def _is_result(core: Core, tensor: Tensor, role: str, wanted: DataType) -> bool:
     return tensor.dtype is wanted or MATCHING_TYPES.broken(
-        core, f"{role} is {tensor.dtype}, but a product of {fm.dtype} is {wanted}"
+        core, f"{role} is {tensor.dtype}, but the product is {wanted}"
     )
 
 
@@ -204,16 +342,55 @@ def _shapes(
     from_bias: bool,
     hf32: bool,
     ties_to_zero: bool,
-) -> tuple[Product, CubeWork, int, int, Dims]:
+    k_in_sixteens: bool,
+) -> tuple[Product, int, int, Dims]:
     m, n, k = sizes
+    k //= dtype.packing
     c0 = BLOCK_BYTES // dtype.itemsize
     rows = 1 if m == 1 else round_up(m, FRACTAL_ROWS)
     bits = cube.hf32_fraction_bits if hf32 else 0
     b_length = round_up(n, FRACTAL_ROWS) * c0
+    a_unit = max(c0, FRACTAL_ROWS) if k_in_sixteens and rows > 1 and not cube.a_is_nz else c0
     return (
         Product(rows, k, c0, cube.a_is_nz, from_bias, bits, ties_to_zero),
-        CubeWork(m, n, k, dtype.numpy, hf32),
-        rows * round_up(k, c0),
+        rows * round_up(k, a_unit),
         b_length,
         ((ceil_div(k, c0), b_length * dtype.itemsize),),
     )
+
+
+for _api, _name in ((_MMAD, "Mmad"), (_MMAD_MX, "MmadMx")):
+    cpp(
+        _api,
+        f"""
+        <T, U, S> void {_name}(Local<T> dst, Local<U> fm, Local<S> filter,
+            const MmadParams& mmadParams);
+        <T, U, S, V> void {_name}(Local<T> dst, Local<U> fm, Local<S> filter, Local<V> bias,
+            const MmadParams& mmadParams);
+        """,
+    )
+cpp_text("""
+enum class HF32Mode { ENABLE, DISABLE };
+enum class HF32TransMode { NEAREST_ZERO, NEAREST_EVEN };""")
+cpp(
+    _SET_HF32_MODE,
+    """
+    void SetHF32Mode(bool hf32Mode);
+    void SetHF32Mode(HF32Mode mode) => (`mode == HF32Mode::ENABLE`);
+    """,
+)
+cpp(
+    _SET_HF32_TRANS_MODE,
+    """
+    void SetHF32TransMode(bool hf32TransMode);
+    void SetHF32TransMode(HF32TransMode mode) => (`mode == HF32TransMode::NEAREST_ZERO`);
+    """,
+)
+cpp(
+    _SET_LAYOUT_TRANSFORM,
+    """
+    void SetMMLayoutTransform(bool mmLayoutMode);
+    void SetMMRowMajor() => (True);
+    void SetMMColumnMajor() => (False);
+    """,
+)

@@ -4,13 +4,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascendkit.hardware.units import Pipe
+from ascendkit.hardware.units import Pipe, Space
 from ascendkit.isa.declarations import Rule
+from ascendkit.isa.dtypes import DataType
 from ascendkit.isa.enums import CacheRwMode
 from ascendkit.isa.memory.operands import Tensor, region
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation
-from ascendkit.machine.memory import Dims
+from ascendkit.machine.memory import POISON, Array, Buffer, Dims, Memory
 
 NO_OVERLAP = Rule(
     "The destination's strides must keep its pieces apart",
@@ -61,6 +62,49 @@ class Move(NamedTuple):
 def rearrangement(name: str, function: Any) -> Operation:
     """An operation that only moves elements, so that tags move as values do."""
     return Operation(name, Kind.COPY, function, function)
+
+
+def on_nibbles(op: Operation) -> Operation:
+    """The same rearrangement of 4-bit elements. A byte's tag stands for both of its halves."""
+    function = op.compute
+    assert function is not None
+
+    def halves(dst: Array, src: Array, *args: Any) -> tuple[Array, Array]:
+        spread = np.empty((*dst.shape[:-1], 2 * dst.shape[-1]), np.uint8)
+        function(spread, src.reshape(*src.shape[:-2], -1), *args)
+        return spread[..., 0::2], spread[..., 1::2]
+
+    def values(dst: Array, src: Array, *args: Any) -> None:
+        packed = src.view(np.uint8)
+        low, high = halves(dst, np.stack([packed & 15, packed >> 4], -1), *args)
+        dst.view(np.uint8)[...] = low | high << 4
+
+    def tags(dst: Array, src: Array, *args: Any) -> None:
+        np.maximum(*halves(dst, np.stack([src, src], -1), *args), out=dst)
+
+    return Operation(op.name, Kind.COPY, values, tags)
+
+
+class _SideBuffers(dict[Space, Buffer]):
+    """A core's hidden buffers, each beside L0A or L0B."""
+
+
+def side_buffer(core: Core, space: Space, ratio: int, name: str) -> Buffer:
+    """The buffer that has one byte for every `ratio` of `space`: sparse indices, or MX scales."""
+    buffers = core.state(_SideBuffers)
+    if space not in buffers:
+        size = core.architecture.memories[space].size // ratio
+        memory = Memory(space, np.full(size, POISON, np.uint8), core.id.slot)
+        buffers[space] = Buffer(memory, 0, size, name)
+    return buffers[space]
+
+
+def tensor_in(buffer: Buffer, offset: int, dtype: DataType) -> Tensor:
+    """An operand that an instruction implies, in a buffer of the model's own."""
+    tensor = Tensor()
+    tensor.buffer, tensor.offset, tensor.dtype = buffer, offset, dtype
+    tensor.size, tensor.lease, tensor.bypass_l2 = buffer.end - offset, None, 0
+    return tensor
 
 
 def build_move(core: Core, pipe: Pipe, dst: Tensor, src: Tensor, move: Move) -> Instruction:

@@ -1,11 +1,23 @@
 """The conversions that Fixpipe applies between the accumulators and its destination."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from ascendkit.isa.dtypes import DataType, bfloat16, float16, float32, int8, int32, uint8
-from ascendkit.isa.enums import QuantModes
+from ascendkit.isa import narrow
+from ascendkit.isa.dtypes import (
+    FLOAT8,
+    DataType,
+    bfloat16,
+    float8_e4m3fn,
+    float16,
+    float32,
+    hifloat8,
+    int8,
+    int32,
+    uint8,
+)
+from ascendkit.isa.enums import QuantModes, RoundMode
 from ascendkit.machine.memory import Array
 
 
@@ -16,6 +28,7 @@ class Mode(NamedTuple):
     targets: tuple[DataType, ...]
     scaled: bool = True
     per_column: bool = False
+    rounding: RoundMode = RoundMode.CAST_RINT
 
 
 MODES = {
@@ -28,11 +41,35 @@ MODES = {
     QuantModes.REQ8: Mode(int32, (int8, uint8)),
     QuantModes.VREQ8: Mode(int32, (int8, uint8), per_column=True),
 }
+NEWER_MODES = {
+    QuantModes[prefix + name]: mode._replace(per_column=prefix == "V")
+    for name, mode in {
+        "QF322FP8_PRE": Mode(float32, (float8_e4m3fn,)),
+        "QF322HIF8_PRE": Mode(float32, (hifloat8,), rounding=RoundMode.CAST_ROUND),
+        "QF322HIF8_PRE_HYBRID": Mode(float32, (hifloat8,), rounding=RoundMode.CAST_HYBRID),
+        "QS322BF16_PRE": Mode(int32, (bfloat16,)),
+        "QF322F16_PRE": Mode(float32, (float16,)),
+        "QF322BF16_PRE": Mode(float32, (bfloat16,)),
+        "QF322F32_PRE": Mode(float32, (float32,)),
+    }.items()
+    for prefix in ("", "V")
+}
+"""The modes that only some architectures have."""
 
-_FLOAT16_MAX = float(np.finfo(np.float16).max)
+_LARGEST = {float16: 65504.0, bfloat16: float.fromhex("0x1.fep127")}
 
 
-def quantize(values: Array, parameters: Array, target: np.dtype[Any], shifts: bool) -> Array:
+def narrowed(values: Array, target: DataType, rounding: RoundMode, saturate: bool) -> Array:
+    """Float32 `values`, ready to be stored as the float type `target`."""
+    if target in FLOAT8:
+        return narrow.encode(values, target, rounding, saturate)
+    if saturate and target in _LARGEST:
+        values = np.clip(values, -_LARGEST[target], _LARGEST[target])
+        values[np.isnan(values)] = 0
+    return values
+
+
+def quantize(values: Array, parameters: Array, target: DataType, shifts: bool) -> Array:
     """Scale `values` by the uint64 `parameters`: one for each column, or one for all."""
 
     def bits(first: int, count: int) -> Array:
@@ -43,10 +80,10 @@ def quantize(values: Array, parameters: Array, target: np.dtype[Any], shifts: bo
         shifted = np.clip(values >> bits(32, 4) + 1, -(1 << 15), (1 << 15) - 1)
         values = np.where(bits(36, 1), shifted, values)
     scaled: Array = values.astype(np.float32) * scale
-    if target.itemsize == 2:
-        return np.clip(scaled, -_FLOAT16_MAX, _FLOAT16_MAX)
+    if not target.integral:
+        return scaled
     offset = bits(37, 8) - (bits(45, 1) << 8)
     whole = np.rint(np.clip(np.nan_to_num(scaled), -256, 255)).astype(np.int32) + offset
     low = -128 * bits(46, 1)
-    result: Array = np.clip(whole, low, low + 255).astype(target)
+    result: Array = np.clip(whole, low, low + 255).astype(target.numpy)
     return result

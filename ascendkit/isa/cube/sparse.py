@@ -1,7 +1,5 @@
 """2:4 sparse products: B is stored at half its depth, with two bits of index for each value."""
 
-import numpy as np
-
 from ascendkit.hardware.architectures import ARCHITECTURES
 from ascendkit.hardware.cube import FRACTAL_BYTES, FRACTAL_ROWS, Feature
 from ascendkit.hardware.sizes import ceil_div, round_up
@@ -23,14 +21,17 @@ from ascendkit.isa.cube.mmad import (
     checked_sizes,
     implied_start,
     issue_product,
+    starts_from_zero,
 )
+from ascendkit.isa.cube.moves import side_buffer
 from ascendkit.isa.cube.params import LoadData2DParams, MmadParams
 from ascendkit.isa.declarations import Api, Rule, runs_on
 from ascendkit.isa.dtypes import int8, uint8
 from ascendkit.isa.memory.operands import OPERAND_RULES, Tensor, region
+from ascendkit.isa.signatures import cpp
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import CubeWork, Instruction, Kind, Operation
-from ascendkit.machine.memory import POISON, Array, Buffer, Memory, Region, ScatteredRegion
+from ascendkit.machine.memory import Array, Region, ScatteredRegion
 
 _PAGE = "cube/sparse"
 _VALUES_PER_INDEX_BYTE = 4
@@ -53,6 +54,7 @@ _LOAD = Api(
     constraints=(*_FIELDS.ranges, RIGHT_MEMORY, MATCHING_TYPES, *OPERAND_RULES),
     architectures=_WITH_SPARSE_UNIT,
     migration=_MIGRATION,
+    decided_by="impl/basic_api/dav_c220/kernel_operator_mm_impl.h",
 )
 _MMAD = Api(
     "mmad_with_sparse",
@@ -62,6 +64,7 @@ _MMAD = Api(
     constraints=(NO_VECTOR_MODE, *MMAD_RULES),
     architectures=_WITH_SPARSE_UNIT,
     migration=_MIGRATION,
+    decided_by="impl/basic_api/dav_c220/kernel_operator_mm_impl.h",
 )
 
 
@@ -74,24 +77,14 @@ LOAD_SPARSE = Operation("load_data_with_sparse", Kind.COPY, _move_both, _move_bo
 MMAD_SPARSE = Operation("mmad_with_sparse", Kind.CUBE, multiply_sparse, sparse_product_tags)
 
 
-class _IndexStore:
-    """The hidden buffer beside L0B, with one byte for every four of its."""
-
-    buffer: Buffer | None = None
-
-
 def _indices_of(core: Core, values: Region) -> Region:
-    store = core.state(_IndexStore)
-    if store.buffer is None:
-        size = values.memory.data.size // _VALUES_PER_INDEX_BYTE
-        memory = Memory(Space.L0B, np.full(size, POISON, np.uint8), core.id.slot)
-        store.buffer = Buffer(memory, 0, size, "the sparse index buffer")
+    store = side_buffer(core, Space.L0B, _VALUES_PER_INDEX_BYTE, "the sparse index buffer")
     if isinstance(values, ScatteredRegion):
         starts = values.element_starts()[..., ::_VALUES_PER_INDEX_BYTE] // _VALUES_PER_INDEX_BYTE
-        return ScatteredRegion(store.buffer, starts, uint8.numpy)
+        return ScatteredRegion(store, starts, uint8.numpy)
     start, length = (n // _VALUES_PER_INDEX_BYTE for n in (values.start, values.length))
     dims = tuple((count, stride // _VALUES_PER_INDEX_BYTE) for count, stride in values.dims)
-    return Region(store.buffer, start, uint8.numpy, length, dims)
+    return Region(store, start, uint8.numpy, length, dims)
 
 
 @_LOAD
@@ -149,10 +142,26 @@ def _build_product(
     rows, b_length = round_up(m, FRACTAL_ROWS), ceil_div(n, FRACTAL_ROWS) * FRACTAL_BYTES
     left = region(core, fm, "fm", rows * round_up(k, BLOCK_BYTES))
     right = region(core, filter, "filter", b_length, ((ceil_div(k, 2 * BLOCK_BYTES), b_length),))
-    start = implied_start(core, dst, sizes, params)
+    start = implied_start(core, dst, sizes, params) if not starts_from_zero(params, False) else ()
     from_bias = bool(start) and start[0].memory.space is Space.BT
     product = Product(rows, k, BLOCK_BYTES, core.architecture.cube.a_is_nz, from_bias)
     result = accumulators(core, dst, "dst", sizes, write=True)
     reads = (left, right, _indices_of(core, right), *start)
     work = CubeWork(m, n, k, int8.numpy, sparse=True)
     return Instruction(MMAD_SPARSE, Pipe.M, (result,), reads, (product,), work)
+
+
+cpp(
+    _LOAD,
+    """
+    <T = int8_t, U = uint8_t> void LoadDataWithSparse(Local<T> dst, Local<T> src, Local<U> idx,
+        const LoadData2DParams& loadDataParam);
+    """,
+)
+cpp(
+    _MMAD,
+    """
+    <T = int32_t, U = int8_t> void MmadWithSparse(Local<T> dst, Local<U> fm, Local<U> filter,
+        const MmadParams& mmadParams);
+    """,
+)

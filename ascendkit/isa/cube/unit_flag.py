@@ -105,3 +105,8 @@ def _turn(core: Core, pipe: Pipe, blocks: slice | Array, mode: int) -> Iterator[
         bits.flips[pipe] += 1
         bits.full[blocks], bits.flipped_by[blocks] = fills, bits.flips[pipe]
         core.set_flag(pipe, _flag(pipe, bits.flips[pipe]), op=_SET)
+
+
+def clear_bits(core: Core) -> None:
+    """Mark all of L0C empty."""
+    _bits(core).full[:] = False

@@ -21,6 +21,8 @@ SPACE_OF = {
     TPosition.A2: Space.L0A,
     TPosition.B2: Space.L0B,
     TPosition.C2: Space.BT,
+    TPosition.C2PIPE2GM: Space.FB,
+    TPosition.C2PIPE2LOCAL: Space.FB,
     TPosition.CO1: Space.L0C,
     TPosition.CO2: Space.GM,
     TPosition.VECIN: Space.UB,

@@ -4,9 +4,12 @@ from typing import Any, SupportsIndex
 
 from ascendkit.hardware.units import Pipe, Space
 from ascendkit.isa.copies.atomics import AtomicMode
+from ascendkit.isa.copies.loop_mode import LoopModes
+from ascendkit.isa.cube.image_registers import ImageRegisters
 from ascendkit.isa.declarations import Api
 from ascendkit.isa.enums import CacheLine, DcciDst
 from ascendkit.isa.memory.operands import Tensor, space_of
+from ascendkit.isa.scalar.control import ControlRegister
 from ascendkit.isa.signatures import cpp
 from ascendkit.isa.vector.masks import MaskRegister
 from ascendkit.isa.vector.params import expect
@@ -53,10 +56,13 @@ def icache_preload(pre_fetch_len: SupportsIndex) -> None:
 
 @_INIT_SOC_STATE
 def init_soc_state() -> None:
-    """Reset the mask, its mode and the atomic mode, which an earlier kernel may have left set."""
+    """Reset the mask, the atomic and loop modes, and the other registers of an earlier kernel."""
     core = _INIT_SOC_STATE.enter()
     core.state(MaskRegister).reset()
     core.state(AtomicMode).dtype = None
+    core.state(ControlRegister).reset()
+    core.state(ImageRegisters).reset()
+    core.state(LoopModes).clear()
 
 
 cpp(

@@ -52,6 +52,7 @@ _PREPARE, _WAIT_FOR_TURN, _PASS_TURN = (
         "sync/block_order",
         constraints=(PREPARED, WORKSPACES, IN_BOUNDS),
         decided_by="impl/basic_api/dav_c220/kernel_operator_determine_compute_sync_impl.h",
+        extension=name.startswith("init"),
     )
     for name in ("init_determine_compute_workspace", "wait_pre_block", "notify_next_block")
 )

@@ -34,6 +34,8 @@ class Space(IntEnum):
     L0C = 5
     BT = 6
     FB = 7
+    REGISTERS = 8
+    """The values that a vector function holds. No tensor lies here."""
 
 
 class CoreKind(IntEnum):

@@ -80,6 +80,18 @@ class VectorWork(NamedTuple):
     """(block stride, repeat stride) in blocks for each region, writes first; () if dense."""
 
 
+class RegisterWork(NamedTuple):
+    """The runs of one line of a vector function, with their share of its schedule."""
+
+    cycles: float
+    lanes: int = 0
+    ideal_cycles: float = 0.0
+    conflict_cycles: float = 0.0
+    conflict: str = ""
+    starts: bool = False
+    """Whether it is the call itself, which is all that the Scalar unit issues."""
+
+
 class CubeWork(NamedTuple):
     """The size of a matrix multiplication, before padding to fractals."""
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, Pipe, Space
 from ascendkit.machine.findings import Site
-from ascendkit.machine.instruction import Instruction, Kind, VectorWork
+from ascendkit.machine.instruction import Instruction, Kind, RegisterWork, VectorWork
 from ascendkit.machine.memory import Buffer, PrivateMemory, Region
 
 _MOST_SAMPLES_A_LINE = 64
@@ -100,7 +100,11 @@ class Footprints:
         roles += [f"src{number}" for number in range(len(instruction.reads))]
         operands = []
         for number, (role, region) in enumerate(zip(roles, regions, strict=True)):
+            if region.memory.space is Space.REGISTERS:
+                continue
             stride = BLOCK_BYTES * (strides[number][0] if number < len(strides) else 1)
+            if isinstance(work, RegisterWork) and len(region.dims) == 2:
+                stride = region.dims[1][1]
             blocks = {region.start + n * stride for n in range(BLOCKS_PER_REPEAT)}
             inside = tuple(sorted(block for block in blocks if block < region.end))
             operands.append(Operand(role, region.buffer.name, inside))

@@ -9,7 +9,7 @@ from ascendkit.hardware.routines import Routine
 from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.speeds import Speeds
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
-from ascendkit.machine.instruction import CubeWork, Kind
+from ascendkit.machine.instruction import CubeWork, Kind, RegisterWork
 from ascendkit.machine.memory import Array
 from ascendkit.timing.result import Step
 from ascendkit.timing.shapes import GmCopy, LocalCopy, ScalarWork, Shape, Signal, VectorRepeats
@@ -79,6 +79,10 @@ def price(shape: Shape, speeds: Speeds) -> tuple[Step, Price]:
             return step, _gm_copy(step, work, speeds)
         case VectorRepeats():
             return _vector(step, work, speeds)
+        case RegisterWork(starts=True):
+            return step, Price(Action.DEPENDENT_WORK, step.pipe, float(speeds.issue), work.cycles)
+        case RegisterWork():
+            return step, Price(Action.WORK, step.pipe, 0.0, work.cycles)
         case CubeWork():
             return _mmad(step, work, speeds)
 

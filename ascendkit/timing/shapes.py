@@ -7,7 +7,14 @@ from ascendkit.hardware.routines import Routine
 from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.throughput import FULL_RATE, VectorRate
 from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, REPEAT_BYTES, Pipe, Space
-from ascendkit.machine.instruction import CubeWork, Instruction, Kind, Operation, VectorWork
+from ascendkit.machine.instruction import (
+    CubeWork,
+    Instruction,
+    Kind,
+    Operation,
+    RegisterWork,
+    VectorWork,
+)
 from ascendkit.machine.memory import Region
 from ascendkit.timing.conflicts import PERIOD, BankUse, Operand, bank_use
 from ascendkit.timing.footprints import Footprint, footprint_of
@@ -51,7 +58,7 @@ class Shape(NamedTuple):
     """`step` holds what is known before pricing, and `work` the rest."""
 
     step: Step
-    work: Signal | ScalarWork | LocalCopy | GmCopy | VectorRepeats | CubeWork
+    work: Signal | ScalarWork | LocalCopy | GmCopy | VectorRepeats | RegisterWork | CubeWork
 
 
 def plain_step(instruction: Instruction) -> Step:
@@ -114,6 +121,17 @@ def vector(instruction: Instruction, banks: Banks, dependent: bool) -> Shape:
         step = step._replace(flops=min(lanes, repeats * REPEAT_BYTES // work.dtype.itemsize))
     peak = rate.cycles_per_repeat(work.dtype.itemsize)
     return Shape(step, VectorRepeats(repeats, peak, use, dependent))
+
+
+def registers(instruction: Instruction) -> Shape:
+    work: RegisterWork = instruction.work
+    step = plain_step(instruction)._replace(
+        flops=work.lanes,
+        ideal_cycles=work.ideal_cycles,
+        conflict_cycles=work.conflict_cycles,
+        conflict=work.conflict,
+    )
+    return Shape(step, work)
 
 
 def _implied_work(regions: tuple[Region, ...]) -> VectorWork:

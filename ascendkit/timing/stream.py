@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from ascendkit.hardware.architectures import DATA_CACHE_LINE
 from ascendkit.hardware.speeds import DATA_CACHE_BYTES, LINE_BYTES, speeds_of
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
-from ascendkit.machine.instruction import CLEAN_CACHE, CoreId, Instruction, Kind
+from ascendkit.machine.instruction import CLEAN_CACHE, CoreId, Instruction, Kind, RegisterWork
 from ascendkit.machine.launch_spec import LaunchSpec
 from ascendkit.machine.memory import Region
 from ascendkit.timing import shapes
@@ -132,6 +132,9 @@ class Stream:
         return self._known.get(key) or self._add(key, shapes.scalar(instruction, visits_gm))
 
     def _vector(self, instruction: Instruction, program: Program) -> int:
+        if type(instruction.work) is RegisterWork:
+            known = instruction.op, instruction.work
+            return self._known.get(known) or self._add(known, shapes.registers(instruction))
         start, end = program.last_result
         bank_bits = self._bank_bits
         dependent = False

@@ -8,6 +8,7 @@ from numpy.testing import assert_array_equal
 
 from ascendkit import asc
 from ascendkit.hardware.architectures import ARCH_3510
+from ascendkit.isa.dtypes import NARROW
 from ascendkit.isa.vector.casts import ROUND_MODES
 from tests.vector.harness import F16, F32, UNARY, lane_index, random, result
 
@@ -56,7 +57,11 @@ def samples(dtype):
 
 @pytest.mark.parametrize(
     ("source", "target"),
-    [pair for pair in ROUND_MODES[ARCH_3510] if pair != (asc.int32, asc.float16)],
+    [
+        pair
+        for pair in ROUND_MODES[ARCH_3510]
+        if pair != (asc.int32, asc.float16) and set(pair).isdisjoint(NARROW)
+    ],
     ids=str,
 )
 def test_every_mode_of_every_pair_is_exact(source, target):

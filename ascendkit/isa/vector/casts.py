@@ -1,5 +1,7 @@
 """cast, and the instructions that end in a conversion."""
 
+from copy import copy
+from dataclasses import replace
 from typing import Any, SupportsIndex
 
 import numpy as np
@@ -8,11 +10,18 @@ from ascendkit.hardware.architectures import ARCH_2201, ARCH_3510, ARCHITECTURES
 from ascendkit.hardware.throughput import FULL_RATE
 from ascendkit.isa.declarations import Rule
 from ascendkit.isa.dtypes import (
+    FLOAT4,
+    FLOAT8,
+    NARROW,
     DataType,
     bfloat16,
+    float8_e4m3fn,
+    float8_e5m2,
     float16,
     float32,
     float64,
+    hifloat8,
+    int4,
     int8,
     int16,
     int32,
@@ -23,13 +32,19 @@ from ascendkit.isa.dtypes import (
 )
 from ascendkit.isa.enums import RoundMode
 from ascendkit.isa.memory.operands import Tensor
-from ascendkit.isa.scalar.control import CASTS_WRAP, FLOATS_OVERFLOW, ControlRegister
+from ascendkit.isa.scalar.control import (
+    CASTS_WRAP,
+    FLOAT8_KEEPS_NAN,
+    FLOATS_OVERFLOW,
+    ControlRegister,
+)
 from ascendkit.isa.signatures import cpp
 from ascendkit.isa.vector import rules
 from ascendkit.isa.vector.cpp_forms import BINARY_TAIL, UNARY_TAIL, either_mask
 from ascendkit.isa.vector.elementwise import Conversions, Elementwise
 from ascendkit.isa.vector.families import binary
 from ascendkit.isa.vector.lanewise import Compute
+from ascendkit.isa.vector.narrow_casts import PAIR, WHOLE_BYTES, convert_narrow, in_pairs
 from ascendkit.isa.vector.params import Mask, UnaryRepeatParams, expect, unary_strides
 from ascendkit.isa.vector.rounding import converted, saturate
 from ascendkit.machine.core import Core
@@ -40,6 +55,7 @@ _Modes = dict[tuple[DataType, DataType], tuple[RoundMode, ...]]
 _EXACT = (RoundMode.CAST_NONE,)
 _ANY = tuple(mode for mode in RoundMode if mode is not RoundMode.CAST_HYBRID)
 _ROUNDED = tuple(mode for mode in _ANY if mode not in (*_EXACT, RoundMode.CAST_ODD))
+_TAPERED = (RoundMode.CAST_ROUND, RoundMode.CAST_HYBRID)
 
 
 def _from(source: DataType, modes: tuple[RoundMode, ...], *results: DataType) -> _Modes:
@@ -47,12 +63,13 @@ def _from(source: DataType, modes: tuple[RoundMode, ...], *results: DataType) ->
 
 
 _COMMON_MODES = {
+    **_from(int4, _EXACT, float16),
     **_from(int8, _EXACT, float16),
     **_from(uint8, _EXACT, float16),
     **_from(int16, _EXACT, float32),
     **_from(int16, _ROUNDED, float16),
     **_from(float16, _EXACT, float32),
-    **_from(float16, _ROUNDED, int8, uint8, int16, int32),
+    **_from(float16, _ROUNDED, int4, int8, uint8, int16, int32),
     **_from(bfloat16, _EXACT, float32),
     **_from(bfloat16, _ROUNDED, int32),
     **_from(int32, _EXACT, int16, int64),
@@ -67,11 +84,20 @@ ROUND_MODES: dict[Architecture, _Modes] = {
     ARCH_2201: {
         **_COMMON_MODES,
         **_from(int16, _EXACT + _ROUNDED, float16),
-        **_from(float16, _EXACT + _ROUNDED, int8, uint8),
+        **_from(float16, _EXACT + _ROUNDED, int4, int8, uint8),
         **_from(int32, _EXACT + _ROUNDED, float32),
     },
     ARCH_3510: {
         **_COMMON_MODES,
+        **_from(int4, _EXACT, int16, bfloat16),
+        **_from(int16, _EXACT, int4),
+        **{(each, bfloat16): _EXACT for each in FLOAT4},
+        **_from(bfloat16, _ROUNDED, *FLOAT4),
+        **{(each, float32): _EXACT for each in FLOAT8},
+        **_from(float32, (RoundMode.CAST_RINT,), float8_e4m3fn, float8_e5m2),
+        **_from(hifloat8, _EXACT, float16),
+        **_from(float16, _TAPERED, hifloat8),
+        **_from(float32, _TAPERED, hifloat8),
         **_from(int8, _EXACT, int16, int32),
         **_from(uint8, _EXACT, uint16, uint32),
         **_from(int16, _EXACT, uint8, int32, uint32),
@@ -151,10 +177,11 @@ _CAST = Elementwise(
     convert_into,
     1,
     conversions=ROUND_MODES,
-    constraints=(ROUND_MODE, SCALE_IS_SET),
+    constraints=(ROUND_MODE, SCALE_IS_SET, WHOLE_BYTES),
     price=FULL_RATE,
     decided_by=_DECIDED_BY,
 )
+_NARROW_CAST = replace(_CAST.op, compute=convert_narrow)
 _RECTIFIED = _narrowing((float16, int8), (int16, int8), (float32, float16))
 
 
@@ -175,7 +202,8 @@ def cast(
     `CAST_RINT` rounds ties to even, `CAST_ROUND` rounds them away from zero, and `CAST_NONE` is
     `CAST_RINT` where anything is lost. From float32 to float32, the result is a whole number.
     A value that is out of range saturates. In a float16 or bfloat16 result so does an infinity,
-    and NaN becomes 0.
+    and NaN becomes 0. The same holds for the 8-bit and 4-bit floats. `CAST_HYBRID`, for HiFloat8,
+    takes the threshold for rounding up from the value's own lowest bits.
 
     The wider type decides how many lanes a repeat has, so a dense float16 operand of a float32
     conversion has a repeat stride of 4.
@@ -194,7 +222,21 @@ def cast(
         args = (RoundMode.CAST_RINT, *_scaled(core, float16))
     strides = () if repeat_params is None else unary_strides(repeat_params)
     extent = mask if count is None else count
-    _CAST.run(core, (dst, src), args, extent, repeat_times, strides, is_set_mask)
+    if src.dtype not in NARROW and dst.dtype not in NARROW:
+        _CAST.run(core, (dst, src), args, extent, repeat_times, strides, is_set_mask)
+    elif span := _CAST.span(core, (dst, src), extent, repeat_times, strides, is_set_mask):
+        args = (*pair, *args, core.state(ControlRegister).bit(FLOAT8_KEEPS_NAN))
+        if 2 in (src.dtype.packing, dst.dtype.packing):
+            span, dst, src = in_pairs(core, span), _paired(dst), _paired(src)
+        if span.size:
+            _CAST.issue(core, _NARROW_CAST, span, (dst, src), args, strides)
+
+
+def _paired(tensor: Tensor) -> Tensor:
+    if tensor.dtype.packing == 1:
+        tensor = copy(tensor)
+        tensor.dtype = PAIR
+    return tensor
 
 
 _OPERANDS = "Local<T> dst, Local<U> src, RoundMode roundMode"

@@ -78,7 +78,7 @@ REGISTER_KNOWN = Rule(
     severity="warning",
 )
 
-_TESTS = {
+TESTS = {
     CMPMODE.LT: np.less,
     CMPMODE.GT: np.greater,
     CMPMODE.EQ: np.equal,
@@ -230,7 +230,7 @@ def _issue(
 ) -> None:
     """`held` is the place of a scalar that comes from a tensor."""
     roles, dtype = ("src0", "src1"), sources[0].dtype
-    test = _TESTS[expect(mode, CMPMODE, "cmp_mode")]
+    test = TESTS[expect(mode, CMPMODE, "cmp_mode")]
     if (
         dtype.integral
         and mode is not CMPMODE.EQ

@@ -46,9 +46,10 @@ def converted(
     if dtype.kind in "iu":
         if values.dtype.kind not in "iu":
             values = _TO_WHOLE[mode](values.astype(np.float64))
-        return _saturated(values, dtype if saturating else np.dtype(np.int64)).astype(
-            dtype, copy=False
-        )
+        if saturating:
+            return _saturated(values, dtype)
+        wrapped = _saturated(values, np.dtype(np.int64)).astype(dtype)
+        return np.where(np.isinf(values), _saturated(values, dtype), wrapped)
     if dtype == values.dtype:
         return _TO_WHOLE[mode](values)
     if dtype.itemsize > values.itemsize:

@@ -4,13 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from ascendkit.cpp.library import load
     from ascendkit.device import Device, KernelError, current_device
     from ascendkit.machine.findings import Finding
     from ascendkit.machine.unwritten import empty
     from ascendkit.report.comparison import compare
     from ascendkit.report.launch import LaunchReport
 
-__all__ = ["Device", "Finding", "KernelError", "LaunchReport", "compare", "current_device", "empty"]
+__all__ = ["Device", "Finding", "KernelError", "LaunchReport", "compare", "current_device", "empty", "load"]
 
 # Loaded on first use, so that `ascendkit --help` does not wait for NumPy.
 _HOMES = {
@@ -20,6 +21,7 @@ _HOMES = {
     "LaunchReport": "ascendkit.report.launch",
     "compare": "ascendkit.report.comparison",
     "current_device": "ascendkit.device",
+    "load": "ascendkit.cpp.library",
     "empty": "ascendkit.machine.unwritten",
 }
 _SUBPACKAGES = ("asc", "blocks", "sparse", "tiling")

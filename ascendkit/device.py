@@ -14,6 +14,7 @@ from ascendkit.check import Checker
 from ascendkit.hardware.parts import DEFAULT_PART, Part, find_part
 from ascendkit.machine.core import Core
 from ascendkit.machine.findings import Severity
+from ascendkit.machine.findings import Finding, FindingLog
 from ascendkit.machine.instruction import Reader
 from ascendkit.machine.launch import Launch
 from ascendkit.machine.launch_spec import DEFAULT_LOOP_LIMIT, LaunchSpec
@@ -177,6 +178,21 @@ class Device:
         failing = report.errors if self.fail_on == "error" else report.findings
         report.failed = self.check == "error" and bool(failing)
         self._record(report)
+
+    def _report_on_host(self, call: str, finding: Finding) -> None:
+        """A fault in a C++ program's own `call`, which is reported as a launch of no blocks."""
+        if self.check == "off":
+            return
+        report = LaunchReport(call, self.part.name, 0, completed=True)
+        log = FindingLog()
+        log.add(finding)
+        (report.waived if finding.waiver else report.findings).append(finding)
+        failing = report.errors if self.fail_on == "error" else report.findings
+        report.failed = self.check == "error" and bool(failing)
+        self._record(report)
+        if report.failed:
+            raise KernelError(report)
+        _print_findings(report)
 
     def _record(self, report: LaunchReport) -> None:
         self.launches.append(report)

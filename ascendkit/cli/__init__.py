@@ -26,8 +26,9 @@ def build_parser() -> argparse.ArgumentParser:
 
     run = commands.add_parser(
         "run",
-        help="run a script, with `import asc` meaning the model",
-        description="Run a script as python does, with `import asc` meaning the model.",
+        help="run a Python script or an Ascend C program on the model",
+        description="Run a script as python does, with `import asc` meaning the model. "
+        "A .asc, .cpp or .cc file is built, and its main is run.",
         usage="%(prog)s [options] (FILE | -m MODULE) [args]",
         allow_abbrev=False,
     )
@@ -57,6 +58,19 @@ def build_parser() -> argparse.ArgumentParser:
         type=int,
         metavar="TRIPS",
         help="end a kernel whose loop makes more trips than this (default: 1,000,000)",
+    )
+    cpp = run.add_argument_group("for a C++ program")
+    cpp.add_argument(
+        "-D", dest="defines", action="append", metavar="NAME[=VALUE]", help="define a macro"
+    )
+    cpp.add_argument(
+        "-I", dest="include_dirs", action="append", metavar="DIR", help="look for headers here"
+    )
+    cpp.add_argument(
+        "--source", action="append", metavar="FILE", help="build and link this file too"
+    )
+    cpp.add_argument(
+        "--no-auto-sync", action="store_true", help="add no flags to or from the Scalar pipe"
     )
 
     export = commands.add_parser(

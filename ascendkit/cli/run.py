@@ -5,6 +5,7 @@ import os
 import sys
 
 from ascendkit.cli.errors import UsageError
+from ascendkit.cli.program import Program
 from ascendkit.cli.script import Script
 from ascendkit.cli.streams import flush_output
 from ascendkit.device import RunDevice
@@ -17,12 +18,13 @@ from ascendkit.report.text import printable, short_path
 
 def execute(options: argparse.Namespace) -> int:
     script = Script.from_options(options)
+    program = Program.from_options(options, script)
     device = _make_device(options)
     outputs = _check_outputs(options, script)
     status = None
     try:
         with device.everywhere():
-            status = script.run()
+            status = (program or script).run()
     finally:
         # A script that fails before its first launch leaves the earlier reports alone.
         if device.launches or status == 0 or not outputs.replaced():
@@ -60,7 +62,7 @@ def _check_outputs(options: argparse.Namespace, script: Script) -> Outputs:
             raise UsageError(f"writing {short_path(str(output))} would overwrite {role}")
 
     for output in (options.json, options.sarif):
-        refuse(output, [script.target], "the script")
+        refuse(output, [script.target, *(options.source or ())], "the script")
     try:
         outputs = Outputs(options.json, options.sarif, options.profile)
     except ValueError as error:

@@ -24,7 +24,7 @@ from ascendkit.machine.instruction import (
     SyncInstruction,
 )
 from ascendkit.machine.launch_spec import LaunchSpec
-from ascendkit.machine.memory import POISON, Memory
+from ascendkit.machine.memory import POISON, Array, Memory
 
 T = TypeVar("T")
 
@@ -67,6 +67,10 @@ class Surroundings(Protocol):
     def send(self, channel: Channel, instruction: Instruction) -> None: ...
 
 
+def _fresh_bytes(space: Space, size: int) -> Array:
+    return np.full(size, POISON, np.uint8)
+
+
 class Core:
     """Runs one copy of the kernel. Instructions retire at once unless their pipe is blocked."""
 
@@ -90,6 +94,8 @@ class Core:
         """Each blocked pipe's instructions, headed by the wait that blocks it."""
         self.at_exit: list[Callable[[], None]] = []
         self._memories: dict[Space, Memory] = {}
+        self.fresh_bytes: Callable[[Space, int], Array] = _fresh_bytes
+        """Makes an on-core memory. A front end may keep it where its own code can reach it."""
         self.state: _StateGetter = _States().__getitem__
         """`state(kind)` is this core's `kind()`, where a part of the language keeps registers."""
         pairs = covered_pairs(identity.kind, launch.spec.auto_sync, launch.spec.insert_sync)
@@ -98,7 +104,7 @@ class Core:
     def memory(self, space: Space) -> Memory:
         memory = self._memories.get(space)
         if memory is None:
-            data = np.full(self.architecture.memories[space].size, POISON, np.uint8)
+            data = self.fresh_bytes(space, self.architecture.memories[space].size)
             memory = self._memories[space] = Memory(space, data, self.id.slot)
         return memory
 
@@ -130,9 +136,9 @@ class Core:
         self.launch.findings.add(Finding(code, message, self.site, fix=fix, doc=doc), self.id.name)
         raise LaunchStopped
 
-    def issue(self, instruction: Instruction) -> None:
-        """Issue an instruction that reads or writes memory."""
-        if self._auto_sync is not None:
+    def issue(self, instruction: Instruction, automatic: bool = True) -> None:
+        """Issue an instruction that reads or writes memory, with any `automatic` flags."""
+        if automatic and self._auto_sync is not None:
             for source in self._auto_sync.sources_for(instruction):
                 self.order(source, instruction.pipe, "auto-sync")
         instruction.core = self.id

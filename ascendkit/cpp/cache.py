@@ -1,0 +1,70 @@
+"""Keeps what has been built, under a digest of all that went into it."""
+
+import hashlib
+import os
+import shutil
+import tempfile
+import time
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from pathlib import Path
+
+import platformdirs
+
+from ascendkit.cpp.errors import BuildError
+
+_FORMAT = "cpp-1"
+_MOST_ENTRIES = 2000
+_IN_USE_SECONDS = 3600
+
+
+def cache_folder() -> Path:
+    chosen = os.environ.get("ASCENDKIT_CACHE_DIR")
+    return Path(chosen or platformdirs.user_cache_dir("ascendkit")).absolute() / _FORMAT
+
+
+def cached(kind: str, key: Iterable[object], fill: Callable[[Path], None]) -> Path:
+    """The folder for `key`, which `fill` writes if there is none.
+
+    A folder appears whole, by a rename, so runs that race at worst do the same work twice.
+    """
+    digest = hashlib.sha256()
+    for part in key:
+        data = part if isinstance(part, bytes) else os.fsencode(str(part))
+        digest.update(b"%d:%b" % (len(data), data))
+    root = cache_folder()
+    entry = root / f"{kind}-{digest.hexdigest()[:32]}"
+    if entry.is_dir():
+        with suppress(OSError):  # A read-only cache still serves.
+            os.utime(entry)
+        return entry
+    try:
+        root.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix="unfinished-", dir=root) as scratch:
+            draft = Path(scratch, "entry")
+            draft.mkdir()
+            fill(draft)
+            try:
+                draft.rename(entry)
+            except OSError:
+                if not entry.is_dir():
+                    raise
+    except OSError as error:
+        raise BuildError(
+            f"cannot write the build cache in {root}: {error.strerror}. "
+            "Set ASCENDKIT_CACHE_DIR to a folder that you can write."
+        ) from None
+    _drop_oldest(root)
+    return entry
+
+
+def _drop_oldest(root: Path) -> None:
+    names = os.listdir(root)
+    if len(names) <= _MOST_ENTRIES:
+        return
+    with suppress(FileNotFoundError):  # Another run is doing the same.
+        by_age = sorted(((root / name).stat().st_mtime, name) for name in names)
+        for used, name in by_age[: -_MOST_ENTRIES // 2]:
+            if used < time.time() - _IN_USE_SECONDS:
+                with tempfile.TemporaryDirectory(prefix="unfinished-", dir=root) as scratch:
+                    (root / name).rename(Path(scratch, name))

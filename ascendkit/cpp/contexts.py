@@ -1,0 +1,169 @@
+"""The state behind the calls of the host, or of one core, and the runtime's own calls."""
+
+import signal
+from collections.abc import Callable
+from itertools import count
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from ascendkit.cpp.pointers import Pointers
+from ascendkit.cpp.wire import WORD_MASK
+from ascendkit.hardware.units import Space
+from ascendkit.isa.dtypes import DataType
+from ascendkit.isa.memory.allocation import allocate
+from ascendkit.isa.memory.tensors import LocalTensor
+from ascendkit.machine.core import RUNNING_CORE, Core
+
+if TYPE_CHECKING:
+    from ascendkit.cpp.session import Session
+
+_OUR_HANDLES = count(0x7A5C8 << 44)
+"""Tagged as the runtime's are, and far above them."""
+_LAST_TURN = 4096
+_NULL_PAGE = 1 << 16
+_RAISE_THE_LIMIT = "if it is meant to run so long, raise --loop-limit (loop_limit= in Python)"
+_SIGNALS = {
+    signal.SIGSEGV: "a segmentation fault",
+    signal.SIGBUS: "a bus error",
+    signal.SIGFPE: "an integer division by zero, or one that overflows",
+    signal.SIGILL: "an illegal instruction, as when a function ends without returning its value",
+    signal.SIGTRAP: "a trap",
+    signal.SIGABRT: "an abort",
+}
+
+
+class _Objects(dict[int, Any]):
+    def __missing__(self, handle: int) -> None:
+        if handle:
+            raise ValueError("a tensor or an object has been overwritten, or is not this core's")
+
+
+class Caller:
+    """The host. Its pointers are plain addresses."""
+
+    def __init__(self, session: "Session") -> None:
+        self.session = session
+        self.objects: dict[int, Any] = _Objects()
+        self.finished = False
+
+    def running(self) -> "Caller":
+        core = RUNNING_CORE.get()
+        return self if core is None else context_of(core)
+
+    def keep(self, value: Any) -> int:
+        if value is None:
+            return 0
+        handle = next(_OUR_HANDLES)
+        self.objects[handle] = value
+        return handle
+
+    def pointer(self, address: int, dtype: DataType) -> Any:
+        return address & WORD_MASK or None
+
+    def address(self, pointer: Any) -> int:
+        return int(pointer or 0)
+
+    def call_back(self, thunk: int, function: int, arguments: list[int]) -> Any:
+        raise ValueError("the model calls back only into a kernel")
+
+    def end(self) -> None:
+        self.finished = True
+
+
+class CoreCaller(Caller):
+    """One core, in one launch."""
+
+    def __init__(self, session: "Session", core: Core, pointers: Pointers) -> None:
+        super().__init__(session)
+        self.core = core
+        self.pointers = pointers
+        self.pointer = pointers.resolve  # type: ignore[method-assign]
+        self.returned: Any = None
+        core.state(_Running).context = self
+
+    def address(self, pointer: Any) -> int:
+        if pointer is None or isinstance(pointer, int):
+            return pointer or 0
+        return self.pointers.expose(pointer) & WORD_MASK
+
+    def call_back(self, thunk: int, function: int, arguments: list[int]) -> Any:
+        core = self.core
+        site, api, self.returned = core.site, core.api, None
+        self.session.run_fiber(self, thunk, function, arguments, nested=True)
+        core.site, core.api = site, api
+        return self.returned
+
+    def result(self, value: Any) -> None:
+        self.returned = value
+
+    def access(self, address: int, size: int, write: bool) -> None:
+        self.pointers.access(address, size, write)
+
+    def bare_address(self) -> None:
+        self.pointers.uses_bare_addresses = True
+
+    def array(self, name: str, space: int, size: int) -> LocalTensor:
+        buffer = allocate(self.core, Space(space), size, f"array {name}")
+        return LocalTensor()._bind(buffer, DataType("uint8"))
+
+    def lap(self, trips: int) -> None:
+        """A loop may be waiting for another core. Turns come ever more rarely, as in Python."""
+        if trips <= _LAST_TURN:
+            self.core.launch.give_way(self.core)
+
+    def runaway(self) -> NoReturn:
+        limit = self.core.launch.spec.loop_limit
+        self.core.stop(
+            "deadlock",
+            f"this loop has not ended after the limit of {limit:,} trips",
+            fix=f"check its condition; {_RAISE_THE_LIMIT}",
+        )
+
+    def crash(self, cause: str, number: int, detail: int, frames: list[int]) -> NoReturn:
+        core = self.core
+        core.site = self.session.site_of(frames) or core.site
+        self.session.broken = True
+        if cause == "spin":
+            core.stop(
+                "deadlock",
+                f"the kernel has run for {detail} s of CPU time here without a call of the API",
+                fix=f"check the conditions of its loops; {_RAISE_THE_LIMIT}",
+            )
+        core.stop("crash", f"the kernel {describe_crash(cause, number, detail)}")
+
+
+def describe_crash(cause: str, number: int, detail: int) -> str:
+    if cause == "exit":
+        return f"called exit({detail})"
+    text = f"ended with {_SIGNALS.get(signal.Signals(number), f'signal {number}')}"
+    if number == signal.SIGSEGV and detail < _NULL_PAGE:
+        return f"{text}, through a null pointer"
+    return text
+
+
+class _Running:
+    context: CoreCaller
+
+
+def context_of(core: Core) -> CoreCaller:
+    return core.state(_Running).context
+
+
+def running_context() -> CoreCaller:
+    core = RUNNING_CORE.get()
+    if core is None:
+        raise ValueError("this works only inside a kernel")
+    return context_of(core)
+
+
+def method_call(name: str) -> Callable[..., Any]:
+    return lambda context, *arguments: getattr(context, name)(*arguments)
+
+
+RUNTIME_CALLS = {
+    name: method_call(name)
+    for name in (
+        *("end", "result", "access", "bare_address", "array", "lap", "runaway", "crash"),
+        *("launch", "serve", "export", "parameter"),
+    )
+}
+"""The calls that our runtime makes by itself. Each is a method of the context that may make it."""

@@ -1,0 +1,49 @@
+"""Adds to a compiler's message what only we know: that a name is one which the model lacks."""
+
+import re
+
+from ascendkit.cpp.compiler import CompilerError
+
+_NAMESPACE = r"(?P<namespace>(?:AscendC|matmul\w*|platform_ascendc|optiling|ge)(?:::\w+)*)"
+_MISSING_MEMBERS = [
+    re.compile(pattern)
+    for pattern in (
+        rf"'(?P<name>\w+)' is not a member of '{_NAMESPACE}",
+        rf"'(?P<name>\w+)' in namespace '{_NAMESPACE}' does not name",
+        rf"'{_NAMESPACE}::(?P<name>\w+)' has not been declared",
+        rf"'(?:const )?(?:class|struct) {_NAMESPACE}.*' has no member named '(?P<name>\w+)'",
+        rf"no (?:member|type|template) named '(?P<name>\w+)' in (?:namespace )?'{_NAMESPACE}",
+    )
+]
+_UNDECLARED = re.compile(r"'(\w+)' (?:was not declared|does not name)|(?:identifier|name) '(\w+)'")
+_MISSING_HEADER = re.compile(r"fatal error: '?([^\s':]+)(?:: No such file|' file not found)")
+_FAMILIES = {
+    r"c_api/|asc_(?!vf_call)[a-z]": "the C API",
+    r"tensor_api/": "the Tensor API",
+    r"simt_api/|__simt_|threadIdx|blockIdx|dim3|Simt": "SIMT",
+    r"catlass/|Catlass": "CATLASS",
+    r".*[hH]ccl|.*shmem": "communication between devices",
+    r"register/|graph/|exe_graph/|gert|aclnn": "the framework's host side of an operator",
+    r"acl(?:rt|mdl|prof|[A-Z])": "this part of the ACL runtime",
+}
+
+
+def explained(error: CompilerError) -> CompilerError:
+    message = str(error)
+    notes = [
+        f"{match['namespace']}::{match['name']} is not modelled, or is misspelt"
+        for pattern in _MISSING_MEMBERS
+        for match in pattern.finditer(message)
+    ]
+    names = ["".join(groups) for groups in _UNDECLARED.findall(message)]
+    for name in (*names, *_MISSING_HEADER.findall(message)):
+        families = (family for pattern, family in _FAMILIES.items() if re.match(pattern, name))
+        if family := next(families, ""):
+            notes.append(f"{name} belongs to {family}, which is not modelled")
+        elif "." in name:
+            notes.append(f"if {name} is yours, name its folder with -I; else it is not modelled")
+        elif name.startswith(("DTYPE_", "ORIG_DTYPE_")):
+            notes.append(f"an operator's build defines {name}: define it with -D or `defines`")
+        elif name[0].isupper():
+            notes.append(f"if {name} is part of Ascend C, it is not modelled")
+    return CompilerError("\n".join([message, *(f"note: {note}" for note in dict.fromkeys(notes))]))

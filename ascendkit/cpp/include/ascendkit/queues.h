@@ -1,0 +1,141 @@
+// The pipe, its queues and its buffers. Each is made in the model at its first use, which is the
+// line that names it: `pipe.InitBuffer(queue, ...)`.
+#pragma once
+
+namespace AscendC {
+class TPipe;
+using TEventID = int8_t;
+using QuePosition = TPosition;
+}  // namespace AscendC
+
+#include "ascendkit/generated/queues.h"
+
+namespace ascendkit {
+inline AscendC::TPipe* currentPipe;
+
+// A queue's mask is a number, or points to its configuration.
+constexpr int32_t MaskOf(int32_t mask) { return mask; }
+template <class Config>
+constexpr int32_t MaskOf(const Config* config) {
+    return config->nd2nz | config->nz2nd << 1 | config->scmBlockGroup << 2;
+}
+
+}  // namespace ascendkit
+
+namespace AscendC {
+
+constexpr TQueConfig GetTQueConfig(bool nd2nz, bool nz2nd, bool scmBlockGroup, uint32_t bufferLen,
+                                   uint32_t bufferNumber, uint32_t consumerSize,
+                                   const TPosition consumer[], bool enableStaticEvtId,
+                                   bool enableLoopQueue) {
+    TQueConfig config{nd2nz, nz2nd, scmBlockGroup, bufferLen, bufferNumber, consumerSize};
+    for (uint32_t i = 0; i < consumerSize; ++i) config.consumer[i] = consumer[i];
+    config.enableStaticEvtId = enableStaticEvtId;
+    config.enableLoopQueue = enableLoopQueue;
+    return config;
+}
+
+#define ASCENDKIT_QUEUE_METHODS                                           \
+    ASCENDKIT_METHODS_TQue                                                \
+    template <class T>                                                    \
+    void AllocTensor(LocalTensor<T>& tensor) {                            \
+        tensor = ::ascendkit::AllocInPlace<T>(AsObject());                \
+    }                                                                     \
+    template <class T>                                                    \
+    bool EnQue(const LocalTensor<T>& tensor) {                            \
+        ::ascendkit::EnQue(AsObject(), tensor);                           \
+        return true;                                                      \
+    }                                                                     \
+    template <TPosition srcUserPos, TPosition dstUserPos, class T>        \
+    bool EnQue(const LocalTensor<T>& tensor) {                            \
+        ::ascendkit::EnQue(AsObject(), tensor, srcUserPos, dstUserPos);   \
+        return true;                                                      \
+    }
+
+template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>
+class TQueBind {
+public:
+    ASCENDKIT_OBJECT(::ascendkit::NewQueue(src, dst, depth, ::ascendkit::MaskOf(mask)))
+    ASCENDKIT_QUEUE_METHODS
+};
+
+template <TPosition pos, int32_t depth, auto mask = 0>
+class TQue {
+public:
+    ASCENDKIT_OBJECT(::ascendkit::NewQueue(pos, depth))
+    ASCENDKIT_QUEUE_METHODS
+};
+
+template <TPosition pos = TPosition::LCM>
+class TBuf {
+public:
+    ASCENDKIT_OBJECT(::ascendkit::NewBuffer(pos))
+    ASCENDKIT_METHODS_TBuf
+};
+
+#define ASCENDKIT_POOL_METHODS                                        \
+    template <class Queue>                                            \
+    bool InitBuffer(Queue& que, uint8_t num, uint32_t len) {          \
+        ::ascendkit::InitBuffer(*this, que, num, len);                \
+        return true;                                                  \
+    }                                                                 \
+    template <TPosition bufPos>                                       \
+    bool InitBuffer(TBuf<bufPos>& buf, uint32_t len) {                \
+        ::ascendkit::InitBuffer(*this, buf, len);                     \
+        return true;                                                  \
+    }                                                                 \
+    template <class Pool>                                             \
+    bool InitBufPool(Pool& bufPool, uint32_t len) {                   \
+        ::ascendkit::InitBufPool(*this, bufPool, len, nullptr);       \
+        return true;                                                  \
+    }                                                                 \
+    template <class Pool, class Shared>                               \
+    bool InitBufPool(Pool& bufPool, uint32_t len, Shared& shareBuf) { \
+        ::ascendkit::InitBufPool(*this, bufPool, len, shareBuf);      \
+        return true;                                                  \
+    }                                                                 \
+    void Reset() { ::ascendkit::Reset(*this); }
+
+template <TPosition pos, uint32_t bufIDSize = 4>
+class TBufPool {
+public:
+    static constexpr TPosition poolPos = pos;
+    ASCENDKIT_OBJECT(::ascendkit::NewPool(pos, bufIDSize))
+    ASCENDKIT_POOL_METHODS
+};
+
+class TPipe {
+public:
+    ASCENDKIT_OBJECT(::ascendkit::NewPipe())
+    ASCENDKIT_POOL_METHODS
+    ASCENDKIT_METHODS_TPipe
+
+    TPipe() {
+        if (::ascendkit::OnCore()) AsObject();
+        ::ascendkit::currentPipe = this;
+    }
+    ~TPipe() {
+        if (::ascendkit::currentPipe != this) return;
+        if (::ascendkit::OnCore()) ::ascendkit::EndOfScope(*this);
+        ::ascendkit::currentPipe = nullptr;
+    }
+    void Init() {
+        ::ascendkit::InitPipe(*this);
+        ::ascendkit::currentPipe = this;
+    }
+    void Destroy() {
+        ::ascendkit::DestroyPipe(*this);
+        ::ascendkit::currentPipe = nullptr;
+    }
+};
+
+}  // namespace AscendC
+
+inline AscendC::TPipe* GetTPipePtr() {
+    if (!::ascendkit::currentPipe) ::ascendkit::RequirePipe();
+    return ::ascendkit::currentPipe;
+}
+
+namespace AscendC {
+using ::GetTPipePtr;
+}

@@ -11,7 +11,16 @@ if TYPE_CHECKING:
     from ascendkit.report.comparison import compare
     from ascendkit.report.launch import LaunchReport
 
-__all__ = ["Device", "Finding", "KernelError", "LaunchReport", "compare", "current_device", "empty", "load"]
+__all__ = [
+    "Device",
+    "Finding",
+    "KernelError",
+    "LaunchReport",
+    "compare",
+    "current_device",
+    "empty",
+    "load",
+]
 
 # Loaded on first use, so that `ascendkit --help` does not wait for NumPy.
 _HOMES = {

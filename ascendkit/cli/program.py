@@ -52,7 +52,9 @@ class Program(NamedTuple):
         )
         parts = [define.partition("=") for define in self.defines]
         try:
-            recipe = Recipe(sources, folders, {name: v if is_set else "1" for name, is_set, v in parts})
+            recipe = Recipe(
+                sources, folders, {name: v if is_set else "1" for name, is_set, v in parts}
+            )
         except ValueError as error:
             raise UsageError(error) from None
         try:

@@ -17,7 +17,8 @@ from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import Space
 from ascendkit.isa.signatures import Out
 from ascendkit.machine.findings import Code, Finding, Note, Severity, Site
-from ascendkit.machine.memory import POISON, Buffer, Memory
+from ascendkit.machine.memory import Buffer, Memory
+from ascendkit.machine.unwritten import Unwritten
 
 if TYPE_CHECKING:
     from ascendkit.cpp.session import Session
@@ -214,7 +215,7 @@ class Runtime:
         memory = Memory(Space.GM, allocation.data, None, self._next_address)
         if on_device:
             self._next_address += round_up(size, _GM_ALIGNMENT)
-            allocation.data.fill(POISON)
+            memory.unwritten = Unwritten.filling(allocation.data)
         self._blocks[allocation] = _Block(allocation, memory, on_device, self._session.host_call)
         pointer.value = allocation.start
 

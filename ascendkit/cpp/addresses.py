@@ -60,7 +60,9 @@ class SharedMemory:
         for start in (self._next, GM_START, *(a.start + a.size for a in self._allocations)):
             start = round_up(start, mmap.PAGESIZE) + gap
             end = start + size + gap
-            clear = all(a.start >= end or a.start + a.size <= start - gap for a in self._allocations)
+            clear = all(
+                a.start >= end or a.start + a.size <= start - gap for a in self._allocations
+            )
             if clear and end <= ON_CORE_START:
                 self._next = end
                 allocation = Allocation(start, size, self._bytes[start - GM_START :][:size])

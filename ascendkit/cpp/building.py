@@ -89,7 +89,9 @@ class Unit:
         entry = cached("contents", [_rewriter(), self._text, self._key], write)
         rows, files = json.loads((entry / "contents.json").read_bytes())
         found = [
-            Kernel(name, Site(os.path.normpath(file), line), KernelType[kind], tuple(names), generic)
+            Kernel(
+                name, Site(os.path.normpath(file), line), KernelType[kind], tuple(names), generic
+            )
             for name, (file, line), kind, names, generic in rows
         ]
         return found, files
@@ -97,7 +99,11 @@ class Unit:
     def compiled(self, addition: str = "", *, describe_types: bool = False) -> Path:
         """Its object file, with `addition` after the source."""
         compiler, for_core = self._compiler, self._kind != HOST
-        flags = ["-O0", "-gdwarf-5", *(compiler.type_flags if describe_types else compiler.line_flags)]
+        flags = [
+            "-O0",
+            "-gdwarf-5",
+            *(compiler.type_flags if describe_types else compiler.line_flags),
+        ]
         flags += compiler.hook_flags if for_core else ()
 
         def write(folder: Path) -> None:
@@ -173,7 +179,8 @@ def build_program(recipe: Recipe, architecture: str) -> Build:
         )
     files = _files(unit for group in units.values() for unit in group)
     modules = {
-        kind: link(kind, [unit.compiled() for unit in group], files) for kind, group in units.items()
+        kind: link(kind, [unit.compiled() for unit in group], files)
+        for kind, group in units.items()
     }
     return Build(architecture, modules, found, files)
 

@@ -287,7 +287,9 @@ def _members(body: str) -> Iterator[str]:
         mark = piece[0]
         assigned |= mark == "=" and not called and "operator" not in body[start : piece.start()]
         called |= mark == ")" and not assigned
-        if mark == ";" or (mark == "}" and called and body[piece.end() :].strip()[:1] not in (",", "{")):
+        if mark == ";" or (
+            mark == "}" and called and body[piece.end() :].strip()[:1] not in (",", "{")
+        ):
             if text := body[start : piece.end()].strip(" ;"):
                 yield text
             start, called, assigned = piece.end(), False, False

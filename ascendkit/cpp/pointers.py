@@ -74,7 +74,9 @@ class Pointers:
         if allocation is None:
             null = 0 <= address < _NULL_PAGE
             name = "a null pointer" if null else "memory that aclrtMalloc did not allocate"
-            return GlobalAddress(Buffer(Memory(Space.GM, _NOWHERE, None), 0, 0, name), address, dtype)
+            return GlobalAddress(
+                Buffer(Memory(Space.GM, _NOWHERE, None), 0, 0, name), address, dtype
+            )
         offset = address - allocation.start
         buffers = allocation.buffers or self._bind(allocation)
         return GlobalAddress(_best(buffers, offset), offset, dtype)
@@ -136,7 +138,9 @@ def _best(buffers: list[Buffer], offset: int) -> Buffer:
     """The one that starts at `offset`, else the one that holds it, else the nearest."""
     if len(buffers) == 1:
         return buffers[0]
-    return min(buffers, key=lambda b: (max(b.start - offset, offset + 1 - b.end, 0), b.start != offset))
+    return min(
+        buffers, key=lambda b: (max(b.start - offset, offset + 1 - b.end, 0), b.start != offset)
+    )
 
 
 class _Wholes(dict[Memory, Buffer]):

@@ -17,9 +17,9 @@ from ascendkit.cpp.kernels import Kernel
 from ascendkit.cpp.pointers import Pointers
 from ascendkit.hardware.units import CoreKind, Space
 from ascendkit.isa.dtypes import uint8
-from ascendkit.isa.memory.tensors import GlobalAddress
 from ascendkit.isa.launching import launch
 from ascendkit.isa.memory.operands import Tensor
+from ascendkit.isa.memory.tensors import GlobalAddress
 from ascendkit.isa.signatures import FUNCTIONS
 from ascendkit.machine.core import Core
 from ascendkit.machine.findings import Site
@@ -228,7 +228,9 @@ class Session:
                 answer = decoders[number](take, context)
             command = [RESUME, fiber, *answer] if answer else [RESUME, fiber]
             if len(objects) > most_objects and not (answer or nested or context.finished):
-                held = {handle: objects.get(handle) for handle in self.exchange([_LIST_HANDLES, fiber])}
+                held = {
+                    handle: objects.get(handle) for handle in self.exchange([_LIST_HANDLES, fiber])
+                }
                 objects.clear()
                 objects.update(held)
                 most_objects = 2 * len(held) + _OBJECTS_BETWEEN_COLLECTIONS

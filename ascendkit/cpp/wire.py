@@ -177,7 +177,9 @@ class _Compiler:
                     *(word for value in values for word in item(value, context)),
                 ]
             case "struct":
-                fields = list(zip(self._struct(key)[1], map(self.encoder, shape.parts), strict=True))
+                fields = list(
+                    zip(self._struct(key)[1], map(self.encoder, shape.parts), strict=True)
+                )
                 return lambda value, context: [
                     word for name, field in fields for word in field(getattr(value, name), context)
                 ]

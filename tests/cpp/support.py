@@ -1,0 +1,81 @@
+"""Builds and runs the C++ of a test. Without a compiler, such a test is skipped."""
+
+import functools
+import json
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import pytest
+
+import ascendkit
+from ascendkit.cpp.cache import cached
+from ascendkit.cpp.compiler import find_compiler
+from ascendkit.cpp.errors import BuildError
+
+PRELUDE = '#include "kernel_operator.h"\nusing namespace AscendC;\n'
+
+
+def need_compiler():
+    try:
+        find_compiler()
+    except BuildError as error:
+        pytest.skip(str(error))
+
+
+def source_file(text, name="kernels.asc"):
+    """A file whose path depends only on its text, so that later runs find its build."""
+    return cached("test", [name, text], lambda folder: (folder / name).write_text(text)) / name
+
+
+class kernels:  # noqa: N801
+    """What `ascendkit.load` gives for this source, built at its first use."""
+
+    def __init__(self, source, prelude=PRELUDE, **options):
+        self._text, self._options = prelude + source, options
+
+    @functools.cached_property
+    def _library(self):
+        need_compiler()
+        return ascendkit.load(source_file(self._text), **self._options)
+
+    def __getattr__(self, name):
+        # pytest looks at every global of a test module, which must not start a build.
+        if name.startswith(("_", "pytest")):
+            raise AttributeError(name)
+        return getattr(self._library, name)
+
+    def line_of(self, text):
+        """The number of the one line that contains `text`."""
+        return line_of(self._text, text)
+
+
+def line_of(source, text):
+    (number,) = [n for n, line in enumerate(source.split("\n"), 1) if text in line]
+    return number
+
+
+def run_program(source, *options, args=(), **settings):
+    """`ascendkit run` on a source or a path. The result also has `launches` and `findings`."""
+    need_compiler()
+    path = source if isinstance(source, Path) else source_file(source, "program.asc")
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder, "report.json")
+        command = [
+            sys.executable,
+            "-m",
+            "ascendkit",
+            "run",
+            "--json",
+            report,
+            *options,
+            path,
+            *args,
+        ]
+        result = subprocess.run(
+            command, capture_output=True, text=True, **{"cwd": folder} | settings
+        )
+        result.launches = json.loads(report.read_text())["launches"] if report.exists() else []
+    result.findings = [finding for launch in result.launches for finding in launch["findings"]]
+    return result

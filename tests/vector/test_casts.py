@@ -105,7 +105,7 @@ def test_infinities_and_nan():
 
     assert cast(np.int32, MODE.CAST_RINT).tolist() == [2**31 - 1, -(2**31), 0, 2**31 - 1]
     assert_array_equal(cast(F16, MODE.CAST_CEIL), [65504, -65504, 0, 65504])
-    assert_array_equal(cast(bfloat16, MODE.CAST_TRUNC).astype(F32)[:3], x[:3])
+    assert cast(bfloat16, MODE.CAST_TRUNC).view(np.uint16)[:3].tolist() == [0x7F7F, 0xFF7F, 0]
 
 
 def test_the_wider_type_sets_the_lanes_of_a_repeat():

@@ -66,6 +66,7 @@ nav:
       - programming_guide/cube.md
       - programming_guide/mixed_kernels.md
       - programming_guide/checking.md
+      - programming_guide/continuous_integration.md
       - programming_guide/profiling.md
       - programming_guide/model_accuracy.md
       - programming_guide/real_device.md

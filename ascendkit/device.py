@@ -13,8 +13,7 @@ from typing import Literal, Self, get_args
 from ascendkit.check import Checker
 from ascendkit.hardware.parts import DEFAULT_PART, Part, find_part
 from ascendkit.machine.core import Core
-from ascendkit.machine.findings import Severity
-from ascendkit.machine.findings import Finding, FindingLog
+from ascendkit.machine.findings import Finding, FindingLog, Severity
 from ascendkit.machine.instruction import Reader
 from ascendkit.machine.launch import Launch
 from ascendkit.machine.launch_spec import DEFAULT_LOOP_LIMIT, LaunchSpec
@@ -170,7 +169,7 @@ class Device:
             if finding.severity == "error" and not report.completed:
                 finding.waiver = None  # One of them may be why it has no result.
             (report.waived if finding.waiver else report.findings).append(finding)
-        spec = launch.spec
+        spec, report.remarks = launch.spec, launch.findings.remarks
         if spec.checked:
             files = (spec.site.file, *spec.front_end.files())
             report.waivers = launch.findings.waivers.listed(files)

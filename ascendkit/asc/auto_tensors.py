@@ -34,8 +34,8 @@ def _call_chain(frame: FrameType | None) -> Hashable:
 class LocalTensorAuto(LocalTensor):
     """A tensor in UB that the compiler places and synchronises, of a length or a shape.
 
-    Using one turns on `insert_sync`: the kernel's own flags and barriers are dropped, and each
-    instruction waits for those that it depends on. Every trip of a loop gets the same buffer.
+    Using one turns on `insert_sync`: the kernel's own flags and barriers are dropped. Only
+    these tensors and those of queues get new ones. Every trip of a loop gets the same buffer.
     """
 
     __slots__ = ()
@@ -48,4 +48,5 @@ class LocalTensorAuto(LocalTensor):
         buffer = hoisted.get(chain)
         if buffer is None or buffer.end - buffer.start < size:
             buffer = hoisted[chain] = new_buffer(core, TPosition.VECCALC, size)
+            buffer.queued = True
         self._bind(buffer, dtype).size = size

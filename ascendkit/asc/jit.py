@@ -13,7 +13,7 @@ from ascendkit.asc.jit_options import ALL_OPTIONS, MODEL_OPTIONS, Options
 from ascendkit.asc.kernel_code import KernelCode
 from ascendkit.asc.kernel_inference import MATMUL_NAMES, infer_kernel_type
 from ascendkit.asc.loop_rewriting import rewrite
-from ascendkit.asc.portability import portability_findings
+from ascendkit.asc.portability import portability_of
 from ascendkit.isa.declarations import Api
 from ascendkit.isa.kernel_types import (
     CORES_PER_BLOCK,
@@ -23,6 +23,7 @@ from ascendkit.isa.kernel_types import (
 from ascendkit.isa.launching import launch
 from ascendkit.isa.scalar.values import materialize
 from ascendkit.machine.core import RUNNING_CORE, Core
+from ascendkit.machine.runaway import pace_whole_launch
 from ascendkit.machine.tracebacks import hide_our_frames
 
 _PLAIN = frozenset({int, float, bool})
@@ -34,6 +35,8 @@ class Request(NamedTuple):
     kernel: "JITFunction"
     arguments: dict[str, Any]
     options: dict[str, Any]
+    extensions: list[str]
+    """What it uses that pyasc lacks."""
 
 
 LAUNCH_LISTENERS: list[Callable[[Request], None]] = []
@@ -128,17 +131,16 @@ class JITFunction(KernelCode):
         )
         insert_sync = options.insert_sync
         cubes, _ = CORES_PER_BLOCK[kernel_type]
-        for listener in LAUNCH_LISTENERS:
-            listener(Request(self, bound.arguments, given))
-
         # pyasc 1.1.1 infers Cube cores from the Matmul API alone.
         misread = cubes and options.kernel_type is None and MATMUL_NAMES.isdisjoint(names)
+        misread_type = kernel_type if misread else None
+        for listener in LAUNCH_LISTENERS:
+            _, extensions = portability_of(self, arguments.values, misread_type)
+            listener(Request(self, bound.arguments, given, extensions))
 
         def run_core(core: Core) -> None:
-            if core.id.slot == 0 and core.launch.spec.checked:
-                misread_type = kernel_type if misread else None
-                for finding in portability_findings(self, arguments.values, misread_type):
-                    core.launch.findings.add(finding, topic=finding.message)
+            if core.id.slot == 0:
+                self._start(core, arguments, misread_type)
             call = inspect.BoundArguments(self.signature, arguments.for_core())
             core.state(MatmulMode).cube_only = options.matmul_cube_only
             try:
@@ -164,6 +166,17 @@ class JITFunction(KernelCode):
             )
         finally:
             arguments.memory.write_back()
+
+    def _start(self, core: Core, arguments: Arguments, misread_type: KernelType | None) -> None:
+        log = core.launch.findings
+        if self.tree is None:  # Its loops cannot be paced one by one.
+            pace_whole_launch(core)
+        if core.launch.spec.checked:
+            findings, extensions = portability_of(self, arguments.values, misread_type)
+            for finding in findings:
+                log.add(finding, topic=finding.message)
+            if extensions:
+                log.remarks.append(f"cannot be exported, as pyasc lacks {', '.join(extensions)}")
 
 
 @overload

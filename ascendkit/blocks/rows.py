@@ -29,10 +29,11 @@ def load_rows(
     rows: int,
     columns: int,
 ) -> None:
-    """Copy a `rows` by `columns` float32 matrix from GM to UB."""
+    """Copy a `rows` by `columns` float32 matrix from GM to UB. Zeros fill each last block."""
     gm_gap, ub_gap = (src_pitch - columns) * FLOAT_BYTES, (dst_pitch - columns) // BLOCK
     shape = asc.DataCopyExtParams(rows, columns * FLOAT_BYTES, gm_gap, ub_gap, 0)
-    asc.data_copy_pad(dst, src, shape, asc.DataCopyPadExtParams(asc.float32, False, 0, 0, 0))
+    zeros = (BLOCK - columns % BLOCK) % BLOCK
+    asc.data_copy_pad(dst, src, shape, asc.DataCopyPadExtParams(asc.float32, True, 0, zeros, 0))
 
 
 @asc.jit

@@ -15,9 +15,7 @@ _MOST_KEPT = 20_000
 _MOST_FOLLOWED = 8
 _RACED = 255
 _EQUAL = "In this run both stored the same values, so it is harmless if they always do."
-_DROPPED = (
-    "In this run the lanes that were read from those bytes reach no result, so it is harmless."
-)
+_DROPPED = "In this run the lanes read from those bytes reach no result, so it is harmless."
 
 _Reads = defaultdict[tuple[int, int], list[Region]]
 """For each racing read, by its core and serial, the regions that it races with."""

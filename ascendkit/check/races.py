@@ -20,6 +20,10 @@ READ, WRITE, CACHED_WRITE, WRITE_BACK = range(4)
 
 _USER_EVENT_IDS = range(6)
 _CLEAN = "@data_cache_clean_and_invalid"
+_STAGE_INSTEAD = (
+    "; it is safer to stage the value in UB and copy it out, as one device has been reported to "
+    "corrupt such a line even after that call"
+)
 
 
 class Access:
@@ -138,7 +142,11 @@ def _race(core: Core, earlier: Access, later: Access) -> Finding:
                 " A queue orders only the two pipes of its position: across enque and deque, and "
                 "across free_tensor and alloc_tensor."
             )
-    if earlier.atomic and later.atomic and earlier.atomic[0] is later.atomic[0]:
+    if excuse := _lost_ordering(core, earlier, later):
+        # A device gets these wrong only some of the time, and authors may think them ordered.
+        message, severity = f"{message} {excuse[0]}.", "warning"
+        fix = excuse[1] or _ordering(core, earlier, later)
+    elif earlier.atomic and later.atomic and earlier.atomic[0] is later.atomic[0]:
         message += (
             f" One is atomic on {earlier.region.dtype} and the other on {later.region.dtype}, so "
             "the result depends on their order."
@@ -148,14 +156,32 @@ def _race(core: Core, earlier: Access, later: Access) -> Finding:
     return Finding("race", message, later.site, severity, fix, notes=(_note(core, earlier, later),))
 
 
+def _lost_ordering(core: Core, earlier: Access, later: Access) -> tuple[str, str] | None:
+    """Why the compiler does not order two accesses that it seems to, and any special fix."""
+    spec = core.launch.spec
+    if earlier.thread.core is not later.thread.core or earlier.thread.pipe is Pipe.S:
+        return None
+    if spec.insert_sync:
+        return (
+            "With insert_sync the kernel's flags are erased, and only tensors of queues and "
+            "automatic tensors get new ones",
+            "keep on-core data in such tensors, and out of GM until the end; or pass "
+            "insert_sync=False, and place every flag yourself",
+        )
+    if later.mode >= CACHED_WRITE and spec.auto_sync and core.kind is CoreKind.AIV:
+        return "Auto-sync covers scalar reads of GM, but not scalar writes to it", ""
+    return None
+
+
 def _stale(core: Core, earlier: Access, later: Access, cached_at: Site) -> Finding:
     effect = "reads" if later.mode == READ else "writes back"
+    caveat = "" if later.mode == READ else _STAGE_INSTEAD
     return Finding(
         "race",
         f"{_who(core, later)} {effect} {_bytes(earlier, later)} from a data cache line that "
         f"may have been loaded before {_who(core, earlier)} wrote them.",
         later.site,
-        fix=f"call {_CLEAN} on that element just before line {later.site.line}",
+        fix=f"call {_CLEAN} on that element just before line {later.site.line}{caveat}",
         notes=(_note(core, earlier, later), Note(cached_at, "the line was loaded here")),
     )
 
@@ -235,8 +261,12 @@ def _ordering_cores(earlier: Access, later: Access, after: str, before: str) -> 
             f"@PipeID.PIPE_{later.thread.pipe.name}) before {before}"
         )
     if not ways:
-        barrier = "@sync_all()" if vectors else "@sync_all(is_aiv_only=False)"
-        ways.append(f"let every core call {barrier} between the two")
+        ways.append(
+            "let every core call @sync_all() between the two"
+            if vectors
+            else f"after {after}, let all {first.kind.name} cores meet at a cross-core flag in "
+            f"mode 0, and then signal the {second.kind.name} cores of their blocks in mode 2"
+        )
     if earlier.mode and later.mode and first.kind is second.kind:
         ways.insert(0, "give each core its own bytes, or add with @set_atomic_add")
     return "; or ".join(ways)

@@ -10,7 +10,7 @@ from ascendkit.cli.script import Script
 from ascendkit.cli.streams import flush_output
 from ascendkit.device import RunDevice
 from ascendkit.machine.launch_spec import DEFAULT_LOOP_LIMIT
-from ascendkit.report.findings import describe_unused_waivers
+from ascendkit.report.findings import describe_remarks
 from ascendkit.report.outputs import Outputs
 from ascendkit.report.summary import brief
 from ascendkit.report.text import printable, short_path
@@ -77,7 +77,7 @@ def _summary(device: RunDevice, outputs: Outputs, status: int) -> str:
     launches = device.launches
     if not launches:
         return "" if status else "No kernel was launched."
-    lines = describe_unused_waivers(launches)
+    lines = describe_remarks(launches)
     if outputs.page is None:
         lines.append(brief(launches))
     else:

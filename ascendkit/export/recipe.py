@@ -26,7 +26,6 @@ from ascendkit.asc.arguments import element_type_of
 from ascendkit.asc.exports import HOMES
 from ascendkit.asc.jit import Request
 from ascendkit.asc.kernel_code import KernelCode
-from ascendkit.export.extensions import extensions_in
 
 Value = list[Any]
 
@@ -41,18 +40,17 @@ def describe_call(request: Request) -> dict[str, Any]:
 
 
 def describe_launch(request: Request) -> dict[str, Any]:
+    if request.extensions:
+        names = " and ".join(request.extensions)
+        raise NotExportableError(f"it uses {names}, an extension of this kit that pyasc lacks")
     recipe = _Recipe()
     call = recipe.call(request)
     kernel = recipe.value(request.kernel)
-    if recipe.extensions:
-        names = " and ".join(dict.fromkeys(recipe.extensions))
-        raise NotExportableError(f"it uses {names}, an extension of this kit that pyasc lacks")
     return {**call, "kernel": kernel}
 
 
 class _Recipe:
     def __init__(self) -> None:
-        self.extensions: list[str] = []
         self._namespaces: list[dict[str, Value | None]] = []
         self._definitions: list[dict[str, Any]] = []
         self._namespace_numbers: dict[int, int] = {}
@@ -152,7 +150,6 @@ class _Recipe:
         if isinstance(value, KernelCode):
             first += node.lineno - 1
             source = "".join(source.splitlines(keepends=True)[node.lineno - 1 :])
-            self.extensions.extend(extensions_in(node))
         return {
             "name": node.name,
             "source": source,

@@ -86,6 +86,8 @@ class FindingLog:
     def __init__(self, spell: Callable[[str], str] = str) -> None:
         self._spell = spell
         self.waivers = Waivers()
+        self.remarks: list[str] = []
+        """Facts about the kernel that are no faults."""
         self._findings: dict[Hashable, Finding] = {}
 
     def add(self, finding: Finding, core: str = "", topic: Hashable = None) -> Finding:

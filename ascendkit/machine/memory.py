@@ -45,7 +45,7 @@ class PrivateMemory(Memory):
 class Buffer:
     """A named allocation: the bounds within which a tensor's accesses must stay."""
 
-    __slots__ = ("end", "memory", "name", "start", "writable")
+    __slots__ = ("end", "memory", "name", "queued", "start", "writable")
 
     def __init__(
         self, memory: Memory, start: int, end: int, name: str, writable: bool = True
@@ -55,6 +55,8 @@ class Buffer:
         self.end = end
         self.name = name
         self.writable = writable
+        self.queued = False
+        """Whether a queue holds it, whose flags a compiler that places them can restore."""
 
     def share(self, start: int, dtype: np.dtype[Any], length: int, dims: Dims) -> "Region":
         """A new region, kept in its memory's `regions` under these arguments."""

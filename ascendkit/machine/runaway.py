@@ -2,7 +2,7 @@
 
 from typing import NoReturn
 
-from ascendkit.machine.core import Core
+from ascendkit.machine.core import RUNNING_CORE, Core
 from ascendkit.machine.instruction import Instruction
 from ascendkit.machine.launch_spec import DEFAULT_LOOP_LIMIT
 
@@ -56,6 +56,18 @@ class Pace:
             return False
         limit = max(core.launch.spec.loop_limit, DEFAULT_LOOP_LIMIT)
         return watch.work - max(watch.at_progress, self._at_start) > limit * _WORK_PER_TRIP
+
+
+def pace_whole_launch(core: Core) -> None:
+    """For a kernel whose loops the front end cannot see."""
+    pace = Pace(core)
+
+    def read(_: Instruction) -> None:
+        if pace.trip():
+            stop_runaway(RUNNING_CORE.get() or core, "it long stopped reaching new places in GM")
+
+    core.launch.readers.append(read)
+    core.launch.flag_readers.append(read)
 
 
 def stop_runaway(core: Core, evidence: str) -> NoReturn:

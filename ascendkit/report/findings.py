@@ -115,11 +115,11 @@ def why_unused(waiver: Waiver) -> str:
     return f"unused waiver: {waiver.code!r} is not one of the codes {', '.join(MEANINGS)}"
 
 
-def describe_unused_waivers(reports: Sequence[LaunchReport]) -> list[str]:
-    return [
-        f"{_place(waiver.site)[0]} note: {printable(why_unused(waiver))}"
-        for waiver in unused_waivers(reports)
-    ]
+def describe_remarks(reports: Sequence[LaunchReport]) -> list[str]:
+    """What a run says once: its unused waivers, and its kernels' remarks."""
+    lines = [f"{_place(each.site)[0]} note: {why_unused(each)}" for each in unused_waivers(reports)]
+    lines += [f"note: {each.kernel} {remark}" for each in reports for remark in each.remarks]
+    return list(map(printable, dict.fromkeys(lines)))
 
 
 def describe_run(reports: Sequence[LaunchReport]) -> str:
@@ -135,7 +135,7 @@ def describe_run(reports: Sequence[LaunchReport]) -> str:
     if waived := len(distinct_findings(reports, waived=True)):
         counts.append(f"{waived:,} waived")
     total = f"{plural(len(reports), 'launch', 'launches')}: {', '.join(counts)}"
-    return "\n".join([*lines, *describe_unused_waivers(reports), total])
+    return "\n".join([*lines, *describe_remarks(reports), total])
 
 
 def _lines(finding: Finding, style: _Style) -> Iterator[str]:

@@ -110,6 +110,8 @@ class LaunchReport:
     """The findings that a comment waives. They are not in `findings`."""
     waivers: list[Waiver] = field(default_factory=list, repr=False)
     """Every waiver in the files that ran, used or not."""
+    remarks: list[str] = field(default_factory=list, repr=False)
+    """Facts about the kernel that are no faults, such as why it cannot be exported."""
     failed: bool = False
     """Whether its findings fail it, under its device's `check` and `fail_on`."""
     _recording: "Recording | None" = field(default=None, repr=False, compare=False)

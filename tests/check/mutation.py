@@ -141,7 +141,7 @@ class Run:
         with pytest.MonkeyPatch.context() as patch:
             patch.setattr(Launch, "run", recorded)
             # It would take the wrappers below for the kernel's helpers, and remember that.
-            patch.setattr(sys.modules["ascendkit.asc.jit"], "portability_findings", lambda *_: ())
+            patch.setattr(sys.modules["ascendkit.asc.jit"], "portability_of", lambda *_: ((), ()))
             for name in FLAG_CALLS + OTHER_CALLS:
                 patch.setattr(asc, name, self._noted(getattr(asc, name)))
             patch.setattr(queues._Signal, "send", self._noted(queues._Signal.send))

@@ -33,7 +33,22 @@ def racy_stores(x, count):
         asc.data_copy(gm(x)[i * 8 :], tile, asc.DataCopyParams(2, 1, 0, 2499))
 
 
-def lines_run(body, count):
+def sliding_atomics(x, count):
+    tile = ub(asc.float32, 0, 4096)
+    asc.set_atomic_add(asc.float32)
+    for i in range(count):
+        asc.data_copy(gm(x)[i:], tile, 4096)
+    asc.set_atomic_none()
+
+
+def sliding_reads(x, count):
+    tile = ub(asc.float32, 0, 4096)
+    asc.data_copy(gm(x)[20000 + 8 * asc.get_block_idx() :], tile, 8)
+    for i in range(count):
+        asc.data_copy(tile, gm(x)[i:], 4096)
+
+
+def lines_run(body, count, cores=1):
     lines = 0
 
     def trace(frame, event, _):
@@ -47,7 +62,7 @@ def lines_run(body, count):
     previous = sys.gettrace()
     sys.settrace(trace)
     try:
-        run(body, zeros(40000), count)
+        run(body, zeros(40000), count, cores=cores)
     finally:
         sys.settrace(previous)
     return lines
@@ -57,3 +72,27 @@ def lines_run(body, count):
 def test_cost_for_each_instruction_stays_flat(body):
     lines_run(body, 1)
     assert lines_run(body, 1000) <= 12 * lines_run(body, 100)
+
+
+@pytest.mark.parametrize("body", [sliding_atomics, sliding_reads])
+def test_overlapping_windows_cost_the_same_however_many(body):
+    assert lines_run(body, 600, cores=2) <= 12 * lines_run(body, 60, cores=2)
+
+
+@pytest.mark.parametrize(("address", "races"), [(4000, 0), (250, 1)])
+def test_a_write_still_races_with_the_last_of_many_windows(address, races):
+    def kernel(x):
+        tile = ub(asc.float32, 0, 128)
+        asc.duplicate(tile, 1.0, 128)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy(gm(x)[5000 + 8 * asc.get_block_idx() :], tile, 8)
+        for i in range(200):
+            asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+            asc.data_copy(tile, gm(x)[i + 200 * (1 - asc.get_block_idx()) // 2 :], 128)
+        if asc.get_block_idx():
+            spare = ub(asc.float32, 512, 8)
+            asc.data_copy(gm(x)[address:], spare, 8)
+
+    found = [f for f in run(kernel, zeros(6000), cores=2).findings if f.code == "race"]
+    assert bool(found) == bool(races)
+    assert not races or "AIV1 MTE2" in " ".join(finding.message for finding in found)

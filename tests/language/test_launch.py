@@ -10,7 +10,7 @@ import pytest
 
 import ascendkit
 from ascendkit import asc
-from tests.support import codes, launch, line_of, run, zeros
+from tests.support import codes, gm, launch, line_of, run, zeros
 
 
 @asc.jit
@@ -205,3 +205,26 @@ def test_a_tensor_without_memory_is_named_where_it_is_used():
     assert "body" in [entry.name for entry in raised.traceback]
     with pytest.raises(AttributeError, match="get_valve"):
         run(lambda: asc.GlobalTensor().get_valve(0))
+
+
+def test_a_tensor_can_be_had_as_an_array_without_an_access():
+    seen = []
+
+    def kernel(x):
+        tile = asc.LocalTensor(asc.int32, asc.TPosition.VECIN, 0, 16)
+        asc.duplicate(tile, 7, 16)
+        seen.extend([np.asarray(tile[8:]), np.asarray(gm(x)[2:])])
+        asc.duplicate(tile, 8, 16)
+
+    assert run(kernel, np.arange(4, dtype=np.int32)).instructions <= 3
+    assert [array.tolist() for array in seen] == [[7] * 8, [2, 3]]
+
+
+def test_device_info_counts_the_cores_of_the_part():
+    runtime = asc.lib.runtime
+    modules, cores = runtime.support.DeviceModuleType, runtime.DeviceInfoType.INFO_TYPE_CORE_NUM
+    with ascendkit.Device("910B3"):
+        assert runtime.device_info(modules.RT_MODULE_TYPE_VECTOR_CORE, cores) == 40
+        assert runtime.device_info(modules.RT_MODULE_TYPE_AICORE, cores) == 20
+    with pytest.raises(NotImplementedError, match="AICPU is not modelled"):
+        runtime.device_info(modules.RT_MODULE_TYPE_AICPU, cores)

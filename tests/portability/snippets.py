@@ -34,6 +34,10 @@ def typed(a: int, dtype: asc.DataType):
     return a
 
 @asc.jit
+def first(a: asc.LocalTensor):
+    return a.get_value(0)
+
+@asc.jit
 def as_float(a: float):
     return a.cast(asc.float32)
 
@@ -173,6 +177,9 @@ REJECTED += [
         (traps.TUPLE_MASK, "asc.add(t, t, t, (1, 0), 1, asc.BinaryRepeatParams())"),
         (traps.NUMPY_SCALAR, "asc.muls(t, t, np.float32(2), 8)"),
         (traps.MISSING_TYPE, "asc.set_atomic_add()\nasc.set_atomic_none()"),
+        (traps.SECOND_TYPE, "r = first(t) + first(t.reinterpret_cast(asc.int32))"),
+        (traps.SECOND_TYPE, "r = as_float(x) + as_float(n)"),
+        (traps.MIXED_SYNC_ALL, "asc.sync_all(is_aiv_only=False)"),
         (traps.OPEN_SLICE, "asc.exp(t[:], t, 8)"),
         (traps.OWN_ATTRIBUTE, "r = n * out.dtype.itemsize"),
         (traps.UNDECORATED, "asc.muls(t, t, math.sqrt(LIMIT), 8)"),

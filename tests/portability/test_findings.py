@@ -162,3 +162,15 @@ def test_findings_follow_the_constants_of_each_launch():
     with ascendkit.Device(check="off") as device:
         kernel[1](1, True)
     assert device.launches[0].findings == []
+
+
+def test_what_export_will_refuse_is_stated_once_unless_its_branch_is_dead():
+    def kernel(x: asc.GlobalAddress, ramp: asc.ConstExpr[bool]):
+        if ramp:
+            asc.create_vec_index(asc.LocalTensor(asc.int32, asc.TPosition.VECIN, 0, 8), 0, 8)
+
+    plain, narrow = np.zeros(8, np.float32), np.zeros(8, asc.bfloat16.numpy)
+    assert launch(asc.jit(kernel), plain, False).remarks == []
+    assert launch(asc.jit(kernel), narrow, True).remarks == [
+        "cannot be exported, as pyasc lacks bfloat16, asc.create_vec_index"
+    ]

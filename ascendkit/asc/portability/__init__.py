@@ -4,6 +4,6 @@ pyasc walks the syntax tree once. It evaluates constants on the way, follows onl
 of a constant branch, and emits code for the rest. The walk here does the same and emits nothing.
 """
 
-from ascendkit.asc.portability.launches import portability_findings
+from ascendkit.asc.portability.launches import portability_of
 
-__all__ = ["portability_findings"]
+__all__ = ["portability_of"]

@@ -10,7 +10,8 @@ import numpy as np
 from ascendkit.asc.exports import HOMES
 from ascendkit.asc.kernel_code import KernelCode
 from ascendkit.asc.portability import traps
-from ascendkit.asc.portability.expressions import ExpressionWalk, fold
+from ascendkit.asc.portability.expressions import ExpressionWalk, Verdict, fold
+from ascendkit.asc.portability.extensions import extension_types, extensions_called
 from ascendkit.asc.portability.signatures import refused_arguments
 from ascendkit.asc.portability.values import (
     Constant,
@@ -23,7 +24,6 @@ from ascendkit.asc.portability.values import (
 )
 from ascendkit.isa.dtypes import DataType
 from ascendkit.isa.memory.tensors import GlobalAddress
-from ascendkit.machine.findings import FindingLog
 from ascendkit.machine.tracebacks import is_internal
 
 _INDEX_QUERIES = frozenset({"get_block_idx", "get_block_num", "get_sub_block_idx"})
@@ -41,6 +41,7 @@ class Helper(NamedTuple):
     code: KernelCode
     constants: dict[str, Value]
     result: Value
+    kinds: dict[str, str]
 
 
 class CallWalk(ExpressionWalk):
@@ -48,7 +49,7 @@ class CallWalk(ExpressionWalk):
         self,
         code: KernelCode,
         arguments: dict[str, Value],
-        log: FindingLog,
+        log: Verdict,
         helpers: dict[str, Helper],
     ) -> None:
         super().__init__(code, {k: v for k, v in arguments.items() if k in code.constants}, log)
@@ -70,6 +71,8 @@ class CallWalk(ExpressionWalk):
             callee = self.evaluate(node.func)
         args = [self.evaluate(argument) for argument in node.args]
         keywords = {keyword.arg or "": self.evaluate(keyword.value) for keyword in node.keywords}
+        used = extensions_called(callee, method, keywords)
+        self.log.extensions |= dict.fromkeys([*used, *extension_types([*args, *keywords.values()])])
         if method in ("cast", "ceildiv") and is_number(owner):
             self.report(node, traps.CONSTANT_METHOD, name=method)
         if isinstance(owner, RunTime):
@@ -100,7 +103,7 @@ class CallWalk(ExpressionWalk):
         for trap, parameter in refused_arguments(callee, args, keywords):
             self.report(node, trap, name=name, parameter=parameter)
         if name in ("GlobalTensor", "LocalTensor"):
-            return Elements(_of_type([*args, *keywords.values()][:1]).integral)
+            return Elements(next(map(_element_type, [*args, *keywords.values()]), None))
         if name == "ceildiv" and len(args) == 2:
             result = self.arithmetic(node, ast.FloorDiv(), *args)
             return result if isinstance(result, RunTime) else fold(callee, *args)
@@ -138,12 +141,13 @@ class CallWalk(ExpressionWalk):
                     self.report(node, traps.NOT_RUN_TIME, kind=kind, parameter=parameter, name=name)
                 value = passed(value)
             arguments[parameter] = value
+        kinds = {k: _kind(value) for k, value in arguments.items() if k not in code.constants}
         if name not in self.helpers:
             walk = type(self)(code, arguments, self.log, self.helpers)
-            self.helpers[name] = Helper(code, walk.constants, Value())
+            self.helpers[name] = Helper(code, walk.constants, Value(), kinds)
             # pyasc shares its record with a helper only once the record has an entry.
             walk.remembered = self.remembered or set()
-            self.helpers[name] = Helper(code, walk.constants, walk.walk())
+            self.helpers[name] = Helper(code, walk.constants, walk.walk(), kinds)
             self.remembered.add(name)
         elif name not in self.remembered:
             self.report(node, traps.FORGOTTEN_HELPER, name=name)
@@ -156,6 +160,11 @@ class CallWalk(ExpressionWalk):
                 case Constant(old), Constant(new) if old is not new and repr(old) != repr(new):
                     texts = {"first": repr(old), "second": repr(new), "parameter": parameter}
                     self.report(node, traps.SECOND_CONSTANT, name=name, **texts)
+        for parameter, kind in first.kinds.items():
+            if kind and kinds[parameter] not in ("", kind):
+                texts = {"first": kind, "second": kinds[parameter], "parameter": parameter}
+                self.report(node, traps.SECOND_TYPE, name=name, **texts)
+                return Value()
         return passed(first.result)
 
 
@@ -172,14 +181,25 @@ def _call_method(owner: Value, method: str, args: list[Value]) -> Value:
     for argument in args:
         match argument:
             case Constant(DataType() as dtype) if method in _TENSOR_SOURCES:
-                return Elements(dtype.integral)
+                return Elements(dtype)
     if method == "set_global_buffer" and isinstance(owner, Elements):
-        match args:
-            case [Constant(GlobalAddress() as address), *_]:
-                owner.integral = address.dtype.integral
-            case _:
-                owner.integral = None
+        owner.dtype = next(map(_element_type, args), None)
     return Value()
+
+
+def _element_type(value: Value) -> DataType | None:
+    match value:
+        case Constant(GlobalAddress(dtype=dtype) | (DataType() as dtype)):
+            return dtype
+    return value.dtype if isinstance(value, Elements) else None
+
+
+def _kind(value: Value) -> str:
+    """As much of a run-time argument's type as is known for certain."""
+    if isinstance(value, RunTime) and value.integral is not None:
+        return "an integer" if value.integral else "a float"
+    dtype = _element_type(value)
+    return f"{dtype} elements" if dtype else ""
 
 
 def _of_type(args: list[Value]) -> RunTime:

@@ -69,10 +69,19 @@ def fold(function: Callable[..., Any] | None, *operands: Value) -> Value:
         return Value()
 
 
+class Verdict(FindingLog):
+    """What pyasc would make of a kernel."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.extensions: dict[str, None] = {}
+        """What it uses that pyasc lacks. That is no fault, but it cannot be exported."""
+
+
 class ExpressionWalk:
     """Evaluates the expressions of one function as far as they are known before it runs."""
 
-    def __init__(self, code: KernelCode, constants: dict[str, Value], log: FindingLog) -> None:
+    def __init__(self, code: KernelCode, constants: dict[str, Value], log: Verdict) -> None:
         self.code = code
         self.log = log
         self.constants = constants
@@ -166,7 +175,8 @@ class ExpressionWalk:
         if isinstance(owner.value, ModuleType):
             # Asking a module of the language for a name that it lacks would report that name.
             members = vars(owner.value)
-            return of_object(members[name]) if name in members else Value()
+            known = name in members or name in members.get("__all__", ())
+            return of_object(getattr(owner.value, name)) if known else Value()
         return fold(operator.attrgetter(name), owner)
 
     def arithmetic(self, node: ast.AST, op: ast.AST, left: Value, right: Value) -> Value:
@@ -228,10 +238,10 @@ class ExpressionWalk:
 
     def _item(self, node: ast.Subscript, owner: Value, key: Value) -> Value:
         match owner, key:
-            case Elements(integral), _:
+            case Elements(dtype), _:
                 if isinstance(node.slice, ast.Slice) and node.slice.lower is None:
                     self.report(node, traps.OPEN_SLICE)
-                return Elements(integral)
+                return Elements(dtype)
             case (Items() | Constant(tuple() | list()), RunTime()):
                 self.report(node, traps.RUN_TIME_INDEX)
             case Items(items), Constant(int(position)) if -len(items) <= position < len(items):

@@ -2,42 +2,49 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from ascendkit.asc.kernel_code import KernelCode
 from ascendkit.asc.portability import traps
-from ascendkit.asc.portability.expressions import report
+from ascendkit.asc.portability.expressions import Verdict, report
+from ascendkit.asc.portability.extensions import extension_types
 from ascendkit.asc.portability.statements import FunctionWalk
 from ascendkit.asc.portability.values import Items, Record, RunTime, is_number, of_object
 from ascendkit.isa.kernel_types import KernelType
 from ascendkit.isa.scalar.structs import Struct
-from ascendkit.machine.findings import Finding, FindingLog
+from ascendkit.machine.findings import Finding
 
 _MOST_REMEMBERED = 256
-_remembered: dict[tuple[object, ...], list[Finding]] = {}
+_remembered: dict[tuple[object, ...], Verdict] = {}
 
 
-def portability_findings(
+class Portability(NamedTuple):
+    findings: list[Finding]
+    extensions: list[str]
+
+
+def portability_of(
     kernel: KernelCode, arguments: Mapping[str, Any], misread_type: KernelType | None
-) -> list[Finding]:
+) -> Portability:
     """`arguments` are as the kernel sees them. `misread_type` is one that pyasc would not infer."""
     kinds = [
         repr(value) if name in kernel.constants else (type(value), getattr(value, "dtype", None))
         for name, value in arguments.items()
     ]
     key = (kernel, misread_type, *kinds)
-    findings = _remembered.get(key)
-    if findings is None:
+    verdict = _remembered.get(key)
+    if verdict is None:
         if len(_remembered) >= _MOST_REMEMBERED:
             _remembered.clear()
-        findings = _remembered[key] = _walk(kernel, arguments, misread_type)
-    return [replace(finding, count=1, cores=[]) for finding in findings]
+        verdict = _remembered[key] = _walk(kernel, arguments, misread_type)
+    findings = [replace(finding, count=1, cores=[]) for finding in verdict.collected()]
+    return Portability(findings, list(verdict.extensions))
 
 
 def _walk(
     kernel: KernelCode, arguments: Mapping[str, Any], misread_type: KernelType | None
-) -> list[Finding]:
-    log = FindingLog()
+) -> Verdict:
+    log = Verdict()
     if misread_type is not None:
         report(log, kernel.site, traps.WRONG_TYPE, name=misread_type.name)
     values = {
@@ -46,7 +53,8 @@ def _walk(
         else of_object(value)
         for name, value in arguments.items()
     }
+    log.extensions |= dict.fromkeys(extension_types(values.values()))
     walk = FunctionWalk(kernel, values, log, {})
     if isinstance(result := walk.walk(), RunTime | Items) or is_number(result):
         report(log, kernel.site, traps.KERNEL_RESULT)
-    return log.collected()
+    return log

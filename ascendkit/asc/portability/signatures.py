@@ -36,6 +36,8 @@ def refused_arguments(
                 yield traps.RUN_TIME_ARGUMENT, parameter
             case RunTime() if name == "copy" and is_mask:
                 yield traps.RUN_TIME_MASK, parameter
+            case Constant(False) if (name, parameter) == ("sync_all", "is_aiv_only"):
+                yield traps.MIXED_SYNC_ALL, parameter
             case Constant(int()) if (name, parameter) in _FLOAT_ONLY:
                 yield traps.INTEGER_SCALAR, parameter
             case Constant(tuple()) | Items(is_tuple=True) if is_mask:

@@ -107,6 +107,14 @@ STRING_ANNOTATION = _rejected(
     "remove the quotes, or `from __future__ import annotations`",
 )
 RESERVED_PARAMETER = _rejected("a parameter named {name}, like one of its options", "rename it")
+SECOND_TYPE = _rejected(
+    "{second} in {parameter}: {name} is translated once, and its first call gave {first}",
+    "write a helper for each type",
+)
+MIXED_SYNC_ALL = _rejected(
+    "sync_all with is_aiv_only=False",
+    "use cross-core flags: mode 0 among the cores of one kind, then mode 2 within each block",
+)
 FORGOTTEN_HELPER = _rejected(
     "this second call to {name}: it forgets the helpers that a function's first helper calls",
     "begin the kernel with a call to a helper that calls no other",

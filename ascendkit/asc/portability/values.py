@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+from ascendkit.isa.dtypes import DataType
 from ascendkit.isa.scalar.structs import Struct
 from ascendkit.isa.scalar.values import Scalar
 
@@ -38,8 +39,11 @@ class Items(Value):
 class Elements(Value):
     """A tensor."""
 
-    integral: bool | None = None
-    """As for `RunTime`, of its elements."""
+    dtype: DataType | None = None
+
+    @property
+    def integral(self) -> bool | None:
+        return self.dtype and self.dtype.integral
 
 
 @dataclass(eq=False)

@@ -26,7 +26,7 @@ from ascendkit.isa.scalar.bits import bits_of, element_with
 from ascendkit.isa.scalar.values import Scalar
 from ascendkit.isa.signatures import cpp, cpp_enum, cpp_struct
 from ascendkit.machine.core import Core
-from ascendkit.machine.instruction import UNDEFINED, Kind, Operation
+from ascendkit.machine.instruction import FILLER, UNDEFINED, Kind, Operation
 from ascendkit.machine.memory import POISON, Array
 
 _Rows = tuple[int, int, int, int]
@@ -165,6 +165,11 @@ def _repeat_first(destination: Array, source: Array) -> None:
     destination[..., source.shape[-1] :] = source[..., :1]
 
 
+def _filler_tags(destination: Array, source: Array) -> None:
+    destination[..., : source.shape[-1]] = source
+    destination[..., source.shape[-1] :] = FILLER
+
+
 def _surround(destination: Array, source: Array, left: int, bits: int | None) -> None:
     if bits is None:
         destination.view("u1")[...] = POISON
@@ -183,7 +188,9 @@ def _joined(function: Callable[..., None]) -> Callable[..., None]:
 
 
 _PLAIN = Operation("data_copy_pad", Kind.COPY, move, move)
-_FILLED_UP = Operation("data_copy_pad", Kind.COPY, _repeat_first, _repeat_first)
+_FILLED_UP = Operation(
+    "data_copy_pad", Kind.COPY, _repeat_first, _filler_tags, leaves_undefined=True
+)
 _PADDED = Operation("data_copy_pad", Kind.COPY, _surround, _surround_tags, leaves_undefined=True)
 _COMPACT = replace(_PADDED, compute=_joined(_surround), flow=_joined(_surround_tags))
 _NO_PADDING = DataCopyPadParams()

@@ -57,6 +57,13 @@ OWNED = Rule(
     consequence="Outside those spans nothing orders the access against the buffer's other users",
     code="queue-misuse",
 )
+WITHIN_SIZE = Rule(
+    "An access should stay within the size given to `set_global_buffer`",
+    consequence="The device does not check it, and touches the bytes that follow",
+    fix="shorten the access, or declare the whole size, in elements",
+    code="out-of-bounds",
+    severity="warning",
+)
 OPERAND_RULES = (IN_BOUNDS, ALIGNED, OWNED)
 
 # Beyond this many elements an overrun is no slip, and clipping it would exhaust the host.
@@ -64,11 +71,13 @@ _MOST_CLIPPED = 1 << 24
 
 
 class Lease:
-    """A kernel's hold on one buffer of a queue, from `alloc_tensor` to `free_tensor`."""
+    """A kernel's hold on one buffer of a queue, from `alloc_tensor` to `free_tensor`; or on
+    the bytes of GM up to `end`, where it has declared a tensor's size."""
 
-    __slots__ = ("since", "state")
+    __slots__ = ("end", "since", "state")
 
-    def __init__(self) -> None:
+    def __init__(self, end: int = 0) -> None:
+        self.end = end
         self.state = ""
         """Empty while the tensor may be used; otherwise "enqueued" or "freed"."""
         self.since: Site | None = None
@@ -122,6 +131,9 @@ def region(
     if memory.owner is None:
         result = Region(buffer, start, dtype, length, dims)
         allowed = buffer.writable or _may_use(core, tensor, role, write, alignment)
+        if (lease := tensor.lease) is not None and lease.end < result.end <= buffer.end:
+            excess = f"{result.end - lease.end} bytes past its declared size"
+            WITHIN_SIZE.broken(core, f"{role}, in {buffer.name}, ends {excess}")
     else:
         shared = memory.regions.get((buffer, start, dtype, length, dims))
         result = shared or buffer.share(start, dtype, length, dims)

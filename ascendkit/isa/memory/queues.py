@@ -191,6 +191,8 @@ class TQueBind:
         return f"<{self._name}: {held} of {len(self._slots)} in use, {len(self._queued)} enqueued>"
 
     def _open(self, core: Core, buffers: Sequence[Buffer]) -> None:
+        for buffer in buffers:
+            buffer.queued = True
         self._close(core)
         self._slots = [_Slot(core, buffer, self._event) for buffer in buffers]
 

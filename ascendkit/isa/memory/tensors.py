@@ -4,6 +4,9 @@ from dataclasses import replace
 from operator import index
 from typing import Any, Self
 
+import numpy as np
+from numpy.typing import DTypeLike
+
 from ascendkit.hardware.routines import Routine
 from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.isa import narrow
@@ -17,9 +20,17 @@ from ascendkit.isa.memory.allocation import (
     local_space,
     place,
 )
-from ascendkit.isa.memory.operands import IN_BOUNDS, OWNED, WRITABLE, Lease, Tensor, region
+from ascendkit.isa.memory.operands import (
+    IN_BOUNDS,
+    OWNED,
+    WITHIN_SIZE,
+    WRITABLE,
+    Lease,
+    Tensor,
+    region,
+)
 from ascendkit.isa.memory.shapes import ShapeInfo
-from ascendkit.isa.scalar.values import Scalar, Unknown, convert, index_scalar
+from ascendkit.isa.scalar.values import NO_WRAP, Scalar, Unknown, convert, index_scalar
 from ascendkit.machine.core import RUNNING_CORE, Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation
 from ascendkit.machine.memory import Array, Buffer
@@ -29,7 +40,7 @@ _GET_VALUE = Api("Tensor.get_value", _PAGE, pipes=(Pipe.S,), constraints=(IN_BOU
 _SET_VALUE = Api(
     "Tensor.set_value", _PAGE, pipes=(Pipe.S,), constraints=(IN_BOUNDS, OWNED, WRITABLE)
 )
-_GLOBAL_TENSOR = Api("GlobalTensor", "memory/global_tensor")
+_GLOBAL_TENSOR = Api("GlobalTensor", "memory/global_tensor", constraints=(WITHIN_SIZE, NO_WRAP))
 _LOCAL_TENSOR = Api(
     "LocalTensor", "memory/local_tensor", constraints=(*CAPACITY_RULES, OUTSIDE_THE_PIPE)
 )
@@ -75,6 +86,7 @@ class GlobalAddress:
 
 class _Sliceable(Tensor):
     __slots__ = ("_shape_info",)
+    __array_ufunc__ = None  # `__array__` is for looking, not for arithmetic on the host.
 
     def __getitem__(self, key: Any) -> Self:
         """The tensor from element `key.start` on: `x[i * tile :]`."""
@@ -101,6 +113,18 @@ class _Sliceable(Tensor):
         except AttributeError:
             return f"{type(self).__name__}(no memory yet)"
         return f"{type(self).__name__}({where}{self._first_elements()})"
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> Array:
+        """A copy of the declared elements, or of all to the buffer's end, for the debugger."""
+        if (core := RUNNING_CORE.get()) is not None:
+            if core.launch.spec.timing_only:
+                raise ValueError("a timing-only run computes no values")
+            core.launch.update_memories()
+        buffer, item = self.buffer, self.dtype.itemsize
+        end = min(self.offset + self.size, buffer.end) if self.size > 0 else buffer.end
+        count = max(end - self.offset, 0) // item if self.offset >= buffer.start else 0
+        held = buffer.memory.data[self.offset :][: count * item].view(self.dtype.numpy)
+        return np.array(narrow.widened(held), dtype)
 
     def _first_elements(self) -> str:
         """For `print` and the debugger. Looking is no access, so it orders and reports nothing."""
@@ -156,7 +180,9 @@ class _Sliceable(Tensor):
                 args = (number, index(position) % self.dtype.packing)
                 core.issue(Instruction(_STORE_NARROW, _S, (target,), (), args))
                 return
-            core.issue(Instruction(STORE, _S, (target,), (), (convert(value, self.dtype),)))
+            store = Instruction(STORE, _S, (target,), (), (convert(value, self.dtype),))
+            # The compiler orders every scalar accessor but this one on GM.
+            core.issue(store, automatic=target.memory.owner is not None)
 
     def _reachable(self, core: Core) -> bool:
         """False for the Cube core of a mixed kernel as it passes through Vector code."""
@@ -182,7 +208,7 @@ class GlobalTensor(_Sliceable):
         self.dtype = buffer.dtype
         self.offset = buffer.offset
         self.size = 0 if buffer_size is None else buffer.dtype.bytes_of(index(buffer_size))
-        self.lease = None
+        self.lease = Lease(self.offset + self.size) if self.size else None
         self.bypass_l2 = 0
 
     def set_l2_cache_hint(

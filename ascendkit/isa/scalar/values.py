@@ -12,6 +12,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from ascendkit.hardware.sizes import ceil_div
+from ascendkit.isa.declarations import Rule
 from ascendkit.isa.dtypes import DataType, data_type, float32, from_numpy, int1, int32
 from ascendkit.machine.core import RUNNING_CORE
 
@@ -20,7 +21,19 @@ _Binary = Callable[["Scalar", Any], "Scalar"]
 _new = object.__new__
 _NUMBERS = (int, float, np.generic)
 _MOST_SHARED = 4096
+_FAR = 1 << 100
+"""Where an exact value stops growing, as a generator's state would for ever."""
+_GROWING = frozenset({"+", "-", "*", "<<"})
+"""Any other operator, as in a hash, makes a value that has wrapped an honest one again."""
 NOT_COMPUTED = "<not computed>"
+
+NO_WRAP = Rule(
+    "An offset or a count must not come from arithmetic that overflows its type",
+    consequence="It wraps around, so other bytes are touched",
+    fix="cast the first factor to int64",
+    code="out-of-bounds",
+    severity="warning",
+)
 
 
 def convert(value: Any, dtype: DataType) -> Number:
@@ -58,6 +71,10 @@ def _shift_left(value: int, count: int) -> int:
     return value << min(count, 64)
 
 
+def _exact(value: Any, dtype: DataType) -> int:
+    return value.exact if type(value) is Wrapped else int(convert(value, dtype))
+
+
 def _operator(
     symbol: str,
     on_ints: Callable[[int, int], int],
@@ -71,7 +88,12 @@ def _operator(
         apply: Any = on_ints if dtype.integral else on_floats
         if apply is None:
             raise TypeError(f"{symbol} is not defined for a run-time {dtype}")
-        return Scalar(apply(convert(left, dtype), convert(right, dtype)), dtype)
+        result = Scalar(apply(convert(left, dtype), convert(right, dtype)), dtype)
+        if symbol in _GROWING and dtype.integral and dtype.bitwidth >= 32 and dtype.low:
+            exact = on_ints(_exact(left, dtype), _exact(right, dtype))
+            if exact != result.value:
+                return Wrapped(result.value, dtype, exact)
+        return result
 
     # Index arithmetic is most of what a kernel's Python does, so int32 has a short route.
     # It stops at 30 bits, beyond which Python compares integers more slowly.
@@ -211,6 +233,35 @@ class Unknown(Scalar):
         return repr(self)
 
 
+class Wrapped(Scalar):
+    """A signed value that has overflowed. That matters once it says where, or how much."""
+
+    __slots__ = ("exact",)
+
+    def __init__(self, value: int, dtype: DataType, exact: int | None = None) -> None:
+        super().__init__(value, dtype)
+        self.exact = max(-_FAR, min(value if exact is None else exact, _FAR))
+
+    def cast(self, dtype: DataType) -> Scalar:
+        if data_type(dtype).integral and dtype.bitwidth > self.dtype.bitwidth:
+            return Wrapped(self.value, dtype, self.exact)  # It was widened too late.
+        return Scalar(self.value, dtype)
+
+    def __index__(self) -> int:
+        if self.exact != self.value and (core := RUNNING_CORE.get()) is not None:
+            site, core.site = core.site, core.front_end.running_site(core)
+            core.report(
+                NO_WRAP.code,
+                f"{self.exact} has wrapped around to {self.value}. {NO_WRAP.statement}. "
+                f"{NO_WRAP.consequence}.",
+                fix=NO_WRAP.fix,
+                severity=NO_WRAP.severity,
+                topic=NO_WRAP,
+            )
+            core.site = site
+        return super().__index__()
+
+
 _OPERANDS = (Scalar, int, float, np.number, np.bool_)
 _TRUE, _FALSE = Scalar(1, int1), Scalar(0, int1)
 
@@ -219,9 +270,11 @@ class _Indices(dict[int, Scalar]):
     """Scalars never change, and kernels keep computing the same few, so they are shared."""
 
     def __missing__(self, value: int) -> Scalar:
+        if not -0x80000000 <= value <= 0x7FFFFFFF:
+            return Wrapped(int(value), int32)
         result = _new(Scalar)
         # True and NumPy's integers are equal as keys to the plain int that is kept for them.
-        result.value = int(value) if -0x80000000 <= value <= 0x7FFFFFFF else convert(value, int32)
+        result.value = int(value)
         result.dtype = int32
         if len(self) >= _MOST_SHARED:
             self.clear()

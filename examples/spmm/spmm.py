@@ -240,11 +240,12 @@ def load_piece(
     asc.data_copy_pad(codes.reinterpret_cast(asc.uint8), source, fractals, unpadded)
     gm_gap, ub_gap = (2 * n - columns) * size, (plan.tile_n - columns) * size // 32
     every_other = asc.DataCopyExtParams(asc.ceildiv(rows, 4), columns * size, gm_gap, ub_gap, 0)
+    zeros = (32 - columns * size % 32) % 32 // size
     for kept in asc.static_range(2):
         asc.data_copy_pad(
             staged[kept * plan.chunk_k // 8 * plan.tile_n :],
             values[(top // 2 + kept) * n + left :],
-            every_other, asc.DataCopyPadExtParams(values.dtype, False, 0, 0, 0),
+            every_other, asc.DataCopyPadExtParams(values.dtype, True, 0, zeros, 0),
         )  # fmt: skip
 
 

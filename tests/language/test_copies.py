@@ -72,7 +72,7 @@ def test_padded_rows_round_trip_and_touch_nothing_else(rows, length, src_gap, ds
     ("padding", "expected", "findings"),
     [
         ((True, 2, 1, 9), [9, 9, 1, 2, 3, 9, 9, 9], []),
-        ((False, 0, 0, 0), [1, 2, 3, 1, 1, 1, 1, 1], []),
+        ((False, 0, 0, 0), [1, 2, 3, 1, 1, 1, 1, 1], ["uninitialized-read"]),
         ((False, 2, 0, 9), None, ["uninitialized-read"]),
     ],
 )

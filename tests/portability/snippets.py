@@ -179,7 +179,7 @@ REJECTED += [
         (traps.MISSING_TYPE, "asc.set_atomic_add()\nasc.set_atomic_none()"),
         (traps.SECOND_TYPE, "r = first(t) + first(t.reinterpret_cast(asc.int32))"),
         (traps.SECOND_TYPE, "r = as_float(x) + as_float(n)"),
-        (traps.MIXED_SYNC_ALL, "asc.sync_all(is_aiv_only=False)"),
+        (traps.MIXED_SYNC_ALL, "if n < 0:\n    asc.sync_all(is_aiv_only=False)"),
         (traps.OPEN_SLICE, "asc.exp(t[:], t, 8)"),
         (traps.OWN_ATTRIBUTE, "r = n * out.dtype.itemsize"),
         (traps.UNDECORATED, "asc.muls(t, t, math.sqrt(LIMIT), 8)"),

@@ -8,14 +8,28 @@ import pytest
 from ascendkit import asc
 from ascendkit.hardware.cube import Feature
 from ascendkit.hardware.parts import find_part
-from ascendkit.isa.cube import checks, image_loads, loads, moves, sparse, staging, unit_flag
+from ascendkit.isa import dtypes
+from ascendkit.isa.copies.data_copy import _copy_to_nz
+from ascendkit.isa.cube import (
+    checks,
+    image_loads,
+    image_registers,
+    loads,
+    moves,
+    sparse,
+    staging,
+    unit_flag,
+)
 from ascendkit.isa.cube import fixpipe as fix
 from ascendkit.isa.cube.mmad import SIZES
+from ascendkit.isa.cube.params import Dn2NzParams, LoadData2DMxParams
+from ascendkit.isa.declarations import SUPPORTED_TYPE
 from tests.cube.bench import NEW, OLD, P, on_cube, params, tensor
 from tests.support import breaks, codes, gm, ub
 
 F16, F32, I8, I32 = asc.float16, asc.float32, asc.int8, asc.int32
 NZ = asc.FixpipeConfig.cfg_nz
+BY_COLUMNS = asc.FixpipeConfig(asc.CO2Layout.COLUMN_MAJOR)
 OUT = asc.FixpipeParamsV220(32, 16, 16, 32)
 WIDE_OUT = asc.FixpipeParamsArch3510(32, 16, 16, 32)
 IN = asc.Nd2NzParams(1, 16, 32, 0, 32, 16, 1, 0)
@@ -30,6 +44,11 @@ def report_of(call, part=OLD, dtype="float32"):
     return on_cube(lambda y: call(gm(y)), np.zeros(4096, dtype), part=part)
 
 
+def wide(y):
+    y.dtype = asc.int64
+    return y
+
+
 def copy_in(how):
     return lambda y: asc.data_copy(tensor(P.A1, F32), y, how)
 
@@ -40,6 +59,15 @@ def load(how, dtype=F16, position=P.A2, call=asc.load_data):
 
 def transpose(how, dtype=I8, position=P.B2):
     return load(how, dtype, position, asc.load_data_with_transpose)
+
+
+def load_scales(how):
+    operands = (P.A2, dtypes.float8_e5m2), (P.A1, dtypes.float8_e5m2), (P.A1, dtypes.float8_e8m0fnu)
+    return lambda _: loads.load_data_mx(*(tensor(*operand) for operand in operands), BLOCK, how)
+
+
+def repeat(how):
+    return lambda _: asc.set_load_data_repeat(how)
 
 
 def fill(how, position=P.A1):
@@ -64,6 +92,9 @@ RANGES = [
     (constraint, call(but(valid, **{constraint.subject: value})), part)
     for fields, call, valid, part in [
         (staging.ND_TO_NZ_FIELDS, copy_in, IN, OLD),
+        (staging.WIDE_ND_TO_NZ_FIELDS, copy_in, IN, NEW),
+        (loads.SCALE_FIELDS, load_scales, LoadData2DMxParams(0, 0, 1, 1), NEW),
+        (image_registers.REPEAT_FIELDS, repeat, asc.LoadDataRepeatParam(), OLD),
         (staging.FILL_FIELDS, fill, asc.InitConstValueParams(1, 1), OLD),
         (loads.LINE_FIELDS, load, LINE, OLD),
         (loads.BLOCK_FIELDS, load, BLOCK, NEW),
@@ -90,6 +121,19 @@ RULES = [
     (loads.TRANSPOSES_16_BITS, load(but(LINE, if_transpose=True), F32), OLD),
     (loads.WHOLE_SQUARES, load(but(BLOCK, if_transpose=True), F32), NEW),
     (loads.WHOLE_SQUARES, load(but(BLOCK, if_transpose=True), I8), NEW),
+    (staging.WHOLE_BURSTS, copy_bias(8), OLD),
+    (staging.MATRIX_STEP, copy_in(but(IN, nd_num=2, dst_nz_matrix_stride=16392)), OLD),
+    (staging.MATRIX_STEP, copy_in(but(IN, nd_num=2, dst_nz_matrix_stride=513)), NEW),
+    (staging.SMALL_ROWS, lambda y: _copy_to_nz(tensor(P.A1, F32), y, IN, True), NEW),
+    (SUPPORTED_TYPE, load(BLOCK, asc.int16), NEW),
+    (SUPPORTED_TYPE, lambda y: asc.data_copy(tensor(P.A1, asc.int64), wide(y), IN), OLD),
+    (image_loads.HEIGHT, load(but(IMAGE, l1_h=32768)), OLD),
+    (image_loads.WIDTH, load(but(IMAGE, l1_w=-1)), OLD),
+    (image_loads.CHANNELS, load(but(IMAGE, channel_size=35)), OLD),
+    (image_loads.IMAGE_SET, load(but(IMAGE, f_matrix_ctrl=True)), OLD),
+    (image_registers.BOUNDARY, lambda _: asc.set_load_data_boundary(512), OLD),
+    (fix.ALIGNED_RESULT, lambda y: store(but(OUT, dst_stride=32), NZ)(y[1:]), OLD),
+    (fix.ROW_STEP, store(but(WIDE_OUT, src_nz_c0_stride=0), BY_COLUMNS), NEW),
     (image_loads.PADDING, load(but(IMAGE, pad_list=(0, 0, 256, 0))), OLD),
     (image_loads.BLOCK_FITS, load(but(IMAGE, m_start_pt=16)), OLD),
     (image_loads.BLOCK_FITS, load(but(IMAGE, k_extension=8)), OLD),
@@ -137,6 +181,15 @@ def test_breaking_a_constraint_is_reported(check):
         (Feature.ACCUMULATORS_TO_L1, store(OUT, NZ, position=P.A1), OLD),
         (Feature.ROWS_TO_L1, store(OUT, position=P.A1, dtype=F16), OLD),
         (Feature.TRANSPOSE_INTO_L0A, transpose(SQUARES, position=P.A2), NEW),
+        (Feature.COLUMNS_TO_NZ, copy_in(Dn2NzParams(*dataclasses.astuple(IN))), OLD),
+        (
+            Feature.PADDED_INTO_L1,
+            lambda y: asc.data_copy_pad(tensor(P.A1, F32), y, asc.DataCopyExtParams(1, 4)),
+            OLD,
+        ),
+        (Feature.MORE_CONVERSIONS, store(but(OUT, quant_pre=asc.QuantModes.QF322F32_PRE)), OLD),
+        (Feature.MX, load_scales(LoadData2DMxParams()), OLD),
+        (Feature.IMAGE_BOUNDARY, lambda _: asc.set_load_data_boundary(0), NEW),
         (Feature.FILL_L0, fill(asc.InitConstValueParams(1, 1), P.A2), NEW),
         (Feature.SPARSE, multiply(params(16, 16, 64), call=asc.mmad_with_sparse), NEW),
     ],
@@ -159,6 +212,14 @@ def test_a_missing_feature_is_refused_with_its_migration_step(feature, call, par
 def test_what_cannot_be_done_is_named(call, part, words):
     (finding,) = report_of(call, part).findings
     assert words in finding.message
+
+
+@breaks(staging.ONE_DENSE_MATRIX)
+def test_a_matrix_with_gaps_from_ub_to_l1():
+    def body():
+        asc.data_copy(tensor(P.A1, F32), ub(F32, 0, 1024), but(IN, src_d_value=40))
+
+    return on_cube(body, part=NEW, kernel_type=asc.runtime.config.KernelType.MIX_AIC_1_1)
 
 
 def test_a_repeated_fault_is_reported_every_time():

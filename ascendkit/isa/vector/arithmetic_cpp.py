@@ -31,7 +31,7 @@ _WHOLE_MODES = (
 )
 
 WHOLE_MODE = Rule(
-    "`round_mode` must be `CAST_RINT`, `CAST_FLOOR`, `CAST_CEIL`, `CAST_ROUND` or `CAST_TRUNC`",
+    "The mode must be `CAST_RINT`, `CAST_FLOOR`, `CAST_CEIL`, `CAST_ROUND` or `CAST_TRUNC`",
     consequence="The kernel does not compile",
     architectures=(ARCH_3510,),
 )

@@ -37,6 +37,7 @@ def room_in(tensor: Tensor) -> int:
 
 def tensor_at(core: Core, address: int, dtype: DataType, role: str) -> LocalTensor:
     """The tensor at a raw UB address, within the newest buffer that holds that address."""
+    address &= 0xFFFFFFFF  # Only the low bits of a C++ pointer are an address in UB.
     holders = [
         buffer
         for buffer in core.state(Allocations).buffers.values()

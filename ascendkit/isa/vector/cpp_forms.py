@@ -9,7 +9,7 @@ BINARY_TAIL = "MASK, uint8_t repeatTime, const BinaryRepeatParams& repeatParams"
 def either_mask(declarations: str, length: str = "uint64_t") -> str:
     """The declarations twice: with a number of lanes for `MASK`, and with a bit for each lane."""
     return "\n".join(
-        declarations.replace("MASK", mask) for mask in (f"{length} mask", "uint64_t mask[2]")
+        declarations.replace("MASK", mask) for mask in (f"{length} mask", "const uint64_t mask[2]")
     )
 
 

@@ -6,6 +6,20 @@
 import typing as _typing
 
 from ascendkit.asc.exports import exported as _exported
+from ascendkit.asc.matmul import Matmul, register_matmul
+from ascendkit.asc.matmul_config import (
+    MatmulBatchParams,
+    MatmulFuncParams,
+    MatmulQuantParams,
+    MatmulShapeParams,
+    get_basic_config,
+    get_ib_share_norm_config,
+    get_mdl_config,
+    get_mm_config,
+    get_normal_config,
+    get_special_basic_config,
+    get_special_mdl_config,
+)
 from ascendkit.asc.unmodelled import stand_ins as _stand_ins
 from ascendkit.library.mathematics.functions import (
     acos,
@@ -34,22 +48,7 @@ from ascendkit.library.mathematics.functions import (
     trunc,
     xor,
 )
-from ascendkit.library.matmul.config import (
-    MatmulBatchParams,
-    MatmulConfig,
-    MatmulFuncParams,
-    MatmulQuantParams,
-    MatmulShapeParams,
-    get_basic_config,
-    get_ib_share_norm_config,
-    get_mdl_config,
-    get_mm_config,
-    get_normal_config,
-    get_special_basic_config,
-    get_special_mdl_config,
-)
-from ascendkit.library.matmul.matmul import Matmul
-from ascendkit.library.matmul.registration import register_matmul
+from ascendkit.library.matmul.config import MatmulConfig
 from ascendkit.library.matmul.types import MatmulType, TCubeTiling
 from ascendkit.library.normalisation.normalisation import (
     RmsNormTiling,

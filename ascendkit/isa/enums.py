@@ -311,6 +311,7 @@ class TPosition(IntEnum):
     VECOUT = 10
     VECCALC = 11
     MAX = 12
+    TSCM = 13
     C2PIPE2GM = 14
     C2PIPE2LOCAL = 15
 

@@ -1,5 +1,6 @@
 """Which cores a kernel runs on."""
 
+from collections.abc import Callable
 from enum import Enum
 
 from ascendkit.hardware.parts import Part
@@ -22,6 +23,8 @@ class MatmulMode:
     """How a core runs the Matmul API: by itself, or as a client or the server of messages."""
 
     cube_only = False
+    relay: Callable[..., bool] | None = None
+    """A client's `relay(copy, dst, src)`, which is True if it has passed a copy to the server."""
 
 
 class LeaveKernel(BaseException):

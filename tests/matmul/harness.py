@@ -19,6 +19,7 @@ def product(a, b):
 
 def tiling_of(m, n, k, base=(32, 32, 32), **fields):
     sizes = {"m": m, "n": n, "k_a": k, "k_b": k, "depth_a1": 2, "depth_b1": 2}
+    sizes |= dict.fromkeys(("step_m", "step_n", "step_k_a", "step_k_b"), 1)
     for axis, share, block in zip("mnk", (m, n, k), base, strict=True):
         sizes |= {f"single_core_{axis}": share, f"base_{axis}": block}
     return asc.adv.TCubeTiling(**(sizes | fields))

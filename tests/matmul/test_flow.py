@@ -45,8 +45,6 @@ def test_two_clients_get_their_own_tiles_in_order(part, fields, corners, sync):
         for count in matmul.iterate(sync=sync):
             tile = ub(asc.float32, count * TILE * 4, TILE)
             matmul.get_tensor_c(tile, en_sequential_write=True, sync=sync)
-            if not sync:
-                matmul.wait_get_tensor_c()
             store(kernel.c[(kernel.block * 6 + count) * TILE :], tile, len(expected[0][count]))
         matmul.end()
 
@@ -213,8 +211,8 @@ def test_cube_only_mode_in_a_kernel_with_its_own_flags(part):
     a, (c, copy) = integers((32, 32)), np.zeros((2, 32, 32), np.float32)
 
     def body(kernel):
-        kernel.ready().iterate_all(kernel.c)
         if asc.ascend_is_aic():
+            kernel.ready().iterate_all(kernel.c)
             asc.cross_core_set_flag(0, 2, asc.PipeID.PIPE_FIX)
         else:
             tile = ub(asc.float32, 0, TILE)

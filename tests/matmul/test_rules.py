@@ -112,6 +112,8 @@ def test_nothing_to_multiply(body):
 @each(
     lambda k: k.register().set_bias(k.extra),
     lambda k: k.register(adv.MatmulConfig(enable_set_tail=False)).set_tail(16),
+    lambda k: k.ready().iterate_all(k.c, fake_msg=True),
+    lambda k: k.ready(adv.MatmulConfig(iterate_mode=asc.IterateMode(1))).iterate_all(k.c),
 )
 def test_feature_left_out(body):
     return attempt(body)
@@ -200,10 +202,8 @@ def test_a_forgotten_tail_is_named_at_the_call():
 @pytest.mark.parametrize(
     ("body", "name"),
     [
-        (lambda k: k.declare(adv.get_special_mdl_config()), "do_special_mdl"),
-        (lambda k: k.declare(a={"position": asc.TPosition.A1}), "A in A1"),
-        (lambda k: k.ready().iterate_n_batch(1, 1, 1, False), "iterate_n_batch"),
-        (lambda k: k.ready().iterate(local_c_matrix=k.c), "local_c_matrix"),
+        (lambda k: k.declare(adv.MatmulConfig(is_co1_shared=True)), "is_co1_shared"),
+        (lambda k: k.ready().get_offset_c(), "get_offset_c"),
     ],
 )
 def test_what_is_not_modelled_is_named(body, name):
@@ -217,11 +217,93 @@ def test_a_switch_that_changes_only_time_is_a_warning():
     assert (codes(report), report.errors, report.completed) == (["unsupported"], [], True)
 
 
-def test_compile_time_shapes_replace_the_tiling_s():
+def test_compile_time_shapes_fill_in_the_tiling_s():
     config = adv.get_mm_config(asc.MatmulConfigMode.CONFIG_MDL, adv.MatmulShapeParams(basic_m=16))
     counts = []
-    assert not attempt(lambda k: counts.extend(k.ready(config).iterate())).findings
+    assert not attempt(lambda k: counts.extend(k.ready(config).iterate()), {"base_m": 0}).findings
     assert counts == list(range(8))
+
+
+@breaks(rules.AS_CONFIGURED)
+@pytest.mark.parametrize("config", [adv.get_normal_config(), adv.get_basic_config(16, 32, 32)])
+def test_a_config_that_contradicts_the_tiling(config):
+    return attempt(lambda k: k.register(config), {"iterate_order": 1})
+
+
+@breaks(rules.FILLED_IN)
+@pytest.mark.parametrize(
+    "fields", [{"depth_a1": 0}, {"step_n": 0}, {"step_k_b": 0}, {"base_m": 256, "base_k": 128}]
+)
+def test_a_field_left_at_zero_warns_and_runs(fields):
+    report = attempt(lambda k: k.ready(adv.get_mdl_config()).iterate_all(k.c), fields)
+    assert (report.errors, report.completed) == ([], True)
+    return report
+
+
+@breaks(rules.MDL_DEPTH)
+def test_three_panels():
+    return attempt(lambda k: k.register(adv.get_mdl_config()), {"depth_a1": 3})
+
+
+@breaks(rules.MDL_STEPS)
+@pytest.mark.parametrize(
+    "fields",
+    [{"step_m": 2}, {"single_core_k": 192, "step_k_a": 2, "step_k_b": 3, "depth_b1": 3}],
+)
+def test_steps_that_mdl_cannot_take(fields):
+    return attempt(lambda k: k.register(adv.get_mdl_config()), fields)
+
+
+def test_special_mdl_takes_two_steps_along_n():
+    config = adv.get_special_mdl_config()
+    assert not attempt(lambda k: k.ready(config).iterate_all(k.c), {"step_n": 2}).findings
+
+
+@breaks(rules.FORMATS)
+def test_rows_in_l1():
+    return attempt(lambda k: k.declare(a={"position": asc.TPosition.A1}))
+
+
+@breaks(rules.SUPPORTED_MODE)
+@each(
+    lambda k: k.declare(adv.MatmulConfig(is_enable_channel_split=True)),
+    lambda k: k.declare(adv.MatmulConfig(is_partial_output=True)),
+    lambda k: k.declare(adv.MatmulConfig(enable_relu=True)),
+    lambda k: list(k.ready(adv.MatmulConfig(enable_mix_dual_master=True)).iterate()),
+)
+def test_a_mode_without_its_conditions(body):
+    return attempt(body)
+
+
+@breaks(rules.SET_AGAIN)
+@each(
+    lambda k: ((matmul := k.ready()).iterate_all(k.c), matmul.iterate_all(k.c, 1)),
+    lambda k: ((matmul := k.ready()).iterate_all(k.c), list(matmul.iterate())),
+)
+def test_a_second_product_from_the_same_operands(body):
+    report = attempt(body)
+    assert not report.errors
+    return report
+
+
+@breaks(rules.PITCH_IN_UB)
+def test_a_narrow_share_in_ub():
+    return attempt(lambda k: k.ready().iterate_all(ub(asc.float32, 0, 4096)), {"single_core_n": 32})
+
+
+@breaks(rules.ON_THE_CUBE)
+def test_a_vector_core_registers_a_cube_only_object():
+    return attempt(whole, matmul_cube_only=True)
+
+
+@breaks(rules.HF32_ON_THE_CUBE)
+def test_hf32_in_a_mixed_kernel():
+    return attempt(lambda k: k.ready().set_hf32(True))
+
+
+@breaks(rules.BATCH_FITS)
+def test_a_batch_larger_than_l1():
+    return attempt(lambda k: k.ready(a=BATCHED, b=BATCHED).iterate_batch(k.c, 33, 33, False))
 
 
 @pytest.mark.parametrize(

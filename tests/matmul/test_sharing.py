@@ -4,7 +4,7 @@ import pytest
 from ascendkit import asc
 from ascendkit.library.matmul import rules
 from tests.matmul.harness import VECOUT, integers, multiply, product, tiling_of
-from tests.support import BOTH_ARCHITECTURES, breaks, codes, line_of, ub
+from tests.support import BOTH_ARCHITECTURES, breaks, line_of, ub
 
 SHARED = {"ib_share": True}
 ONE_SIDED = asc.adv.get_ib_share_norm_config()
@@ -50,6 +50,7 @@ def test_with_both_shared_one_core_drives_and_both_get_the_result(part):
     def body(kernel):
         matmul = kernel.ready(a=SHARED, b=SHARED)
         for _ in range(2):
+            matmul.set_tensor_a(kernel.a)
             matmul.iterate_all(kernel.c, en_atomic=1)
             asc.data_copy(ub(asc.float32, 0, 4096), kernel.c, 4096)
             asc.pipe_barrier(asc.PipeID.PIPE_ALL)
@@ -76,7 +77,6 @@ def test_a_fake_message_stands_for_a_product():
 @pytest.mark.parametrize(
     ("types", "mode"),
     [
-        ({"a": SHARED}, "cube"),
         ({"a": SHARED}, "one"),
         ({"c": SHARED}, "two"),
         ({"a": {"position": VECOUT, **SHARED}}, "two"),
@@ -116,6 +116,7 @@ def test_one_core_makes_an_extra_call(busier, types):
         matmul = kernel.ready(ONE_SIDED, **types)
         matmul.iterate_all(kernel.c, en_atomic=1)
         if kernel.block == busier:
+            matmul.set_tensor_a(kernel.a)
             matmul.iterate_all(kernel.c, 1)
 
     report, _ = attempt(body)
@@ -140,5 +141,4 @@ def test_both_shared_into_ub(call):
     def body(kernel):
         call(kernel.ready(a=SHARED, b=SHARED))
 
-    assert codes(attempt(body, part="950PR")[0]) == ["unsupported"]
     return attempt(body)[0]

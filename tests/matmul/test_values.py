@@ -30,11 +30,12 @@ def test_random_shapes_tilings_and_templates(part, dtype, trans_a, trans_b):
         m, n, k = (int(size) for size in random.integers(1, [70, 70, 150]))
         m = 1 if case == 0 else m
         base = [int(size) for size in random.integers(1, [4, 4, 3]) * [16, 16, 32]]
-        steps = [int(step) for step in random.integers(1, 4, 2)]
+        step, ratio = (int(step) for step in random.integers(1, [4, 3]))
         has_bias, mdl, unit_flag, along_n = (bool(bit) for bit in random.integers(0, 2, 4))
-        tiling = tiling_of(m, n, k, base, is_bias=has_bias, iterate_order=along_n, step_n=steps[0])
-        tiling.step_k_a, tiling.step_k_b = steps
-        tiling.depth_a1, tiling.depth_b1 = steps[0] * (1 + case % 3), steps[0] * steps[1]
+        tiling = tiling_of(m, n, k, base, is_bias=has_bias, iterate_order=along_n)
+        tiling.step_k_a, tiling.step_k_b = step, step if case % 2 else -(-k // base[2])
+        tiling.step_n = 1 if mdl and case % 2 else step
+        tiling.depth_a1, tiling.depth_b1 = step * ratio, tiling.step_n * tiling.step_k_b
         tiling.db_l0a, tiling.db_l0c = (int(count) for count in random.integers(1, 3, 2))
         config = asc.adv.MatmulConfig(not mdl, do_multi_data_load=mdl, en_unit_flag=unit_flag)
         a, b, bias = integers((m, k), dtype), integers((k, n), dtype), integers((n,), result_type)
@@ -112,6 +113,7 @@ def test_atomic_modes_last_for_one_call(part, mode, combine):
     def body(kernel):
         matmul = kernel.ready()
         matmul.iterate_all(kernel.c, en_atomic=mode)
+        matmul.set_tensor_a(kernel.a)
         matmul.iterate_all(kernel.c[33 * 40 :])
 
     assert not multiply(body, a, b, c, tiling_of(33, 40, 20), part=part).findings
@@ -162,6 +164,7 @@ def test_hf32_drops_low_bits_until_it_is_switched_off(part):
         matmul = kernel.ready()
         for half, enabled in enumerate((True, False)):
             matmul.set_hf32(enabled)
+            matmul.set_tensor_a(kernel.a)
             matmul.iterate_all(kernel.c[half * 256 :])
 
     assert not multiply(body, a, b, c, tiling_of(16, 16, 16), mode="cube", part=part).findings
@@ -170,7 +173,7 @@ def test_hf32_drops_low_bits_until_it_is_switched_off(part):
 
 def test_each_core_may_start_elsewhere_along_k(part):
     a, b, c = integers((48, 200)), integers((200, 16)), np.zeros((48, 16), np.float32)
-    tiling = tiling_of(16, 16, 200, step_k_a=2, step_k_b=3, depth_a1=4, depth_b1=3)
+    tiling = tiling_of(16, 16, 200, step_k_a=2, step_k_b=4, depth_a1=4, depth_b1=4)
 
     def body(kernel):
         matmul = kernel.ready(asc.adv.get_mdl_config(enable_kdim_reorder_load=True))
@@ -195,6 +198,7 @@ def test_a_later_product_sees_a_changed_operand(part):
     def body(kernel):
         matmul = kernel.ready()
         matmul.iterate_all(kernel.a)
+        matmul.set_tensor_a(kernel.a)
         matmul.iterate_all(kernel.c)
 
     assert not multiply(body, a, b, c, tiling_of(16, 16, 16), part=part).findings

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from operator import index
 from typing import Any, SupportsIndex
 
@@ -28,6 +29,7 @@ from ascendkit.isa.cube.params import DataCopyCO12DstParams, Dn2NzParams, Nd2NzP
 from ascendkit.isa.cube.staging import WHOLE_BURSTS, copy_nd_to_nz, copy_to_table
 from ascendkit.isa.declarations import Api, Rule, not_modelled
 from ascendkit.isa.enums import BlockMode, DeqScale, pad_t
+from ascendkit.isa.kernel_types import MatmulMode
 from ascendkit.isa.memory.operands import OPERAND_RULES, WRITABLE, Tensor, space_of
 from ascendkit.isa.signatures import cpp, cpp_struct
 from ascendkit.machine.core import Core
@@ -105,6 +107,9 @@ def data_copy(
     how: Any = count if count is not None else repeat_params or intri_params or slice_list1
     if how is None:
         raise TypeError("data_copy needs a count or a parameter struct")
+    relay = core.state(MatmulMode).relay
+    if relay is not None and relay(partial(data_copy, count=how), dst, src):
+        return
     if form := _FORMS.get(type(how)):
         form(core, dst, src, how)
         return

@@ -38,6 +38,8 @@ class Allocations:
     def __init__(self) -> None:
         self.buffers: dict[tuple[Space, int, int], Buffer] = {}
         self.next_free = dict.fromkeys(Space, 0)
+        self.taken_for_cube = 0
+        """The bytes at the end of L1 that the Vector cores' TSCM queues have."""
         self.positions: dict[Buffer, TPosition] = {}
         self.user_tags: dict[Buffer, int] = {}
         self.pooled: dict[Space, int] = {}
@@ -92,3 +94,15 @@ def allocate(core: Core, space: Space, size: int, name: str) -> Buffer:
     buffer = place(core, space, next_free[space], size, name)
     next_free[space] += size
     return buffer
+
+
+def allocate_for_cube(core: Core, size: int, name: str) -> Buffer:
+    """A TSCM buffer. These grow down from the end of L1, with one for each Vector core."""
+    spec, allocations = core.architecture.memories[Space.L1], core.state(Allocations)
+    size = round_up(size, spec.alignment)
+    allocations.taken_for_cube += size * max(core.launch.spec.vectors_per_block, 1)
+    if allocations.taken_for_cube > spec.usable:
+        needed = f"{allocations.taken_for_cube} bytes of L1 and {spec.usable} are available"
+        FITS.stop(core, f"with {name}, the Vector cores need {needed}")
+    start = spec.usable - allocations.taken_for_cube + core.id.sub_block_idx * size
+    return place(core, Space.L1, start, size, name)

@@ -18,6 +18,7 @@ SPACE_OF = {
     TPosition.A1: Space.L1,
     TPosition.B1: Space.L1,
     TPosition.C1: Space.L1,
+    TPosition.TSCM: Space.L1,
     TPosition.A2: Space.L0A,
     TPosition.B2: Space.L0B,
     TPosition.C2: Space.BT,

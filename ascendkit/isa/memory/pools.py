@@ -13,6 +13,7 @@ from ascendkit.isa.memory.allocation import (
     OUTSIDE_THE_PIPE,
     Allocations,
     allocate,
+    allocate_for_cube,
     local_space,
     place,
 )
@@ -179,7 +180,10 @@ class _Pool:
         self._reset(_RESET.enter())
 
     def _place(self, core: Core, user: TQueBind | TBuf, size: int, name: str) -> Buffer:
-        buffer = self._take(core, user._space, size, name)
+        if user._position is TPosition.TSCM:
+            buffer = allocate_for_cube(core, size, name)
+        else:
+            buffer = self._take(core, user._space, size, name)
         core.state(Allocations).positions[buffer] = user._position
         return buffer
 

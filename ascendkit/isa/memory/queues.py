@@ -44,6 +44,7 @@ _ROUTE_OF = {
     TPosition.A1: (TPosition.GM, TPosition.A1),
     TPosition.B1: (TPosition.GM, TPosition.B1),
     TPosition.C1: (TPosition.GM, TPosition.C1),
+    TPosition.TSCM: (TPosition.GM, TPosition.TSCM),
     TPosition.A2: (TPosition.A1, TPosition.A2),
     TPosition.B2: (TPosition.B1, TPosition.B2),
     TPosition.C2: (TPosition.C1, TPosition.C2),

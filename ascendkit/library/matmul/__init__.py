@@ -1,6 +1,6 @@
 """The Matmul API, built from the Cube's basic instructions.
 
-A `Matmul` object describes products (`products`) and passes them over a `link` to a Cube core,
-where a `service` runs them on an `engine`. In a mixed kernel the link carries messages to a
-`server`.
+A `Matmul` object has `settings`, which describe `products`, and a runner (`running`), which passes
+those over a `link` to a Cube core. There a `service` computes them on an `engine`. In a mixed
+kernel the link carries messages to a `server`. `methods` declares the calls of both languages.
 """

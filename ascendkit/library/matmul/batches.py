@@ -1,21 +1,40 @@
 """Where the matrices of a batch lie, in each layout."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import replace
 from typing import NamedTuple
 
 from ascendkit.hardware.cube import FRACTAL_ROWS
 from ascendkit.hardware.sizes import round_up
-from ascendkit.hardware.units import BLOCK_BYTES
+from ascendkit.hardware.units import Space
 from ascendkit.isa.declarations import not_modelled
-from ascendkit.isa.enums import LayoutMode
+from ascendkit.isa.enums import BatchMode, IterateMode, LayoutMode
+from ascendkit.isa.memory.operands import SPACE_OF
 from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.library.matmul import rules
-from ascendkit.library.matmul.planning import Declaration
+from ascendkit.library.matmul.blocking import Shape, Tile, block_width
+from ascendkit.library.matmul.declaration import Declaration
+from ascendkit.library.matmul.enums import Format
 from ascendkit.library.matmul.products import Operand, Product, Target
 from ascendkit.machine.core import Core
 
 _INTERLEAVED = (LayoutMode.BSNGD, LayoutMode.SBNGD)
+_LARGER_THAN_L1 = (BatchMode.BATCH_LARGE_THAN_L1, BatchMode.SINGLE_LARGE_THAN_L1)
+
+
+class Job(NamedTuple):
+    """A product, or just one tile of it, with where it goes."""
+
+    product: Product
+    target: Target
+    tile: Tile | None = None
+
+    def tiles(self) -> Iterable[Tile]:
+        return self.product.tiles() if self.tile is None else (self.tile,)
+
+    @property
+    def piece(self) -> tuple[Target, Tile]:
+        return self.target, self.tile or Tile(0, 0, *self.product.shape[:2])
 
 
 class Batch(NamedTuple):
@@ -25,81 +44,116 @@ class Batch(NamedTuple):
     strides: tuple[int, int]
 
 
-def check_batch(core: Core, declared: Declaration, fields: Mapping[str, int], batch: Batch) -> None:
-    layouts = declared.a.layout, declared.b.layout
+class _Axes(NamedTuple):
+    """One matrix's entries in the tiling: batches, rows, heads, groups and columns."""
+
+    layout: LayoutMode
+    b: int
+    s: int
+    n: int
+    g: int
+    d: int
+
+    @property
+    def pitch(self) -> int:
+        """The elements between rows, where the matrices' rows take turns."""
+        return self.n * self.g * self.d * (self.b if self.layout is LayoutMode.SBNGD else 1)
+
+    def start(self, matrices: int) -> int:
+        """The element at which the matrix with this number begins."""
+        if self.layout is LayoutMode.BSNGD and matrices:
+            batch, within = divmod(matrices, self.n * self.g)
+            return batch * self.s * self.pitch + within * self.d
+        return matrices * self.d * (1 if self.layout is LayoutMode.SBNGD else self.s)
+
+
+def _axes(fields: Mapping[str, int], matrix: str, layout: LayoutMode) -> _Axes:
+    names = ("b", "s1", "n", "g", "s2") if matrix == "c" else "bsngd"
+    return _Axes(layout, *(fields[f"{matrix}_layout_info_{name}"] for name in names))
+
+
+def check_batch(
+    core: Core,
+    declared: Declaration,
+    fields: Mapping[str, int],
+    batch: Batch,
+    share: Shape,
+    mode: IterateMode,
+) -> None:
+    a, b, layout = declared.a, declared.b, declared.a.layout
     if not declared.config.do_norm:
         rules.BATCHES.stop(core, "the template is not Norm")
-    if layouts[0] is not layouts[1] or LayoutMode.NONE in layouts:
-        rules.BATCHES.stop(core, f"the layouts are {layouts[0].name} and {layouts[1].name}")
+    is_n_batch = mode is IterateMode.ITERATE_MODE_N_BATCH
+    if layout is not b.layout or layout in (LayoutMode.NONE, *[LayoutMode.NORMAL] * is_n_batch):
+        rules.BATCHES.stop(core, f"the layouts are {layout.name} and {b.layout.name}")
     if min(batch.counts) < 1 or max(batch.counts) % min(batch.counts):
         rules.BATCHES.stop(core, f"the counts are {batch.counts[0]} and {batch.counts[1]}")
-    if any(declared.shared):
-        not_modelled(core, "iterate_batch with ib_share")
+    if a.dtype.packing > 1:
+        rules.BATCHES.stop(core, f"A is {a.dtype}")
+    if any(m.layout in _INTERLEAVED and m.format == Format.NZ for m in (a, b, declared.c)):
+        rules.BATCHES.stop(core, "a matrix whose rows take turns with others' is NZ")
+    if any(declared.shared) or declared.scales:
+        not_modelled(core, "a batch with ib_share or MX scales")
     groups = max(fields["a_layout_info_g"], fields["b_layout_info_g"])
-    if layouts[0] is not LayoutMode.NORMAL and fields["c_layout_info_g"] == 1 < groups:
+    if layout is not LayoutMode.NORMAL and fields["c_layout_info_g"] == 1 < groups:
         not_modelled(core, "summing a batch over its G axis", "keep G in C's layout")
-
-
-def _interleaving(fields: Mapping[str, int], matrix: str, layout: LayoutMode) -> tuple[int, int]:
-    """The elements between matrices and between rows, where the matrices' rows take turns."""
-    b, n, g, d = (
-        fields[f"{matrix}_layout_info_{axis}"]
-        for axis in ("b", "n", "g", "s2" if matrix == "c" else "d")
-    )
-    return d, n * g * d * (b if layout is LayoutMode.SBNGD else 1)
+    if declared.config.batch_mode not in _LARGER_THAN_L1:
+        depth = round_up(share.k, block_width(a.dtype.bitwidth)) * a.dtype.itemsize
+        needed = sum(
+            count * round_up(across, FRACTAL_ROWS) * depth
+            for matrix, count, across in zip((a, b), batch.counts, share, strict=False)
+            if SPACE_OF[matrix.position] is not Space.L1
+        )
+        if needed > (size := core.architecture.memories[Space.L1].size):
+            rules.BATCH_FITS.broken(core, f"{needed} bytes are needed and {size} are available")
 
 
 def _operands(
-    operand: Operand,
-    across: int,
-    depth: int,
-    count: int,
-    stride: int,
-    given: tuple[int, int] | None,
+    operand: Operand, axes: _Axes, across: int, depth: int, count: int, stride: int, loop: int
 ) -> list[Operand]:
     if operand.tensor is None:
         return [operand] * count
     rows, columns = (depth, across) if operand.k_major else (across, depth)
-    step, pitch = given or (rows * columns, columns)
+    step, pitch = (axes.d, axes.pitch) if axes.layout in _INTERLEAVED else (rows * columns, columns)
     if operand.nz:
-        pitch = round_up(rows, FRACTAL_ROWS)
-        step = pitch * round_up(columns, BLOCK_BYTES // operand.tensor.dtype.itemsize)
-    starts = [number * (stride or step) for number in range(count)]
+        pitch = operand.pitch if isinstance(operand.tensor, LocalTensor) else rows
+        pitch = round_up(pitch, FRACTAL_ROWS)
+        step = pitch * round_up(columns, block_width(operand.dtype.bitwidth))
+    starts = [axes.start(loop * count) + number * (stride or step) for number in range(count)]
     return [operand._replace(tensor=operand.tensor[start:], pitch=pitch) for start in starts]
 
 
 def split_batch(
-    declared: Declaration, fields: Mapping[str, int], batch: Batch, first: Product, target: Target
-) -> list[tuple[Product, Target]]:
-    """Each product of the batch with its target. The operand with fewer matrices is repeated."""
-    m, n, k = first.shape
-    layout, total = declared.a.layout, max(batch.counts)
+    declared: Declaration, fields: Mapping[str, int], batch: Batch, first: Job, loop: int
+) -> list[Job]:
+    """The products of batch number `loop`. The operand with fewer matrices is repeated."""
+    product, target, _ = first
+    (m, n, k), total = product.shape, max(batch.counts)
     a, b = (
-        _operands(
-            operand,
-            across,
-            k,
-            count,
-            stride,
-            _interleaving(fields, matrix, layout) if layout in _INTERLEAVED else None,
-        )
+        _operands(operand, _axes(fields, matrix, declared.a.layout), across, k, count, stride, loop)
         for matrix, operand, across, count, stride in zip(
-            "ab", (first.a, first.b), (m, n), *batch, strict=True
+            "ab", (product.a, product.b), (m, n), *batch, strict=True
         )
     )
-    step, pitch = (m * round_up(n, FRACTAL_ROWS), m) if target.nz else (m * n, n)
-    if declared.c.layout in _INTERLEAVED and not isinstance(target.tensor, LocalTensor):
-        step, pitch = _interleaving(fields, "c", declared.c.layout)
+    axes = _axes(fields, "c", declared.c.layout)
+    axes = axes._replace(d=round_up(axes.d, target.unit))
+    step, pitch = m * round_up(n, target.unit), m if target.format is Format.NZ else n
+    if axes.layout in _INTERLEAVED and not isinstance(target.tensor, LocalTensor):
+        step, pitch = axes.d, axes.pitch
     bias_step = n if declared.config.is_bias_batch else 0
+    # The server moves the bias on from batch to batch even where a batch has only one.
+    bias = product.bias and product.bias[loop * total * n :]
     return [
-        (
+        Job(
             replace(
-                first,
+                product,
                 a=a[number * len(a) // total],
                 b=b[number * len(b) // total],
-                bias=first.bias and first.bias[number * bias_step :],
+                bias=bias and bias[number * bias_step :],
             ),
-            target._replace(tensor=target.tensor[number * step :], pitch=pitch),
+            target._replace(
+                tensor=target.tensor[axes.start(loop * total) + number * step :], pitch=pitch
+            ),
         )
         for number in range(total)
     ]

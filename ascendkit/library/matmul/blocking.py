@@ -1,15 +1,17 @@
 """How a product is cut into blocks, and what those blocks take in each memory."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
 
-from ascendkit.hardware.cube import ACCUMULATOR_BYTES, BIAS_BURST_BYTES, FRACTAL_ROWS, square_side
+from ascendkit.hardware.cube import ACCUMULATOR_BYTES, BIAS_BURST_BYTES, FRACTAL_ROWS
 from ascendkit.hardware.sizes import round_up
-from ascendkit.hardware.units import Space
+from ascendkit.hardware.units import BLOCK_BYTES, Space
 
 SCALE_BYTES = 8
+MX_GROUP = 32
+"""The elements along K that have one MX scale. Scales are stored in pairs."""
 # In values: the most that one burst into the bias table holds, which are 16 bits wide.
 _BIAS_BURST = BIAS_BURST_BYTES // 2
 
@@ -27,6 +29,8 @@ class Tile(NamedTuple):
     column: int
     m: int
     n: int
+    step: int | None = None
+    """For a partial output, its one base block along K. Otherwise it is summed over all."""
 
 
 class Staging(NamedTuple):
@@ -36,12 +40,26 @@ class Staging(NamedTuple):
     blocks: int = 1
 
 
+IN_PLACE = Staging(0)
+"""For an operand that the kernel itself has put in L1."""
+
+
+def block_width(bits: int) -> int:
+    """The elements in one row of a fractal."""
+    return BLOCK_BYTES * 8 // bits
+
+
+def square(bits: int) -> int:
+    """The side of the smallest square of whole fractals, which a transposing load moves."""
+    return max(FRACTAL_ROWS, block_width(bits))
+
+
 @dataclass(frozen=True)
 class Blocking:
     """The buffers of one Matmul object on a Cube core."""
 
     base: Shape
-    itemsize: int
+    bits: int
     a_may_transpose: bool
     a_l1: Staging
     b_l1: Staging
@@ -49,21 +67,23 @@ class Blocking:
     l0c_slots: int = 1
     bias: bool = False
     scales: bool = False
+    mx_panels: tuple[int, int] = (0, 0)
+    """How many of A's panels, and of B's, one copy of MX scales covers. 0 for no such copies."""
 
     @property
     def padded(self) -> tuple[int, int]:
         """The most rows and columns that a tile takes, when its operands move in whole squares."""
-        side = square_side(self.itemsize)
+        side = square(self.bits)
         rows = round_up(self.base.m, side if self.a_may_transpose else FRACTAL_ROWS)
         return rows, round_up(self.base.n, side)
 
     @property
     def a_block_bytes(self) -> int:
-        return self.padded[0] * self.base.k * self.itemsize
+        return self.padded[0] * self.base.k * self.bits // 8
 
     @property
     def b_block_bytes(self) -> int:
-        return self.padded[1] * self.base.k * self.itemsize
+        return self.padded[1] * self.base.k * self.bits // 8
 
     @property
     def tile_bytes(self) -> int:
@@ -77,11 +97,20 @@ class Blocking:
     def scale_bytes(self) -> int:
         return self.base.n * SCALE_BYTES if self.scales else 0
 
+    def mx_bytes(self, side: int) -> int:
+        """One buffer of A's or B's MX scales in L1. There are as many as of its panels."""
+        blocks = self.mx_panels[side] * (self.a_l1, self.b_l1)[side].blocks
+        return self.padded[side] * blocks * self.base.k // MX_GROUP
+
+    def mx_slots(self, side: int) -> int:
+        return max((self.a_l1, self.b_l1)[side].slots, 1) if self.mx_panels[side] else 0
+
     def footprint(self) -> dict[Space, int]:
         """The bytes needed in each memory."""
         panels = (
             self.a_l1.slots * self.a_l1.blocks * self.a_block_bytes
             + self.b_l1.slots * self.b_l1.blocks * self.b_block_bytes
+            + sum(self.mx_slots(side) * self.mx_bytes(side) for side in (0, 1))
         )
         return {
             Space.L0A: self.l0_slots * self.a_block_bytes,
@@ -92,7 +121,7 @@ class Blocking:
             Space.L1: panels + self.bias_bytes + self.scale_bytes,
         }
 
-    def overflow(self, available: dict[Space, int]) -> tuple[Space, str] | None:
+    def overflow(self, available: Mapping[Space, int]) -> tuple[Space, str] | None:
         """The first memory that is too small, with the bytes needed and available."""
         for space, needed in self.footprint().items():
             if needed > available[space]:

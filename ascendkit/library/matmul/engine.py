@@ -1,47 +1,32 @@
 """Computes one tile at a time on a Cube core: copy, load, mmad and fixpipe, with their flags."""
 
-from collections.abc import Hashable, Mapping
+from collections.abc import Mapping
 
 from ascendkit.hardware.architectures import orders_next_mmad
-from ascendkit.hardware.cube import (
-    ACCUMULATOR_FRACTAL_BYTES,
-    BIAS_BURST_BYTES,
-    FRACTAL_ROWS,
-    square_side,
-)
+from ascendkit.hardware.cube import ACCUMULATOR_FRACTAL_BYTES, BIAS_BURST_BYTES, FRACTAL_ROWS
 from ascendkit.hardware.routines import Routine
 from ascendkit.hardware.sizes import ceil_div, round_up
-from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
-from ascendkit.isa.copies.atomics import (
-    set_atomic_add,
-    set_atomic_max,
-    set_atomic_min,
-    set_atomic_none,
-)
+from ascendkit.hardware.units import Pipe, Space
 from ascendkit.isa.copies.data_copy import data_copy
 from ascendkit.isa.copies.runs import DataCopyParams
-from ascendkit.isa.cube.fixpipe import fixpipe
-from ascendkit.isa.cube.mmad import ACCUMULATOR_OF, mmad, set_hf32_mode, set_hf32_trans_mode
-from ascendkit.isa.cube.params import (
-    FixpipeConfig,
-    FixpipeParamsArch3510,
-    FixpipeParamsV220,
-    MmadParams,
-)
-from ascendkit.isa.cube.quantization import MODES
+from ascendkit.isa.cube.mmad import mmad, set_hf32_mode, set_hf32_trans_mode
+from ascendkit.isa.cube.params import MmadParams
+from ascendkit.isa.cube.sparse import mmad_with_sparse
 from ascendkit.isa.cube.unit_flag import FLIP_BITS, KEEP_BITS
 from ascendkit.isa.dtypes import DataType
-from ascendkit.isa.enums import QuantModes
 from ascendkit.isa.memory.allocation import place
-from ascendkit.isa.memory.tensors import GlobalTensor, LocalTensor
-from ascendkit.library.matmul.blocking import Blocking, Tile
+from ascendkit.isa.memory.tensors import LocalTensor
+from ascendkit.library.matmul import rules
+from ascendkit.library.matmul.blocking import Blocking, Tile, square
 from ascendkit.library.matmul.buffers import Ring, Slot
+from ascendkit.library.matmul.callbacks import Callback, Registered
 from ascendkit.library.matmul.costs import spend
-from ascendkit.library.matmul.loads import Panel, Span, copy_row, fill_panel, load_block
-from ascendkit.library.matmul.products import Operand, Product, Target
+from ascendkit.library.matmul.drains import Drain
+from ascendkit.library.matmul.feeds import Feed
+from ascendkit.library.matmul.loads import Span, copy_row
+from ascendkit.library.matmul.products import AnyTensor, Product, Target
 from ascendkit.machine.core import Core
 
-ATOMIC_MODES = {1: set_atomic_add, 2: set_atomic_max, 3: set_atomic_min}
 _PIPES = {
     Space.L1: (Pipe.MTE2, Pipe.MTE1),
     Space.L0A: (Pipe.MTE1, Pipe.M),
@@ -49,51 +34,6 @@ _PIPES = {
     Space.BT: (Pipe.MTE1, Pipe.M),
     Space.L0C: (Pipe.M, Pipe.FIX),
 }
-
-
-def conversion(source: DataType, target: DataType, per_column: bool) -> QuantModes:
-    """The Fixpipe mode that turns accumulators into `target`."""
-    for name, mode in MODES.items():
-        fits = mode.per_column == per_column or not mode.scaled
-        if mode.source is source and target in mode.targets and fits:
-            return name
-    return QuantModes.NoQuant
-
-
-class _Feed:
-    """One operand's way into L0 for one tile. A panel that is still in L1 is not copied again."""
-
-    def __init__(self, ring: Ring, product: Product, side: int, across: Span) -> None:
-        blocking = product.blocking
-        self._ring = ring
-        self._product = product
-        self._across = across
-        self._operand: Operand = (product.a, product.b)[side]
-        self._depth = (blocking.a_l1, blocking.b_l1)[side].blocks * blocking.base.k
-        # As on the device, the second core gets a shared panel whatever address it gave.
-        source = product.turn if product.shared[side] else (product.owner, self._operand.identity)
-        self._source: Hashable = (source, across, self._operand.k_major)
-
-    def fetch(self, core: Core, k: Span) -> None:
-        """Make sure that L1 holds the panel in which `k` lies."""
-        start = self._start = k.start - k.start % self._depth
-        depth = min(self._depth, self._product.shape.k - start)
-        content = (self._source, start, depth)
-        found = self._ring.find(content)
-        slot = self._slot = found or self._ring.refill(content)
-        tensor = slot.tensor(self._product.dtype)
-        self._panel = Panel(tensor, self._operand.k_major, self._across.length, depth)
-        if found is None:
-            spend(core, Routine.MATMUL_LOAD)
-            fill_panel(self._panel, self._operand, self._across.start, start)
-            slot.hand_over()
-
-    def load(self, core: Core, dst: LocalTensor, k: Span) -> None:
-        load_block(core, dst, self._panel, Span(k.start - self._start, k.length))
-
-    def release_unless_needed(self, next_k: int | None) -> None:
-        if next_k is None or not 0 <= next_k - self._start < self._panel.depth:
-            self._slot.release()
 
 
 class Engine:
@@ -104,6 +44,7 @@ class Engine:
         self._core = core
         self._free = {**origins, Space.L0C: round_up(origins[Space.L0C], ACCUMULATOR_FRACTAL_BYTES)}
         self._slots: list[Slot] = []
+        self._l1_start = origins[Space.L1]
         a_bytes, b_bytes = blocking.a_block_bytes, blocking.b_block_bytes
         self._a_l1 = self._ring("A", Space.L1, blocking.a_l1.slots, blocking.a_l1.blocks * a_bytes)
         self._b_l1 = self._ring("B", Space.L1, blocking.b_l1.slots, blocking.b_l1.blocks * b_bytes)
@@ -134,21 +75,29 @@ class Engine:
         for slot in self._slots:
             slot.claim()
 
-    def is_unpadded(self, product: Product, tile: Tile) -> bool:
-        """Whether Fixpipe reads all that Mmad writes, as the unit flag needs."""
-        return _mmad_size(product, tile) == (tile.m, tile.n)
+    def can_overlap(self, product: Product, tile: Tile, target: Target) -> bool:
+        """Whether the unit flag can be used: Fixpipe must read all that Mmad writes, in order."""
+        is_plain = not (target.split_channels or self._copy_out(product))
+        return is_plain and _mmad_size(product, tile) == (tile.m, tile.n)
 
     def multiply(
-        self, product: Product, tile: Tile, slot: Slot, add: bool = False, unit_flag: bool = False
+        self,
+        product: Product,
+        tile: Tile,
+        result: LocalTensor,
+        add: bool = False,
+        unit_flag: bool = False,
     ) -> None:
-        """Sum the tile over K in `slot`."""
-        core, dtype = self._core, product.dtype
+        """Sum the tile over K in `result`."""
+        core = self._core
         spend(core, Routine.MATMUL_BLOCK)
+        self._check_apart(product)
         m, n = _mmad_size(product, tile)
-        result = slot.tensor(ACCUMULATOR_OF[dtype])
-        a = _Feed(self._a_l1, product, 0, Span(tile.row, tile.m))
-        b = _Feed(self._b_l1, product, 1, Span(tile.column, tile.n))
+        a = Feed(core, self._a_l1, product, 0, Span(tile.row, tile.m))
+        b = Feed(core, self._b_l1, product, 1, Span(tile.column, tile.n))
         starts = self._starts_along_k(product)
+        if tile.step is not None:
+            starts = [tile.step * self.blocking.base.k]
         step = Routine.MATMUL_CONSTANT_STEP if product.order.constant else Routine.MATMUL_STEP
         if product.hf32[0]:
             set_hf32_mode(True)
@@ -158,13 +107,13 @@ class Engine:
             k = Span(start, min(self.blocking.base.k, product.shape.k - start))
             # L0A and L0B turn together, so the flags of one serve for both.
             guard = self._a_l0.next()
-            left, right = guard.tensor(dtype), self._b_l0.next().tensor(dtype)
+            left, right = guard.tensor(product.a.dtype), self._b_l0.next().tensor(product.b.dtype)
             # As in the vendor's library, each stage is done for both operands before the next.
-            a.fetch(core, k)
-            b.fetch(core, k)
+            a.fetch(k)
+            b.fetch(k)
             guard.claim()
-            a.load(core, left, k)
-            b.load(core, right, k)
+            a.load(left, k)
+            b.load(right, k)
             a.release_unless_needed(following)
             b.release_unless_needed(following)
             guard.hand_over()
@@ -172,16 +121,31 @@ class Engine:
             params = MmadParams(m, n, k.length, unit_flag=bits, cmatrix_init_val=not add)
             if add and not orders_next_mmad(m, n):
                 core.barrier(Pipe.M)
-            if add or product.bias is None:
-                mmad(result, left, right, params)
-            else:
+            table = None
+            if product.bias is not None and not add:
                 table = self._load_bias(product.bias[tile.column :], tile.n, result.dtype)
+                # The table is at address 0, where a product without a bias operand looks for it.
+                params.cmatrix_init_val, params.cmatrix_source = False, True
+            if product.sparse_index is not None:
+                mmad_with_sparse(result, left, right, params)
+            elif table is not None:
                 mmad(result, left, right, table.tensor(result.dtype), params)
+            else:
+                mmad(result, left, right, params)
+            if table is not None:
                 table.release()
             guard.release()
             add = True
         if product.hf32[0]:
             set_hf32_mode(False)
+
+    def _check_apart(self, product: Product) -> None:
+        """The kernel's own tensors in L1 must lie outside the engine's buffers."""
+        end = self._free[Space.L1]
+        for role, tensor in (("A", product.a.tensor), ("B", product.b.tensor)):
+            if isinstance(tensor, LocalTensor) and self._l1_start <= tensor.offset < end:
+                where = f"{role} is at L1 address {tensor.offset}"
+                rules.TILING_FITS.stop(self._core, f"{where}, and Matmul's buffers end at {end}")
 
     def _starts_along_k(self, product: Product) -> list[int]:
         blocking = self.blocking
@@ -192,13 +156,15 @@ class Engine:
         first = self._core.id.block_idx % ceil_div(len(starts), panel) * panel
         return starts[first:] + starts[:first]
 
-    def _load_bias(self, bias: GlobalTensor, count: int, accumulator: DataType) -> Slot:
-        staged, table = _stage(self._bias_l1, bias, count), self._bias_table.next()
+    def _load_bias(self, bias: AnyTensor, count: int, accumulator: DataType) -> Slot:
+        source, staged = _in_l1(self._bias_l1, bias, count)
+        table = self._bias_table.next()
         size = round_up(count * bias.dtype.itemsize, BIAS_BURST_BYTES)
         how = DataCopyParams(1, size // self._core.architecture.cube.bias_block_bytes)
         table.claim()
-        data_copy(table.tensor(accumulator), staged.tensor(bias.dtype), how)
-        staged.release()
+        data_copy(table.tensor(accumulator), source, how)
+        if staged is not None:
+            staged.release()
         table.hand_over()
         return table
 
@@ -206,46 +172,33 @@ class Engine:
         self, product: Product, tile: Tile, slot: Slot, target: Target, unit_flag: bool = False
     ) -> None:
         """Convert the tile in `slot`, and write it to its place in `target`."""
-        source, scale = slot.tensor(ACCUMULATOR_OF[product.dtype]), product.scale
-        window, dtype = target.window(tile), target.tensor.dtype
-        rows = round_up(_mmad_size(product, tile)[0], FRACTAL_ROWS)
-        mode = conversion(source.dtype, dtype, isinstance(scale, GlobalTensor))
-        if isinstance(target.tensor, LocalTensor):
-            params: FixpipeParamsV220 = FixpipeParamsArch3510(
-                tile.n, tile.m, rows, window.stride, mode, sub_block_id=target.sub_block
-            )
-        elif target.nz:
-            stride = window.stride * dtype.itemsize // BLOCK_BYTES
-            params = FixpipeParamsV220(window.runs * FRACTAL_ROWS, tile.m, rows, stride, mode)
-        else:
-            params = FixpipeParamsV220(tile.n, tile.m, rows, window.stride, mode)
-        params.unit_flag = FLIP_BITS if unit_flag else 0
-        config = FixpipeConfig.cfg_nz() if target.nz else None
-        if target.atomic:
-            ATOMIC_MODES[target.atomic](dtype)
-        if isinstance(scale, GlobalTensor):
-            staged = _stage(self._scales, scale[tile.column :], tile.n)
-            scales = staged.tensor(scale.dtype)
-            fixpipe(target.tensor[window.start :], source, scales, params, config)
+        scales, staged = None, None
+        if not isinstance(product.scale, int | None):
+            scales, staged = _in_l1(self._scales, product.scale[tile.column :], tile.n)
+        source, rows = slot.tensor(product.accumulator), _mmad_size(product, tile)[0]
+        drain = Drain(self._core, product, tile, source, rows, target)
+        drain.run(scales, self._copy_out(product), unit_flag)
+        if staged is not None:
             staged.release()
-        else:
-            params.deq_scalar = scale or 0
-            fixpipe(target.tensor[window.start :], source, params, config)
-        if target.atomic:
-            set_atomic_none()
+
+    def _copy_out(self, product: Product) -> Callback | None:
+        return self._core.state(Registered).callbacks[product.number].copy_out
 
 
-def _stage(ring: Ring, row: GlobalTensor, count: int) -> Slot:
+def _in_l1(ring: Ring, row: AnyTensor, count: int) -> tuple[LocalTensor, Slot | None]:
+    """A row in L1, with the slot to release after its use unless the kernel put it there."""
+    if isinstance(row, LocalTensor):
+        return row, None
     slot = ring.next()
     slot.claim()
     copy_row(slot.tensor(row.dtype), row, count)
     slot.hand_over()
-    return slot
+    return slot.tensor(row.dtype), slot
 
 
 def _mmad_size(product: Product, tile: Tile) -> tuple[int, int]:
     """The tile as it lies in L0. Padding also keeps a single row from being read as a vector."""
-    side = square_side(product.dtype.itemsize)
+    side = square(product.blocking.bits)
     return (
         round_up(tile.m, side if product.a.k_major else FRACTAL_ROWS),
         round_up(tile.n, side if product.b.k_major else FRACTAL_ROWS),

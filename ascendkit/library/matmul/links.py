@@ -1,39 +1,51 @@
 """A Matmul object's way to the Cube: a direct call, or a message from a Vector core."""
 
+from collections.abc import Callable
+from functools import partial
+
 from ascendkit.hardware.routines import Routine
-from ascendkit.hardware.units import CoreKind, Pipe
-from ascendkit.isa.memory.tensors import GlobalAddress
+from ascendkit.hardware.units import CoreKind, Pipe, Space
+from ascendkit.isa.memory.operands import Tensor, space_of
+from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.library.matmul import rules
 from ascendkit.library.matmul.blocking import Tile
 from ascendkit.library.matmul.costs import spend
-from ascendkit.library.matmul.messages import OPEN, Action, Message, queues_of, reply_flag
-from ascendkit.library.matmul.products import Product
+from ascendkit.library.matmul.declaration import reaches_ub
+from ascendkit.library.matmul.messages import OPEN, Action, Message, queues_of, reply, reply_flag
+from ascendkit.library.matmul.products import AnyTensor, Product
 from ascendkit.library.matmul.service import Service, Session
-from ascendkit.library.matmul.workspace import Workspace
+from ascendkit.library.matmul.workspace import Workspace, on_the_cube
 from ascendkit.machine.core import Core
 
 
 class Link:
     """What the objects of one core have in common. This form runs each request at once.
 
-    That is for `matmul_cube_only`, under which a Vector core passes over the calls.
+    That is for a Cube-only object. An idle link passes over every request: a Vector core has one
+    for such an object, and so has a Cube core that has finished serving.
     """
 
     remote = False
 
-    def __init__(self, core: Core) -> None:
+    def __init__(self, core: Core, idle: bool) -> None:
         self.core = core
+        self.idle = idle
         self.active: object = None
         """The object that has started a product and has not been ended."""
         self.held: tuple[object, Product, Tile] | None = None
         """The object whose tile waits in L0C, with that tile."""
-        self._session = Session(Service(core)) if core.kind is CoreKind.AIC else None
+        runs_here = core.kind is CoreKind.AIC and not idle
+        self._session = Session(Service(core)) if runs_here else None
 
     @property
     def workspace(self) -> Workspace:
         rules.POSITIONS.stop(self.core, "a tensor is in UB")
 
-    def post(self, action: Action, product: Product | None = None, starts: bool = False) -> None:
+    def post(self, action: Action, product: Product | None = None, paired: bool = False) -> None:
+        """Have the Cube core act, once L0C has room for `product`.
+
+        With A and B shared, a `paired` request waits until both Vector cores have made it.
+        """
         if self._session is not None:
             action(self._session)
 
@@ -41,14 +53,41 @@ class Link:
         """Wait for the next reply to the object with this number."""
 
 
+class DualLink(Link):
+    """For `enable_mix_dual_master`: each core runs the kernel, and only flags pass between."""
+
+    def __init__(self, core: Core) -> None:
+        super().__init__(core, idle=False)
+        self._queues = queues_of(core)
+        if self._session is None:
+            self._queues[core.id.sub_block_idx].connected = True
+        else:
+            self._session.reply = partial(reply, self._queues)
+
+    def post(self, action: Action, product: Product | None = None, paired: bool = False) -> None:
+        core = self.core
+        # Only on 2201 does the Cube core wait for the Vector cores' earlier stores.
+        if paired and not reaches_ub(core):
+            for queue in self._queues:
+                if core is queue.server:
+                    core.wait_flag(Pipe.S, queue.flag)
+                elif core is queue.client:
+                    core.set_flag(Pipe.MTE3, queue.flag, queue.channel)
+        super().post(action)
+
+    def wait(self, number: int) -> None:
+        if self._session is None:
+            self.core.wait_flag(Pipe.S, reply_flag(number))
+
+
 class RemoteLink(Link):
     """A Vector core's end of its message queue."""
 
     remote = True
 
-    def __init__(self, core: Core, workspace: GlobalAddress, lockstep: bool) -> None:
-        super().__init__(core)
-        self._workspace = Workspace(core, workspace)
+    def __init__(self, core: Core, workspace: Workspace, lockstep: bool) -> None:
+        super().__init__(core, idle=False)
+        self._workspace = workspace
         self._queue = queues_of(core)[core.id.sub_block_idx]
         self._queue.connected = True
         self._follows = lockstep and core.id.sub_block_idx > 0
@@ -61,12 +100,28 @@ class RemoteLink(Link):
     def workspace(self) -> Workspace:
         return self._workspace
 
-    def post(self, action: Action, product: Product | None = None, starts: bool = False) -> None:
-        if starts or not self._follows:
-            self._send(Message(action, self.core.site, self.core.api, product, starts))
+    def post(self, action: Action, product: Product | None = None, paired: bool = False) -> None:
+        if paired or not self._follows:
+            self._send(Message(action, self.core.site, self.core.api, product, paired))
 
     def wait(self, number: int) -> None:
         self.core.wait_flag(Pipe.S, reply_flag(number))
+
+    def relay(self, copy: Callable[[Tensor, Tensor], None], dst: Tensor, src: Tensor) -> bool:
+        """If this is a copy into L1 for which the core has no path, have the Cube core make it."""
+        route = space_of(src, "src"), space_of(dst, "dst")
+        if route != (Space.GM, Space.L1) and (
+            route != (Space.UB, Space.L1) or reaches_ub(self.core)
+        ):
+            return False
+        assert isinstance(dst, LocalTensor)
+        assert isinstance(src, AnyTensor)
+        if isinstance(src, LocalTensor):
+            src = self._workspace.stage((Space.L1, dst.offset), src)
+        self.post(
+            partial(Session.copy_to_l1, copy=partial(copy, on_the_cube(self.core, dst), src[0:]))
+        )
+        return True
 
     def _send(self, message: Message) -> None:
         """A message leaves through MTE3, behind the core's earlier stores.

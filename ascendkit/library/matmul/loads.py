@@ -1,10 +1,11 @@
 """Brings an operand from GM to L1, and from there to L0A or L0B in the layout that Mmad wants."""
 
-from typing import NamedTuple
+from copy import copy
+from typing import NamedTuple, TypeVar
 
-from ascendkit.hardware.cube import FRACTAL_BYTES, FRACTAL_ROWS, MAX_ROW_PITCH, Feature, square_side
+from ascendkit.hardware.cube import FRACTAL_BYTES, FRACTAL_ROWS, MAX_ROW_PITCH, Feature
 from ascendkit.hardware.sizes import ceil_div, round_up
-from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
+from ascendkit.hardware.units import Pipe, Space
 from ascendkit.isa.copies.data_copy import data_copy
 from ascendkit.isa.copies.runs import DataCopyParams
 from ascendkit.isa.cube.loads import load_data, load_data_with_transpose
@@ -17,9 +18,13 @@ from ascendkit.isa.cube.params import (
     Nd2NzParams,
 )
 from ascendkit.isa.cube.staging import init_const_value
-from ascendkit.isa.memory.tensors import GlobalTensor, LocalTensor
-from ascendkit.library.matmul.products import Operand
+from ascendkit.isa.dtypes import DataType, int8
+from ascendkit.isa.memory.tensors import LocalTensor
+from ascendkit.library.matmul.blocking import block_width, square
+from ascendkit.library.matmul.products import AnyTensor, Operand
 from ascendkit.machine.core import Core
+
+_Tensor = TypeVar("_Tensor", bound=AnyTensor)
 
 
 class Span(NamedTuple):
@@ -28,40 +33,52 @@ class Span(NamedTuple):
 
 
 class Panel(NamedTuple):
-    """A piece of an operand as an Nz matrix in L1, stored the same way up as in GM."""
+    """An Nz matrix in L1 that holds a piece of an operand, stored the same way up as in GM."""
 
     tensor: LocalTensor
     k_major: bool
-    width: int
-    """Its extent along M or N."""
+    across: Span
+    """The tile's part of it, along M or N."""
     depth: int
     """Its extent along K."""
+    rows: int
+    """The rows in each column of fractals."""
+
+    @property
+    def width(self) -> int:
+        return self.across.length
 
     @property
     def c0(self) -> int:
-        return BLOCK_BYTES // self.tensor.dtype.itemsize
+        return block_width(self.tensor.dtype.bitwidth)
 
     @property
     def side(self) -> int:
-        return square_side(self.tensor.dtype.itemsize)
+        return square(self.tensor.dtype.bitwidth)
 
-    @property
-    def rows(self) -> int:
-        """The rows in each column of fractals."""
-        if self.k_major:
-            return round_up(self.depth, self.side)
-        return round_up(self.width, FRACTAL_ROWS)
+
+def viewed(tensor: _Tensor, dtype: DataType) -> _Tensor:
+    """The same bytes as another type."""
+    view = copy(tensor)
+    view.dtype = dtype
+    return view
 
 
 def fill_panel(panel: Panel, operand: Operand, across: int, along_k: int) -> None:
     """Copy the piece of `operand` that starts `across` into M or N and `along_k` into K."""
     spans = Span(across, panel.width), Span(along_k, panel.depth)
     rows, columns = spans[::-1] if panel.k_major else spans
-    dst, src, pitch, c0 = panel.tensor, operand.tensor, operand.pitch, panel.c0
-    strips = ceil_div(columns.length, c0)
+    dst, src, pitch = panel.tensor, operand.tensor, operand.pitch
+    strips = ceil_div(columns.length, panel.c0)
     if src is None:
         init_const_value(dst, InitConstValueParams(1, strips * panel.rows, 0, operand.constant))
-    elif operand.nz:
+        return
+    if dst.dtype.packing > 1:
+        dst, src = viewed(dst, int8), viewed(src, int8)
+        columns = Span(columns.start // 2, ceil_div(columns.length, 2))
+        pitch = pitch if operand.nz else pitch // 2
+    c0 = block_width(dst.dtype.bitwidth)
+    if operand.nz:
         gaps = pitch - rows.length, panel.rows - rows.length
         corner = columns.start * pitch + rows.start * c0
         data_copy(dst, src[corner:], DataCopyParams(strips, rows.length, *gaps))
@@ -74,7 +91,7 @@ def fill_panel(panel: Panel, operand: Operand, across: int, along_k: int) -> Non
             copy_row(dst[row * c0 :], src[first:], columns.length, panel.rows)
 
 
-def copy_row(dst: LocalTensor, src: GlobalTensor, length: int, stride: int = 1) -> None:
+def copy_row(dst: LocalTensor, src: AnyTensor, length: int, stride: int = 1) -> None:
     """Copy any number of elements into L1, as 32-byte pieces `stride` blocks apart."""
     data_copy(dst, src, Nd2NzParams(1, 1, length, 0, length, stride, 1, 0))
 
@@ -86,7 +103,7 @@ def load_block(core: Core, dst: LocalTensor, panel: Panel, k: Span) -> None:
     if not panel.k_major:
         _load_straight(dst, panel, k, as_zz)
     elif Feature.BLOCK_LOAD not in cube.lacks:
-        _transpose_block(dst, panel, k)
+        load_data(dst, panel.tensor, block_params(panel, k))
     elif panel.side > FRACTAL_ROWS:
         _transpose_squares(dst, panel, k, as_zz)
     else:
@@ -106,49 +123,64 @@ def _image(panel: Panel, channels: int, rows: Span, columns: Span) -> LoadData3D
 
 
 def _load_straight(dst: LocalTensor, panel: Panel, k: Span, as_zz: bool) -> None:
+    if dst.dtype.packing > 1:
+        dst, k = viewed(dst, int8), Span(k.start // 2, ceil_div(k.length, 2))
+        panel = panel._replace(tensor=viewed(panel.tensor, int8), depth=ceil_div(panel.depth, 2))
     if as_zz:
-        load_data(dst, panel.tensor, _image(panel, panel.depth, Span(0, panel.width), k))
-    else:
-        count = panel.rows // FRACTAL_ROWS * ceil_div(k.length, panel.c0)
-        load_data(dst, panel.tensor[k.start * panel.rows :], LoadData2DParams(0, count, 1))
+        load_data(dst, panel.tensor, _image(panel, panel.depth, panel.across, k))
+        return
+    strips, down = ceil_div(k.length, panel.c0), ceil_div(panel.width, FRACTAL_ROWS)
+    source = panel.tensor[k.start * panel.rows + panel.across.start * panel.c0 :]
+    if down * FRACTAL_ROWS == panel.rows:
+        load_data(dst, source, LoadData2DParams(0, down * strips, 1))
+        return
+    for strip in range(strips):
+        skip = strip * down * FRACTAL_ROWS * panel.c0
+        load_data(dst[skip:], source[strip * panel.rows * panel.c0 :], LoadData2DParams(0, down, 1))
 
 
-def _transpose_block(dst: LocalTensor, panel: Panel, k: Span) -> None:
-    width = round_up(panel.width, panel.side)
-    how = LoadData2DParamsV2(
-        m_start_position=k.start // FRACTAL_ROWS,
-        m_step=round_up(k.length, panel.side) // FRACTAL_ROWS,
-        k_step=width // panel.c0,
+def block_params(panel: Panel, k: Span) -> LoadData2DParamsV2:
+    """The load of 3510 that moves the part `k` of a panel, transposing it if need be."""
+    unit = panel.side if panel.k_major else FRACTAL_ROWS
+    across = Span(panel.across.start, round_up(panel.width, unit))
+    rows, columns = (k, across) if panel.k_major else (across, k)
+    return LoadData2DParamsV2(
+        m_start_position=rows.start // FRACTAL_ROWS,
+        k_start_position=columns.start // panel.c0,
+        m_step=round_up(rows.length, unit) // FRACTAL_ROWS,
+        k_step=ceil_div(columns.length, panel.c0),
         src_stride=panel.rows // FRACTAL_ROWS,
-        dst_stride=width // FRACTAL_ROWS,
-        if_transpose=True,
+        dst_stride=across.length // FRACTAL_ROWS,
+        if_transpose=panel.k_major,
     )
-    load_data(dst, panel.tensor, how)
 
 
 def _transpose_squares(dst: LocalTensor, panel: Panel, k: Span, as_zz: bool) -> None:
-    """8-bit data, in squares of two fractals: one instruction for each line of the result."""
+    """Narrow data, in squares of several fractals: one instruction for each line of the result."""
     side = panel.side
     across, deep = ceil_div(panel.width, side), ceil_div(k.length, side)
-    first, column = k.start // side, panel.rows // side
+    column = panel.rows // side
+    first = k.start // side + panel.across.start // side * column
     for line in range(across if as_zz else deep):
         if as_zz:
             how = LoadData2dTransposeParams(first + line * column, deep, 1, 0, deep - 1)
         else:
-            how = LoadData2dTransposeParams(first + line, across, column, 1, 0)
+            gap = side // FRACTAL_ROWS - 1
+            how = LoadData2dTransposeParams(first + line, across, column, gap, 0)
         skip = line * how.repeat_times * side * side
         load_data_with_transpose(dst[skip:], panel.tensor, how)
 
 
 def _transpose_image(core: Core, dst: LocalTensor, panel: Panel, k: Span, as_zz: bool) -> None:
     strip_fractals = ceil_div(k.length, panel.c0)
+    channels = sum(panel.across)
     if not as_zz or strip_fractals * panel.c0 % FRACTAL_ROWS == 0:
-        load_data(dst, panel.tensor, _image(panel, panel.width, k, Span(0, panel.width)))
+        load_data(dst, panel.tensor, _image(panel, channels, k, panel.across))
         return
     # The load pads K to 16 where Mmad pads float32 to 8, so each strip of 16 rows goes by
     # itself, on top of the spare fractal of the one before.
     strip_length = strip_fractals * FRACTAL_BYTES // dst.dtype.itemsize
     for strip, start in enumerate(range(0, panel.width, FRACTAL_ROWS)):
-        columns = Span(start, min(FRACTAL_ROWS, panel.width - start))
+        columns = Span(panel.across.start + start, min(FRACTAL_ROWS, panel.width - start))
         core.barrier(Pipe.MTE1)
-        load_data(dst[strip * strip_length :], panel.tensor, _image(panel, panel.width, k, columns))
+        load_data(dst[strip * strip_length :], panel.tensor, _image(panel, channels, k, columns))

@@ -1,255 +1,305 @@
-"""The Matmul object."""
+"""The Matmul object, as far as both languages have it in common."""
 
-from collections.abc import Iterator
 from operator import index
-from typing import Any, NoReturn
+from typing import SupportsFloat, SupportsIndex
 
 from ascendkit.hardware.units import Pipe
-from ascendkit.isa.declarations import Api, everywhere, not_modelled
-from ascendkit.isa.dtypes import bfloat16, float16, float32, int8
-from ascendkit.isa.enums import MatmulPolicy
-from ascendkit.isa.memory.operands import IN_BOUNDS
-from ascendkit.isa.memory.tensors import GlobalTensor, LocalTensor
+from ascendkit.isa.declarations import not_modelled
+from ascendkit.isa.memory.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascendkit.isa.scalar.values import Scalar
-from ascendkit.library.matmul import rules
+from ascendkit.library.matmul import methods, rules
 from ascendkit.library.matmul.batches import Batch
-from ascendkit.library.matmul.config import MatmulConfig
-from ascendkit.library.matmul.planning import Declaration
+from ascendkit.library.matmul.blocking import Shape
+from ascendkit.library.matmul.callbacks import Registered
+from ascendkit.library.matmul.declaration import Declaration
+from ascendkit.library.matmul.links import Link
+from ascendkit.library.matmul.planning import is_constant, make_plan
 from ascendkit.library.matmul.products import AnyTensor
-from ascendkit.library.matmul.running import Runner
-from ascendkit.library.matmul.settings import method
-from ascendkit.library.matmul.types import MatmulType
+from ascendkit.library.matmul.running import Runner, Waiting
+from ascendkit.library.matmul.service import Session
+from ascendkit.library.matmul.settings import Settings, Whole
+from ascendkit.library.matmul.types import TCubeTiling
+from ascendkit.library.matmul.workspace import global_tensor
+from ascendkit.machine.core import Core
 
-_CUBE_PIPES = (Pipe.S, Pipe.MTE2, Pipe.MTE1, Pipe.M, Pipe.FIX)
-_STARTING = (rules.OPERANDS_SET, rules.QUANTISED, rules.LONG_ROWS, rules.ENDED, IN_BOUNDS)
-_WRITING = (rules.AS_DECLARED, rules.POSITIONS, rules.ATOMIC_MODE, rules.WORKSPACE)
-_PAIRED = (rules.SHARE_FITS, rules.SHARE_SAME, rules.SHARE_PAIRED, rules.SHARE_BOTH_TO_GM)
-
-_MATMUL = Api(
-    "adv.Matmul",
-    "matmul/matmul",
-    dtypes=everywhere(float16, bfloat16, float32, int8),
-    constraints=(rules.TYPES, rules.POSITIONS),
-)
-_ITERATE = method(
-    "iterate",
-    "iterate",
-    *_STARTING,
-    rules.PARTIAL_SUM,
-    rules.WORKSPACE,
-    *_PAIRED,
-    pipes=_CUBE_PIPES,
-)
-_GET_TENSOR_C = method(
-    "get_tensor_c", "iterate", rules.TILE_READY, rules.ENABLED, *_WRITING, pipes=(Pipe.FIX,)
-)
-_ASYNC_GET_TENSOR_C = method("async_get_tensor_c", "iterate", rules.TILE_READY)
-_WAIT_GET_TENSOR_C = method("wait_get_tensor_c", "iterate")
-_ITERATE_ALL = method(
-    "iterate_all", "iterate_all", *_STARTING, *_WRITING, *_PAIRED, pipes=_CUBE_PIPES
-)
-_WAIT_ITERATE_ALL = method("wait_iterate_all", "iterate_all", rules.AWAITED)
-_ITERATE_BATCH = method(
-    "iterate_batch", "iterate_batch", rules.BATCHES, *_STARTING, *_WRITING, pipes=_CUBE_PIPES
-)
-_SET_BATCH_NUM = method("set_batch_num", "iterate_batch")
-_WAIT_ITERATE_BATCH = method("wait_iterate_batch", "iterate_batch", rules.AWAITED)
-_END = method("end", "matmul", rules.ENABLED)
-
-_UNMODELLED = {
-    "get_batch_tensor_c": "use iterate_batch",
-    "get_offset_c": "work the offset out from the count that iterate gives",
-    "iterate_n_batch": "call iterate_batch in a loop",
-    "set_self_define_data": "",
-    "set_sparse_index": "use load_data_with_sparse and mmad_with_sparse",
-    "set_user_def_info": "",
-}
-_CUBE_ONLY_BATCH = ("en_partial_sum", "en_atomic", "en_sequential_write")
-_MIXED_BATCH = ("batch_a", "batch_b", "en_sequential_write")
-_STRIDES = ("matrix_stride_a", "matrix_stride_b", "matrix_stride_c")
-_MIXED_BATCH_MODES = ("en_partial_sum", "en_atomic", "sync", "wait_iterate_batch")
+Flag = int | Scalar
+Pair = tuple[SupportsIndex, SupportsIndex]
 
 
-class TileLoop:
-    """What `iterate` gives. `asc.jit` turns a `with` statement on that call into a `for` loop."""
+class MatmulObject:
+    """Passes each call on to its settings or its runner, which it has once it has a tiling."""
 
-    def __init__(self, counts: Iterator[Scalar]) -> None:
-        self._counts = counts
+    _settings: Settings
+    _runner: Runner
 
-    def __iter__(self) -> Iterator[Scalar]:
-        return self._counts
+    def __init__(self, core: Core, declared: Declaration) -> None:
+        declared.check(core)
+        self._declared = declared
+        self._link: Link | None = None
+        self._number = 0
+        self._has_tiling = False
+        self._batch_counts: Pair = (1, 1)
 
-    def __enter__(self) -> Any:
-        raise TypeError(
-            "`with matmul.iterate()` is a loop only when written just so, in an @asc.jit function "
-            "whose source is in a file"
+    def _connect(self, link: Link, tiling: TCubeTiling | None) -> None:
+        callbacks = link.core.state(Registered).callbacks
+        self._link, self._number, self._has_tiling = link, len(callbacks), False
+        callbacks.append(self._declared.callbacks)
+        if not link.remote:
+            self._declared = self._declared.unshared()
+        if tiling is not None or is_constant(self._declared):
+            self._adopt(link, tiling)
+
+    def _adopt(self, link: Link, tiling: TCubeTiling | None) -> None:
+        plan = make_plan(link.core, self._declared, tiling)
+        if self._has_tiling:
+            self._settings.adopt(plan)
+            return
+        self._settings = Settings(self._declared, link, self._number, plan)
+        self._runner = Runner(self._settings, link, self._number)
+        self._has_tiling = True
+
+    def _usable(self, core: Core, switch: str = "") -> Link:
+        if self._link is None:
+            rules.REGISTERED.stop(core, "the object is not registered")
+        if not self._has_tiling and core.api is not methods.INIT:
+            rules.REGISTERED.stop(core, "the object has no tiling")
+        if switch and not getattr(self._declared.config, switch):
+            rules.ENABLED.broken(core, f"{switch} is off")
+        return self._link
+
+    @methods.INIT
+    def init(self, tiling: TCubeTiling | None) -> None:
+        """Give the object its tiling, or a new one. In a mixed kernel that costs a message."""
+        link = self._usable(methods.INIT.enter(), "enable_init")
+        self._adopt(link, tiling)
+        link.post(Session.set_up)
+
+    @methods.SET_A
+    def set_tensor_a(
+        self,
+        tensor: AnyTensor | SupportsFloat | None = None,
+        transpose: Flag = False,
+        scalar: SupportsFloat | None = None,
+    ) -> None:
+        """Set A, from the corner of this core's share. A number stands for a constant matrix.
+
+        A tensor in UB or L1 holds just the share. One in UB is read now on 2201. On 3510 it is
+        read when the product starts, and its rows are padded to whole 32-byte blocks.
+        """
+        self._set_operand(
+            methods.SET_A.enter(), "A", tensor if scalar is None else scalar, transpose
         )
 
-    def __exit__(self, *_: object) -> None:
-        """Never reached."""
-
-
-@_MATMUL
-class Matmul(Runner):
-    """C = A * B + bias for one core's share, cut up and double-buffered as a tiling says.
-
-    Register the object, set its operands, then take C a tile at a time with `iterate` or whole
-    with `iterate_all`. Without a `bias` type, a bias has C's. Positions in L1 and L0C, policies
-    other than the default, `iterate_n_batch`, sparse operands and callbacks are not modelled.
-    """
-
-    def __init__(
+    @methods.SET_B
+    def set_tensor_b(
         self,
-        a: MatmulType,
-        b: MatmulType,
-        c: MatmulType,
-        bias: MatmulType | None = None,
-        matmul_config: MatmulConfig | None = None,
-        matmul_policy: MatmulPolicy | int = 0,
+        tensor: AnyTensor | SupportsFloat | None = None,
+        transpose: Flag = False,
+        scalar: SupportsFloat | None = None,
     ) -> None:
-        core = _MATMUL.enter()
-        for name, given in (("a", a), ("b", b), ("c", c), ("bias", c if bias is None else bias)):
-            if not isinstance(given, MatmulType):
-                raise TypeError(f"{name} must be a MatmulType, not {type(given).__name__}")
-        if not isinstance(matmul_config, MatmulConfig | None):
-            raise TypeError(f"matmul_config must be a MatmulConfig, not {matmul_config!r}")
-        if matmul_policy:
-            not_modelled(core, f"the policy {MatmulPolicy(matmul_policy).name}")
-        super().__init__(Declaration(a, b, c, bias, matmul_config or MatmulConfig()))
-        self._declared.check(core)
+        """Set B, in the same ways as A."""
+        self._set_operand(
+            methods.SET_B.enter(), "B", tensor if scalar is None else scalar, transpose
+        )
 
-    def __getattr__(self, name: str) -> NoReturn:
-        if name in _UNMODELLED:
-            not_modelled(_MATMUL.enter(), f"Matmul.{name}", _UNMODELLED[name])
-        raise AttributeError(f"Matmul has no attribute {name!r}")
+    def _set_operand(
+        self, core: Core, role: str, value: AnyTensor | SupportsFloat | None, transpose: Flag
+    ) -> None:
+        self._usable(core)
+        if value is None:
+            raise TypeError(f"{role} must be a tensor or a number")
+        self._settings.set_operand(core, role, value, bool(transpose))
 
-    @_ITERATE
-    def iterate(
-        self, en_partial_sum: Any = False, sync: Any = True, local_c_matrix: Any = None
-    ) -> TileLoop:
-        """Compute C a tile at a time: `with matmul.iterate() as count:` runs once for each tile.
+    @methods.SET_BIAS
+    def set_bias(self, tensor: AnyTensor) -> None:
+        """Add a row, from this core's first column on, to every row of C."""
+        core = self._usable(methods.SET_BIAS.enter(), "enable_set_bias").core
+        self._settings.set_bias(core, tensor)
 
-        Tiles go down M first unless the tiling's `iterate_order` is 1. Each waits in L0C for
-        `get_tensor_c`; `en_partial_sum` adds to the one that is there. With `sync=False` in a
-        mixed kernel, one message has the Cube compute every tile into the `set_workspace` cache.
-        """
-        core = self._usable(_ITERATE.enter())
-        if local_c_matrix is not None:
-            not_modelled(core, "iterate with local_c_matrix", "use get_tensor_c")
-        self._refuse_if_both_shared(core, "iterate")
-        if sync or not self._link.remote:
-            return TileLoop(self._tiles_in_turn(core, bool(en_partial_sum)))
-        if en_partial_sum:
-            rules.PARTIAL_SUM.stop(core, "with sync=False no tile stays in L0C")
-        return TileLoop(self._tiles_ahead(core))
+    @methods.DISABLE_BIAS
+    def disable_bias(self) -> None:
+        """Leave the bias out of later products."""
+        core = self._usable(methods.DISABLE_BIAS.enter()).core
+        self._settings.set_bias(core, None)
 
-    @_GET_TENSOR_C
+    @methods.SET_TAIL
+    def set_tail(
+        self, tail_m: SupportsIndex = -1, tail_n: SupportsIndex = -1, tail_k: SupportsIndex = -1
+    ) -> None:
+        """Change this core's share, for a core at the matrix's edge. -1 keeps a size."""
+        self._usable(methods.SET_TAIL.enter(), "enable_set_tail")
+        self._settings.resize(Shape(index(tail_m), index(tail_n), index(tail_k)))
+
+    @methods.SET_SINGLE_SHAPE
+    def set_single_shape(
+        self, single_m: SupportsIndex, single_n: SupportsIndex, single_k: SupportsIndex
+    ) -> None:
+        """Change this core's share, as `set_tail` does."""
+        self._usable(methods.SET_SINGLE_SHAPE.enter())
+        self._settings.resize(Shape(index(single_m), index(single_n), index(single_k)))
+
+    @methods.SET_ORG_SHAPE
+    def set_org_shape(
+        self,
+        org_m: SupportsIndex,
+        org_n: SupportsIndex,
+        org_ka: SupportsIndex,
+        org_kb: SupportsIndex | None = None,
+        org_kc: SupportsIndex | None = None,
+    ) -> None:
+        """Change the whole matrices' sizes, which give the pitches. `org_kc` is C's own N."""
+        core = self._usable(methods.SET_ORG_SHAPE.enter(), "enable_set_org_shape").core
+        sizes = org_m, org_n, org_ka, org_ka if org_kb is None else org_kb, org_kc or org_n
+        whole = self._settings.whole = Whole(*map(index, sizes))
+        if min(whole) < 1:
+            rules.VALID_TILING.stop(core, f"the sizes are {tuple(whole)}")
+
+    @methods.SET_HF32
+    def set_hf32(self, enable_hf32: Flag = False, trans_mode: SupportsIndex = 0) -> None:
+        """Round float32 operands to HF32. `trans_mode` is that of `set_hf32_trans_mode`."""
+        link = self._usable(methods.SET_HF32.enter())
+        if enable_hf32 and link.remote:
+            rules.HF32_ON_THE_CUBE.broken(link.core, "this kernel is mixed")
+        self._settings.hf32 = (bool(enable_hf32), index(trans_mode) == 1)
+
+    @methods.SET_QUANT_SCALAR
+    def set_quant_scalar(self, quant_scalar: SupportsIndex) -> None:
+        """Scale all of C by one quantisation parameter, whose bits are those of `fixpipe`."""
+        core = self._usable(methods.SET_QUANT_SCALAR.enter(), "enable_quant_vector").core
+        self._settings.set_quantisation(core, index(quant_scalar))
+
+    @methods.SET_QUANT_VECTOR
+    def set_quant_vector(self, quant_vector: AnyTensor) -> None:
+        """Scale each column of C by its own uint64 parameter, from this core's first column on."""
+        core = self._usable(methods.SET_QUANT_VECTOR.enter(), "enable_quant_vector").core
+        self._settings.set_quantisation(core, quant_vector)
+
+    @methods.SET_WORKSPACE
+    def set_workspace(
+        self, addr: GlobalTensor | GlobalAddress, size: SupportsIndex | None = None
+    ) -> None:
+        """Give `iterate(sync=False)` or `iterate_n_batch` GM with room for all their results."""
+        self._usable(methods.SET_WORKSPACE.enter())
+        address = addr.get_phy_addr() if isinstance(addr, GlobalTensor) else addr
+        if not isinstance(address, GlobalAddress):
+            raise TypeError(f"set_workspace takes GM, not a {type(addr).__name__}")
+        self._runner.cache = global_tensor(address, self._declared.c.dtype)
+
+    @methods.GET_TENSOR_C
     def get_tensor_c(
         self,
         tensor: AnyTensor | None = None,
-        en_atomic: Any = 0,
-        en_sequential_write: Any = False,
-        sync: Any = True,
+        en_atomic: SupportsIndex = 0,
+        en_sequential_write: Flag = False,
+        sync: Flag = True,
         optional_tensor: LocalTensor | None = None,
     ) -> GlobalTensor | None:
-        """Write the current tile to GM or UB, or with `optional_tensor` to both.
+        """Write the current tile to GM, UB or L1, or with `optional_tensor` to both GM and UB.
 
-        It goes to its place in the share, or with `en_sequential_write` to the tensor's start,
-        with rows as long as the tile is wide. Tiles of `iterate(sync=False)` always come that
-        way; without a tensor, the call returns such a tile's place in the cache. With
-        `sync=False`, call `wait_get_tensor_c` before the Vector unit reads the tile.
+        It goes to its place in C, or with `en_sequential_write` to the tensor's start, with rows
+        as long as the tile is wide. Tiles that `iterate(sync=False)` has cached always come that
+        way; without a tensor, the call returns such a tile's place in the cache.
         """
-        core = self._usable(_GET_TENSOR_C.enter(), "enable_get_tensor_c")
-        if self._cached:
-            return self._fetch_cached(core, tensor, bool(sync))
+        core = self._usable(methods.GET_TENSOR_C.enter(), "enable_get_tensor_c").core
         tensors = [given for given in (tensor, optional_tensor) if given is not None]
-        self._fetch_held(core, tensors, en_atomic, en_sequential_write, bool(sync))
-        return None
+        atomic, packed = index(en_atomic), bool(en_sequential_write)
+        return self._runner.fetch(core, tensors, atomic, packed, bool(sync))
 
-    @_ASYNC_GET_TENSOR_C
+    @methods.ASYNC_GET_TENSOR_C
     def async_get_tensor_c(self, c: LocalTensor) -> None:
-        """The older spelling of `get_tensor_c(c, sync=False)` after `iterate(sync=False)`."""
-        core = self._usable(_ASYNC_GET_TENSOR_C.enter())
-        if not self._cached:
-            rules.TILE_READY.stop(core, "no tile is waiting")
-        self._fetch_cached(core, c, for_vector=False)
+        """Fetch a cached tile, but leave the Vector unit free until `wait_get_tensor_c`."""
+        core = self._usable(methods.ASYNC_GET_TENSOR_C.enter()).core
+        self._runner.fetch_cached(core, c, for_vector=False)
 
-    @_WAIT_GET_TENSOR_C
+    @methods.WAIT_GET_TENSOR_C
     def wait_get_tensor_c(self) -> None:
-        """Hold the Vector unit until the tiles that were fetched with `sync=False` are in UB."""
-        core = self._usable(_WAIT_GET_TENSOR_C.enter())
-        if self._link.remote:
-            core.order(Pipe.MTE2, Pipe.V, "Matmul")
+        """Hold the Vector unit until the tiles from `async_get_tensor_c` are in UB."""
+        link = self._usable(methods.WAIT_GET_TENSOR_C.enter())
+        if link.remote:
+            link.core.order(Pipe.MTE2, Pipe.V, "Matmul")
 
-    @_ITERATE_ALL
+    @methods.ITERATE_ALL
     def iterate_all(
         self,
         tensor: AnyTensor,
-        en_atomic: Any = 0,
-        sync: Any = True,
-        en_sequential_write: Any = None,
-        wait_iterate_all: Any = None,
-        fake_msg: Any = None,
+        en_atomic: SupportsIndex = 0,
+        sync: Flag = True,
+        en_sequential_write: Flag | None = None,
+        wait_iterate_all: Flag | None = None,
+        fake_msg: Flag | None = None,
     ) -> None:
         """Compute the whole share into `tensor`. `en_atomic` is 1 to add, 2 for max, 3 for min.
 
         With `sync=False` a Vector core goes on at once, and may later wait if it also sets
-        `wait_iterate_all`. `fake_msg` computes nothing, but counts as a call for IBShare. As
-        in the vendor's library, `en_sequential_write` has no effect here.
+        `wait_iterate_all`. `fake_msg` computes nothing, but counts as a call for IBShare. In a
+        mixed kernel, `en_sequential_write` lays the tiles one after another in GM.
         """
-        core = self._usable(_ITERATE_ALL.enter())
-        jobs = []
-        if product := self._start(core, fake=bool(fake_msg)):
-            target = self._target(core, product, tensor, en_atomic, packed=False)
-            jobs.append((product, target))
-        self._run_whole(core, jobs, bool(sync), bool(wait_iterate_all))
+        core = self._usable(methods.ITERATE_ALL.enter()).core
+        waiting, packed = Waiting(bool(sync), bool(wait_iterate_all)), bool(en_sequential_write)
+        self._runner.run_all(core, tensor, index(en_atomic), packed, waiting, bool(fake_msg))
 
-    @_WAIT_ITERATE_ALL
+    @methods.WAIT_ITERATE_ALL
     def wait_iterate_all(self) -> None:
         """Wait for the oldest `iterate_all(..., sync=False, wait_iterate_all=True)`."""
-        self._await_reply(self._usable(_WAIT_ITERATE_ALL.enter()))
+        core = self._usable(methods.WAIT_ITERATE_ALL.enter()).core
+        self._runner.await_reply(core)
 
-    @_SET_BATCH_NUM
-    def set_batch_num(self, batch_a: Any, batch_b: Any) -> None:
+    @methods.SET_BATCH_NUM
+    def set_batch_num(self, batch_a: SupportsIndex, batch_b: SupportsIndex) -> None:
         """Say how many matrices A and B have, for the Cube-only form of `iterate_batch`."""
-        self._usable(_SET_BATCH_NUM.enter())
-        self._batch_counts = index(batch_a), index(batch_b)
+        self._usable(methods.SET_BATCH_NUM.enter())
+        self._batch_counts = batch_a, batch_b
 
-    @_ITERATE_BATCH
-    def iterate_batch(self, tensor: AnyTensor, *args: Any, **kwargs: Any) -> None:
-        """Multiply a batch of matrices under one message, repeating the smaller batch's.
+    def _run_batch(
+        self,
+        core: Core,
+        tensor: AnyTensor,
+        counts: Pair | None,
+        strides: Pair,
+        add: Flag,
+        atomic: SupportsIndex,
+        waiting: Waiting,
+    ) -> None:
+        if add:
+            not_modelled(core, "a batch with en_partial_sum", "use en_atomic=1")
+        batch = _batch(counts or self._batch_counts, strides)
+        self._runner.run_batch(core, tensor, batch, index(atomic), waiting)
 
-        In a mixed kernel the arguments after `tensor` are `batch_a`, `batch_b` and
-        `en_sequential_write`; optionally `matrix_stride_a`, `matrix_stride_b` and
-        `matrix_stride_c`, `en_partial_sum`, `en_atomic`, `sync` and `wait_iterate_batch`. In a
-        Cube-only kernel they are `en_partial_sum`, `en_atomic`, `en_sequential_write` and the
-        strides, after `set_batch_num`. Each product has its own bias unless the config's
-        `is_bias_batch` is off. `en_partial_sum` is not modelled.
+    @methods.ITERATE_N_BATCH
+    def iterate_n_batch(
+        self,
+        batch_loop: SupportsIndex,
+        batch_a: SupportsIndex,
+        batch_b: SupportsIndex,
+        en_sequential_write: Flag,
+        matrix_stride_a: SupportsIndex = 0,
+        matrix_stride_b: SupportsIndex = 0,
+        matrix_stride_c: SupportsIndex = 0,
+        sync: Flag = True,
+        wait_iterate_batch: Flag = False,
+    ) -> None:
+        """Multiply `batch_loop` batches under one message, into the GM from `set_workspace`.
+
+        With `sync=False`, either set `wait_iterate_batch` and wait for them all, or take each
+        batch with `get_batch_tensor_c`.
         """
-        core = self._usable(_ITERATE_BATCH.enter())
-        names: tuple[str, ...] = (*_CUBE_ONLY_BATCH, *_STRIDES, "sync")
-        if self._link.remote:
-            names = (*_MIXED_BATCH, *_STRIDES, *_MIXED_BATCH_MODES)
-        given = dict(zip(names, args, strict=False)) | kwargs
-        if len(given) < len(args) + len(kwargs) or not {*names[:3]} <= given.keys() <= {*names}:
-            raise TypeError(f"here iterate_batch takes tensor, {', '.join(names)}")
-        if given.get("en_partial_sum"):
-            not_modelled(core, "iterate_batch with en_partial_sum", "use en_atomic=1")
-        counts = self._batch_counts
-        if self._link.remote:
-            counts = index(given["batch_a"]), index(given["batch_b"])
-        strides = index(given.get("matrix_stride_a", 0)), index(given.get("matrix_stride_b", 0))
-        jobs = self._batch_jobs(core, Batch(counts, strides), tensor, given.get("en_atomic") or 0)
-        sync, later = given.get("sync", True), given.get("wait_iterate_batch")
-        self._run_whole(core, jobs, bool(sync), bool(later))
+        core = self._usable(methods.ITERATE_N_BATCH.enter()).core
+        batch = _batch((batch_a, batch_b), (matrix_stride_a, matrix_stride_b))
+        waiting = Waiting(bool(sync), bool(wait_iterate_batch))
+        self._runner.run_batches(core, index(batch_loop), batch, waiting)
 
-    @_WAIT_ITERATE_BATCH
+    @methods.WAIT_ITERATE_BATCH
     def wait_iterate_batch(self) -> None:
-        """Wait for the oldest `iterate_batch(..., sync=False, wait_iterate_batch=True)`."""
-        self._await_reply(self._usable(_WAIT_ITERATE_BATCH.enter()))
+        """Wait for the oldest call with `sync=False` and `wait_iterate_batch=True`."""
+        core = self._usable(methods.WAIT_ITERATE_BATCH.enter()).core
+        self._runner.await_reply(core)
 
-    @_END
+    @methods.END
     def end(self) -> None:
         """Give the Cube's buffers up, so that another object may start a product."""
-        self._usable(_END.enter(), "enable_end")
-        self._end()
+        self._usable(methods.END.enter(), "enable_end")
+        self._runner.end()
+
+
+def _batch(counts: Pair, strides: Pair) -> Batch:
+    return Batch((index(counts[0]), index(counts[1])), (index(strides[0]), index(strides[1])))

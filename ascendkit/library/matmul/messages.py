@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ascendkit.hardware.units import CoreKind
+from ascendkit.hardware.units import CoreKind, Pipe
 from ascendkit.isa.declarations import Api
 from ascendkit.library.matmul.products import Product
 from ascendkit.library.matmul.rules import ONE_REGISTRATION
@@ -28,8 +28,8 @@ class Message(NamedTuple):
     api: Api
     product: Product | None = None
     """The product for which it needs room in L0C."""
-    starts: bool = False
-    """Whether it is a product's first message, or a fake one that stands for that."""
+    paired: bool = False
+    """Whether, with A and B shared, the second Vector core sends its like."""
 
 
 def reply_flag(number: int) -> CrossCoreFlag:
@@ -65,6 +65,12 @@ class Queue:
         if key not in channels:
             channels[key] = Channel([self.server.id.slot], [(self.client.id.slot, flag)])
         return channels[key]
+
+
+def reply(queues: list[Queue], number: int) -> None:
+    """Tell each client's object with this number, once Fixpipe has finished what it was given."""
+    for queue in queues:
+        queue.server.set_flag(Pipe.FIX, reply_flag(number), queue.reply_channel(number))
 
 
 def queues_of(core: Core) -> list[Queue]:

@@ -1,154 +1,89 @@
-"""Checks an object's types, config and tiling, and turns them into a blocking."""
+"""Checks a tiling against an object's declaration, and turns it into a blocking."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import replace
 from operator import index
 from typing import NamedTuple
 
-from ascendkit.hardware.cube import FRACTAL_ROWS, square_side
+from ascendkit.hardware.cube import FRACTAL_ROWS
 from ascendkit.hardware.sizes import ceil_div
-from ascendkit.hardware.units import BLOCK_BYTES, Space
-from ascendkit.isa.declarations import Rule, not_modelled
-from ascendkit.isa.dtypes import bfloat16, float16, float32, int8, int32
-from ascendkit.isa.enums import CubeFormat, IterateOrder
+from ascendkit.hardware.units import Space
+from ascendkit.isa.declarations import Rule
+from ascendkit.isa.enums import IterateOrder, ScheduleType
 from ascendkit.isa.memory.operands import SPACE_OF
 from ascendkit.library.matmul import rules
-from ascendkit.library.matmul.blocking import Blocking, Shape, Staging
-from ascendkit.library.matmul.config import UNMODELLED_RESULTS, UNMODELLED_TIME, MatmulConfig
+from ascendkit.library.matmul.blocking import (
+    IN_PLACE,
+    MX_GROUP,
+    Blocking,
+    Shape,
+    Staging,
+    block_width,
+    square,
+)
+from ascendkit.library.matmul.declaration import Declaration
+from ascendkit.library.matmul.enums import Format, Policy
+from ascendkit.library.matmul.host.search import deepened
 from ascendkit.library.matmul.products import Order
 from ascendkit.library.matmul.types import MatmulType, TCubeTiling
 from ascendkit.machine.core import Core
 
-_FLOAT_RESULTS = ((float32, float16, bfloat16, int8), (float32, float16))
-_RESULT_AND_BIAS_TYPES = {
-    float16: _FLOAT_RESULTS,
-    bfloat16: _FLOAT_RESULTS,
-    float32: _FLOAT_RESULTS,
-    int8: ((int32, float16, int8), (int32,)),
-}
-_DEFAULT_CONFIG = MatmulConfig()
-
-
-@dataclass(frozen=True)
-class Declaration:
-    """What is fixed about a Matmul object when the kernel is compiled."""
-
-    a: MatmulType
-    b: MatmulType
-    c: MatmulType
-    bias: MatmulType | None
-    config: MatmulConfig
-
-    @property
-    def shared(self) -> tuple[bool, bool]:
-        return self.a.ib_share, self.b.ib_share
-
-    def check(self, core: Core) -> None:
-        a, b, c = self.a, self.b, self.c
-        results, _ = _RESULT_AND_BIAS_TYPES.get(a.dtype, ((), ()))
-        if a.dtype is not b.dtype or c.dtype not in results:
-            rules.TYPES.stop(core, f"A is {a.dtype}, B is {b.dtype} and C is {c.dtype}")
-        for role, matrix in (("A", a), ("B", b), ("C", c), ("the bias", self.bias or c)):
-            space = SPACE_OF.get(matrix.position)
-            if space in (Space.L1, Space.L0C):
-                not_modelled(core, f"a Matmul with {role} in {matrix.position.name}")
-            if space not in (Space.GM, Space.UB):
-                rules.POSITIONS.stop(core, f"{role} is in {matrix.position.name}")
-        if c.format is CubeFormat.NZ and c.dtype is int8:
-            not_modelled(core, "an int8 C in the NZ format", "use CubeFormat.ND")
-        for name in (*UNMODELLED_RESULTS, *UNMODELLED_TIME):
-            if getattr(self.config, name) == getattr(_DEFAULT_CONFIG, name):
-                continue
-            if name in UNMODELLED_RESULTS:
-                not_modelled(core, f"MatmulConfig's {name}")
-            message = f"MatmulConfig's {name} is not modelled: the time is that without it"
-            core.report("unsupported", message, severity="warning", doc=core.api.doc, topic=name)
-
-    def check_bias(self, core: Core) -> MatmulType:
-        bias = self.bias or self.c
-        if bias.dtype not in _RESULT_AND_BIAS_TYPES[self.a.dtype][1]:
-            rules.TYPES.stop(core, f"A is {self.a.dtype} and the bias is {bias.dtype}")
-        return bias
+Fields = dict[str, int]
+_SIDES = (("a", "step_m"), ("b", "step_n"))
+_MOST_BUFFERED = 3
+"""The base blocks along M and along K that NBuffer33MatmulPolicy keeps in L1."""
+_MX_FACTOR_BITS = 0x7F
 
 
 class Plan(NamedTuple):
     """A tiling that has been checked."""
 
-    fields: dict[str, int]
+    fields: Mapping[str, int]
     share: Shape
     blocking: Blocking
     order: Order
 
 
-def make_plan(core: Core, declared: Declaration, tiling: TCubeTiling) -> Plan:
-    if not isinstance(tiling, TCubeTiling):
-        raise TypeError(f"the tiling must be a TCubeTiling, not {type(tiling).__name__}")
+def is_constant(declared: Declaration) -> bool:
+    """Whether the object needs no tiling at run time."""
+    return "single_core_m" in declared.constants
+
+
+def make_plan(core: Core, declared: Declaration, tiling: TCubeTiling | None) -> Plan:
     config = declared.config
-    fields = {name: index(getattr(tiling, name)) for name in tiling.struct_fields}
-    for axis in "mnk":
-        for name, fixed in (("base_", "basic_"), ("single_core_", "single_core_")):
-            fields[name + axis] = index(getattr(config, fixed + axis)) or fields[name + axis]
-    for name in ("step_m", "step_n"):
-        fields[name] = index(getattr(config, name)) or fields[name]
-    for name in ("step_m", "step_n", "step_k_a", "step_k_b", "depth_a1", "depth_b1"):
-        fields[name] = fields[name] or 1
-    _check_fields(core, declared, fields)
+    fields = _merged(core, declared, tiling)
+    _check_shapes(core, declared, fields)
+    if is_constant(declared):
+        _choose_depths(core, declared, fields)
+    _check_steps(core, declared, fields)
     along_n = fields["iterate_order"] == IterateOrder.ORDER_N
-    rotate_k = config.enable_kdim_reorder_load and config.do_multi_data_load
-    constant = all((config.basic_m, config.basic_n, config.basic_k))
+    order = Order(
+        along_n,
+        fields["step_m" if along_n else "step_n"],
+        rotate_k=config.enable_kdim_reorder_load and declared.is_mdl,
+        constant=all((config.basic_m, config.basic_n, config.basic_k)),
+        partial=config.is_partial_output,
+        policy=declared.policy,
+    )
+    blocking = _blocking(declared, fields)
+    if 0 in (fields["db_l0a"], fields["db_l0b"]) and blocking.overflow(_capacities(core)):
+        blocking = _fitting(core, replace(blocking, l0_slots=1), rules.TILING_FITS)
+        rules.FILLED_IN.broken(core, "db_l0a or db_l0b is 0")
+    if config.is_a2b2_shared:
+        _fitting(core, replace(blocking, l0_slots=2), rules.TILING_FITS)
     return Plan(
-        fields,
-        Shape(*(fields[f"single_core_{axis}"] for axis in "mnk")),
-        _blocking(core, declared, fields),
-        Order(along_n, fields["step_m" if along_n else "step_n"], rotate_k, constant),
+        fields, _shape(fields, "single_core_"), _fitting(core, blocking, rules.TILING_FITS), order
     )
-
-
-def _check_fields(core: Core, declared: Declaration, fields: dict[str, int]) -> None:
-    itemsize = declared.a.dtype.itemsize
-    transposes_on_load = declared.a.is_trans or not declared.b.is_trans
-    k_unit = square_side(itemsize) if transposes_on_load else BLOCK_BYTES // itemsize
-    units = {"base_m": FRACTAL_ROWS, "base_n": FRACTAL_ROWS, "base_k": k_unit}
-    for name, value in fields.items():
-        sized = name.startswith(("single_core_", "base_", "step_", "depth_a1", "depth_b1"))
-        if (sized or name in ("m", "n", "k_a", "k_b")) and (
-            value < 1 or value % units.get(name, 1)
-        ):
-            rules.VALID_TILING.stop(core, f"{name} is {value}")
-    if declared.config.do_multi_data_load:
-        for side, step in (("a", "step_m"), ("b", "step_n")):
-            depth, needed = fields[f"depth_{side}1"], fields[step] * fields[f"step_k_{side}"]
-            if depth < needed:
-                rules.VALID_TILING.stop(core, f"depth_{side}1 is {depth}, below {needed}")
-
-
-def _blocking(core: Core, declared: Declaration, fields: dict[str, int]) -> Blocking:
-    def staging(side: str) -> Staging:
-        blocks = fields[f"step_k_{side}"] if declared.config.do_multi_data_load else 1
-        return Staging(fields[f"depth_{side}1"] // blocks, blocks)
-
-    doubling = (fields["db_l0a"], fields["db_l0b"])
-    blocking = Blocking(
-        Shape(*(fields[f"base_{axis}"] for axis in "mnk")),
-        declared.a.dtype.itemsize,
-        declared.a.is_trans,
-        staging("a"),
-        staging("b"),
-        l0_slots=1 if 1 in doubling else 2,
-        l0c_slots=2 if fields["db_l0c"] == 2 else 1,
-        bias=bool(fields["is_bias"]),
-    )
-    if 0 in doubling and blocking.overflow(_capacities(core)):
-        blocking = replace(blocking, l0_slots=1)
-    return _fitting(core, blocking, rules.TILING_FITS)
 
 
 def blocking_for(
-    core: Core, declared: Declaration, plan: Plan, shape: Shape, scales: bool
+    core: Core, declared: Declaration, plan: Plan, shape: Shape, bias: bool, scales: bool
 ) -> Blocking:
-    """The plan's blocking, with room for the scales and for the whole of a shared operand."""
+    """The plan's blocking, with room for a bias, scales and the whole of a shared operand."""
     blocking = plan.blocking
-    if scales:
-        blocking = _fitting(core, replace(blocking, scales=True), rules.TILING_FITS)
+    if scales or bias > blocking.bias:
+        blocking = replace(blocking, bias=bias or blocking.bias, scales=scales)
+        _fitting(core, blocking, rules.TILING_FITS)
     if not any(declared.shared):
         return blocking
     blocks = Shape(*map(ceil_div, map(max, shape, plan.share), blocking.base))
@@ -159,6 +94,141 @@ def blocking_for(
         )
     )
     return _fitting(core, replace(blocking, a_l1=a_l1, b_l1=b_l1), rules.SHARE_FITS)
+
+
+def _shape(fields: Fields, prefix: str) -> Shape:
+    return Shape(*(fields[prefix + axis] for axis in "mnk"))
+
+
+def _merged(core: Core, declared: Declaration, tiling: TCubeTiling | None) -> Fields:
+    """The tiling's fields, under those that are fixed at compile time."""
+    fields = dict.fromkeys((*TCubeTiling.struct_fields, "mx_type_para"), 0)
+    if not is_constant(declared):
+        if not isinstance(tiling, TCubeTiling):
+            raise TypeError(f"the tiling must be a TCubeTiling, not {type(tiling).__name__}")
+        fields |= {name: index(getattr(tiling, name)) for name in tiling.struct_fields}
+    fields |= declared.constants
+    config = declared.config
+    for name in ("single_core_m", "single_core_n", "single_core_k", "step_m", "step_n"):
+        fields[name] = index(getattr(config, name)) or fields[name]
+    for axis in "mnk":
+        fixed, given = index(getattr(config, f"basic_{axis}")), fields[f"base_{axis}"]
+        if fixed and given not in (0, fixed):
+            rules.AS_CONFIGURED.broken(core, f"basic_{axis} is {fixed} and base_{axis} is {given}")
+        fields[f"base_{axis}"] = fixed or given
+    if config.iterate_order != IterateOrder.UNDEF:
+        # A tiling that was never given an order says 0, so only a 1 is a choice that is lost.
+        if fields["iterate_order"] > config.iterate_order:
+            rules.AS_CONFIGURED.broken(core, "the tiling walks along N and the config down M")
+        fields["iterate_order"] = int(config.iterate_order)
+    return fields
+
+
+def _check_shapes(core: Core, declared: Declaration, fields: Fields) -> None:
+    a, b = declared.a, declared.b
+    transposes_on_load = _may_be_k_major(a) or not b.is_trans or b.format is Format.COLUMN_MAJOR
+    k_unit = (square if transposes_on_load else block_width)(a.dtype.bitwidth)
+    if declared.is_sparse or declared.scales:
+        k_unit = 2 * MX_GROUP
+    units = dict.fromkeys(("m", "n", "k_a", "k_b", *(f"single_core_{axis}" for axis in "mnk")), 1)
+    units |= {"base_m": FRACTAL_ROWS, "base_n": FRACTAL_ROWS, "base_k": k_unit}
+    for name, unit in units.items():
+        if fields[name] < 1 or fields[name] % unit:
+            rules.VALID_TILING.stop(core, f"{name} is {fields[name]}")
+    if fields["iterate_order"] not in (0, 1):
+        rules.VALID_TILING.stop(core, f"iterate_order is {fields['iterate_order']}")
+
+
+def _choose_depths(core: Core, declared: Declaration, fields: Fields) -> None:
+    """Complete a constant tiling by the host's search. What the kernel has set stays."""
+    available = _capacities(core)
+    least = {"step_k_a": 1, "step_k_b": 1, "depth_a1": 2, "depth_b1": 2, "db_l0a": 2, "db_l0b": 2}
+    blocking = _blocking(declared, fields | least)
+    if blocking.overflow(available):
+        blocking = replace(blocking, l0_slots=1)
+    blocking = deepened(replace(blocking, bias=True), fields["single_core_k"], available)
+    for (side, step), staging in zip(_SIDES, (blocking.a_l1, blocking.b_l1), strict=True):
+        step_k = fields[f"step_k_{side}"] = fields[f"step_k_{side}"] or staging.blocks
+        fields[f"depth_{side}1"] = fields[f"depth_{side}1"] or 2 * step_k * fields[step]
+        fields[f"db_l0{side}"] = fields[f"db_l0{side}"] or blocking.l0_slots
+
+
+def _check_steps(core: Core, declared: Declaration, fields: Fields) -> None:
+    needed = ["depth_a1", "depth_b1", "step_m", "step_n"]
+    needed += ["step_k_a", "step_k_b"] if declared.is_mdl else []
+    for name in needed:
+        if fields[name] < 0:
+            rules.VALID_TILING.stop(core, f"{name} is {fields[name]}")
+    if zeros := [name for name in needed if not fields[name]]:
+        rules.FILLED_IN.broken(core, f"the tiling has 0 for {', '.join(zeros)}")
+        fields.update(dict.fromkeys(zeros, 1))
+    blocks = Shape(*map(ceil_div, _shape(fields, "single_core_"), _shape(fields, "base_")))
+    if declared.is_mdl:
+        _check_mdl(core, declared, fields, blocks.k)
+    if declared.policy is Policy.THREE_BY_THREE and not (
+        max(blocks.m, blocks.k, fields["step_m"]) <= _MOST_BUFFERED
+        and fields["step_k_a"] == fields["step_k_b"] == blocks.k
+    ):
+        rules.SUPPORTED_MODE.stop(
+            core, "NBuffer33MatmulPolicy needs at most 3 by 3 blocks of A, and steps that cover K"
+        )
+    if declared.config.schedule_type == ScheduleType.OUTER_PRODUCT and (
+        fields["step_m" if fields["iterate_order"] else "step_n"] < 2
+        or (declared.is_mdl and blocks.k > 1)
+    ):
+        rules.SUPPORTED_MODE.stop(
+            core, "OUTER_PRODUCT needs a step of 2 across its order, and with MDL one block along K"
+        )
+
+
+def _check_mdl(core: Core, declared: Declaration, fields: Fields, blocks: int) -> None:
+    copies = []
+    for side, step in _SIDES:
+        depth, step_k = fields[f"depth_{side}1"], fields[f"step_k_{side}"]
+        panel = fields[step] * step_k
+        if depth < panel:
+            rules.VALID_TILING.stop(core, f"depth_{side}1 is {depth}, below {panel}")
+        if depth not in (panel, 2 * panel):
+            rules.MDL_DEPTH.broken(core, f"depth_{side}1 is {depth} and the product is {panel}")
+        most = 2 if declared.config.do_special_mdl and side == "b" else 1
+        if step_k < blocks and fields[step] > most:
+            covered = f"step_k_{side} covers {step_k} of {blocks} blocks"
+            rules.MDL_STEPS.broken(core, f"{step} is {fields[step]}, but {covered}")
+        copies.append(ceil_div(blocks, step_k))
+    if max(copies) % min(copies):
+        rules.MDL_STEPS.broken(core, f"A takes {copies[0]} copies along K and B takes {copies[1]}")
+
+
+def _may_be_k_major(a: MatmulType) -> bool:
+    return a.is_trans or a.format is Format.COLUMN_MAJOR
+
+
+def _blocking(declared: Declaration, fields: Fields) -> Blocking:
+    def staging(side: str, matrix: MatmulType) -> Staging:
+        if SPACE_OF[matrix.position] is Space.L1:
+            return IN_PLACE
+        blocks = fields[f"step_k_{side}"] if declared.is_mdl else 1
+        return Staging(fields[f"depth_{side}1"] // blocks, blocks)
+
+    def mx_panels(side: int) -> int:
+        if declared.scales is None or SPACE_OF[declared.scales[side].position] is Space.L1:
+            return 0
+        factor = fields["mx_type_para"] >> 8 * side & _MX_FACTOR_BITS
+        return max(factor, 1) if declared.is_mdl else 1
+
+    l0c_slots = 2 if fields["db_l0c"] == 2 else 1
+    return Blocking(
+        _shape(fields, "base_"),
+        declared.a.dtype.bitwidth,
+        _may_be_k_major(declared.a),
+        staging("a", declared.a),
+        staging("b", declared.b),
+        l0_slots=1 if 1 in (fields["db_l0a"], fields["db_l0b"]) else 2,
+        l0c_slots=0 if SPACE_OF[declared.c.position] is Space.L0C else l0c_slots,
+        # A constant tiling says that there is a bias whenever the config allows one.
+        bias=bool(fields["is_bias"]) and "is_bias" not in declared.constants,
+        mx_panels=(mx_panels(0), mx_panels(1)),
+    )
 
 
 def _capacities(core: Core) -> dict[Space, int]:

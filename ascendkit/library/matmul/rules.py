@@ -6,16 +6,23 @@ from ascendkit.isa.declarations import Rule
 MOST_OBJECTS = 4
 
 TYPES = Rule(
-    "A and B must have the same type. float16, bfloat16 and float32 give a float32, float16, "
-    "bfloat16 or int8 C and take a float32 or float16 bias; int8 gives an int32, float16 or int8 C "
-    "and takes an int32 bias",
+    "A and B must have the same type, though E4M3 may meet E5M2. Floating-point inputs give a "
+    "float32, float16, bfloat16 or 8-bit C and take a float32 or float16 bias, or on 3510 a "
+    "bfloat16 one; int8 and int4 give an int32, float16 or int8 C and take an int32 bias. int4 "
+    "needs 2201; 8-bit floats need 3510, and 4-bit floats also need MX scales",
     consequence="The kernel does not compile",
     fix="cast an operand first, or give the bias a MatmulType of its own; without one it has C's "
     "type",
 )
+FORMATS = Rule(
+    "A and B must be ND or NZ, C may also be ND_ALIGN, and A a VECTOR. A matrix in L1 or L0C must "
+    "be NZ. COLUMN_MAJOR needs 3510 and a matrix in GM",
+    consequence="The kernel does not compile, or the result is wrong",
+    fix="change the format in the MatmulType",
+)
 POSITIONS = Rule(
-    "A, B, C and the bias must each be in GM or UB. Unless `matmul_cube_only` is set the kernel "
-    "must be mixed, and if it is set their tensors must be in GM",
+    "A, B, C and the bias must each be in GM, UB or L1, and in L1 only if declared so. A tensor in "
+    "UB needs a mixed kernel without `matmul_cube_only`; a C in L0C needs that option, and 2201",
     consequence="The kernel does not compile, or the Cube core reads memory that it cannot reach",
     fix="leave out kernel_type so that it is inferred, and matmul_cube_only if a tensor is in UB",
 )
@@ -39,10 +46,70 @@ ONE_REGISTRATION = Rule(
 )
 VALID_TILING = Rule(
     "The tiling's shapes must be positive, with `base_m` and `base_n` multiples of 16 and `base_k` "
-    "a multiple of 16 (32 for int8; 8 for float32 with only B transposed). With MDL, `depth_a1` "
-    "must be at least `step_m * step_k_a`, and likewise for B",
+    "a multiple of 16 (32 for 8-bit inputs; 64 for 4-bit, sparse and scaled ones; 8 for float32 "
+    "with only B transposed). `iterate_order` must be 0 or 1. With MDL, `depth_a1` must be at "
+    "least `step_m * step_k_a`, and likewise for B",
     consequence="The result is wrong, or the core faults",
     fix="check that get_tiling returned 0",
+)
+FILLED_IN = Rule(
+    "`depth_a1`, `depth_b1`, `step_m` and `step_n`, and with MDL `step_k_a` and `step_k_b`, must "
+    "be at least 1, and `db_l0a` or `db_l0b` must be 1 if L0 cannot hold two blocks",
+    consequence="The model takes 1 for a 0, but the vendor's library asserts this in its debug "
+    "build, and otherwise divides by 0 or overruns a buffer",
+    fix="set them to 1, or let get_tiling fill the tiling",
+    severity="warning",
+)
+MDL_DEPTH = Rule(
+    "With MDL, `depth_a1` must be once or twice `step_m * step_k_a`, and likewise for B",
+    consequence="The vendor's library asserts this in its debug build",
+    fix="set the depth to twice that product",
+    severity="warning",
+)
+MDL_STEPS = Rule(
+    "With MDL, `step_m` must be 1 unless `step_k_a` blocks cover K, and likewise `step_n` (which "
+    "may be 2 with SpecialMDL). Of the numbers of copies of A and of B along K, one must divide "
+    "the other",
+    consequence="The loops over A and B fall out of step, and the result is wrong",
+    fix="give A and B the same step along K, and set step_m and step_n to 1",
+)
+AS_CONFIGURED = Rule(
+    "A base block or an `iterate_order` in the config must be the tiling's",
+    consequence="The model follows the config; the vendor's library takes the order from there "
+    "too, but most sizes from the tiling",
+    fix="make them agree, or pass @IterateOrder.UNDEF to follow the tiling's order",
+    severity="warning",
+)
+SUPPORTED_MODE = Rule(
+    "A switch, a policy or a kind of operand needs the conditions that the guide lists for it",
+    consequence="The kernel does not compile, or the result is wrong",
+    fix="change the config, the policy or the types to suit",
+)
+SET_AGAIN = Rule(
+    "`set_tensor_a` or `set_tensor_b` must be called between two products",
+    consequence="The model starts again, but on the device the object goes on from its last tile, "
+    "and computes nothing or the wrong tiles",
+    fix="call set_tensor_a again, with the same tensor if need be",
+    severity="warning",
+)
+PITCH_IN_UB = Rule(
+    "A result that goes to UB without `en_sequential_write` should be as wide as all of C",
+    consequence="Its rows lie as far apart as those of all of C, not as those of the share",
+    fix="take tiles with en_sequential_write, or give the share's width as set_org_shape's org_kc",
+    severity="warning",
+)
+ON_THE_CUBE = Rule(
+    "With `matmul_cube_only`, only a Cube core should register an object",
+    consequence="On the device a Vector core returns at this call, and skips the rest of the "
+    "function",
+    fix="put the Matmul calls under a test of @ascend_is_aic()",
+    severity="warning",
+)
+HF32_ON_THE_CUBE = Rule(
+    "`set_hf32` should be called only with `matmul_cube_only`",
+    consequence="The vendor's library passes it on, but its manual does not support that",
+    fix="make the kernel Cube-only, or leave HF32 off",
+    severity="warning",
 )
 TILING_FITS = Rule(
     "The tiling's blocks must fit L1, L0A, L0B, L0C and the bias table",
@@ -51,14 +118,14 @@ TILING_FITS = Rule(
     code="capacity",
 )
 OPERANDS_SET = Rule(
-    "A and B must be set, and the core's share must be at least 1 in each dimension, before a "
-    "product starts",
+    "A and B must be set, with any scales or sparse index, and the core's share must be at least 1 "
+    "in each dimension, before a product starts",
     consequence="The Cube reads from an arbitrary address",
     fix="call set_tensor_a and set_tensor_b, and skip the product on cores that have no work",
 )
 ENABLED = Rule(
-    "A feature may be used only if the config's `enable_*` switch leaves it on; a bias also needs "
-    "`is_bias` in the tiling",
+    "A feature may be used only if the config's `enable_*` switch or `iterate_mode` leaves it on; "
+    "a bias also needs `is_bias` in the tiling, and `fake_msg` needs IBShare",
     consequence="The call is ignored, or the kernel does not compile",
     fix="for a bias, call enable_bias(True) before get_tiling",
 )
@@ -111,17 +178,25 @@ ENDED = Rule(
     consequence="The two objects' buffers overlap while in use",
 )
 BATCHES = Rule(
-    "`iterate_batch` needs the Norm template, the same layout other than NONE on A and B, and "
-    "batch counts of which one divides the other",
+    "A batch needs the Norm template, the same layout other than NONE on A and B, and counts of "
+    "which one divides the other. BSNGD and SBNGD need ND matrices, and 4-bit inputs are refused. "
+    "`iterate_n_batch` also needs `is_n_batch`, a mixed kernel and a layout other than NORMAL",
     consequence="The kernel does not compile, or the result is wrong",
     fix="use LayoutMode.NORMAL for matrices that follow one another, or call iterate_all in a loop",
 )
+BATCH_FITS = Rule(
+    "All of a batch's A and B must fit L1 together, unless the layout is NORMAL and the config's "
+    "`batch_mode` says that they do not",
+    consequence="The vendor's library copies the whole batch to L1 at once, and overruns it",
+    fix="pass fewer matrices in each call, or set batch_mode to BATCH_LARGE_THAN_L1",
+    code="capacity",
+)
 
 SHARE_MIXED = Rule(
-    "IBShare needs a mixed kernel with two Vector cores for each Cube core, and applies only to "
-    "an A or B in GM",
+    "In a mixed kernel, IBShare needs two Vector cores for each Cube core, and applies only to an "
+    "A or B in GM",
     consequence="There is nothing to share, or no second core to pair with",
-    fix="leave out kernel_type and matmul_cube_only, or else ib_share",
+    fix="leave out kernel_type, or else ib_share",
 )
 SHARE_TEMPLATE = Rule(
     "Sharing just one of A and B needs the template from `get_ib_share_norm_config`",

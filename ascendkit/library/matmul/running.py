@@ -1,218 +1,193 @@
-"""The half of a Matmul object that starts products and fetches their results."""
+"""Starts a Matmul object's products and fetches their results, by requests on its link."""
 
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import partial
-from operator import index
-from typing import Any
+from typing import NamedTuple
 
-from ascendkit.hardware.units import Pipe
+from ascendkit.hardware.units import Pipe, Space
 from ascendkit.isa.declarations import not_modelled
-from ascendkit.isa.dtypes import int32
-from ascendkit.isa.enums import CubeFormat
+from ascendkit.isa.enums import IterateMode, ScheduleType
+from ascendkit.isa.memory.operands import SPACE_OF, space_of
 from ascendkit.isa.memory.tensors import GlobalTensor, LocalTensor
-from ascendkit.isa.scalar.values import Scalar
 from ascendkit.library.matmul import rules
-from ascendkit.library.matmul.batches import Batch, check_batch, split_batch
+from ascendkit.library.matmul.batches import Batch, Job, check_batch, split_batch
 from ascendkit.library.matmul.blocking import Tile
-from ascendkit.library.matmul.engine import ATOMIC_MODES
-from ascendkit.library.matmul.planning import Declaration
+from ascendkit.library.matmul.declaration import reaches_ub
+from ascendkit.library.matmul.enums import Format, Policy
+from ascendkit.library.matmul.links import Link
 from ascendkit.library.matmul.products import AnyTensor, Product, Target
-from ascendkit.library.matmul.results import Delivery
+from ascendkit.library.matmul.results import Delivery, copy_pieces
 from ascendkit.library.matmul.service import Session
-from ascendkit.library.matmul.settings import Settings, check_extent
-from ascendkit.library.matmul.workspace import copy_window
+from ascendkit.library.matmul.settings import Settings, check_extent, reachable
+from ascendkit.library.matmul.sharing import Pairing
 from ascendkit.machine.core import Core
 
-Job = tuple[Product, Target]
+Piece = tuple[Target, Tile]
 
 
-class Runner(Settings):
-    """Turns the calls of `Matmul` into requests on its link."""
+class Waiting(NamedTuple):
+    """When the caller of a whole product learns that it is done."""
 
-    def __init__(self, declared: Declaration) -> None:
-        super().__init__(declared)
-        self._batch_counts = (1, 1)
+    now: bool = True
+    later: bool = False
+
+
+class Runner:
+    """One object's place in its product, and the replies that are due to it."""
+
+    def __init__(self, settings: Settings, link: Link, number: int) -> None:
+        self._settings = settings
+        self._declared = settings.declared
+        self._link = link
+        self._number = number
+        self._pairing = Pairing.of(link.core, number) if any(self._declared.shared) else None
+        self.cache: GlobalTensor | None = None
+        """The GM in which results wait for a caller that has gone on."""
+        self._cached: deque[Sequence[Piece]] = deque()
+        self._to_compute: deque[tuple[Product, Tile]] = deque()
+        self._running_ahead: int | None = None
+        """With `iterate(sync=False)`, how many more calls are to say that there is a tile."""
         self._replies_due = 0
-        self._cached: deque[tuple[Target, Tile]] = deque()
-        """The tiles of `iterate(sync=False)` that have not been taken, and where they wait."""
         self._must_end = False
 
-    def _start(self, core: Core, fake: bool = False) -> Product | None:
-        link = self._link
-        if link.active not in (None, self):
-            rules.ENDED.broken(core, "another object is still active")
-        link.active = self
-        product = None if fake else self._product(core)
-        if self._pairing is not None:
-            self._pairing.start(core, product)
-        while self._cached:
-            self._take_cached()
-        return product
+    def rewind(self, core: Core) -> None:
+        """Make the next call start a product, as the kernel evidently means it to."""
+        if not self._settings.is_fresh:
+            rules.SET_AGAIN.broken(core, "no operand has been set since the last product")
+        self._settings.is_fresh = True
 
-    def _refuse_if_both_shared(self, core: Core, what: str) -> None:
-        if all(self._declared.shared):
-            if core.architecture in rules.SHARE_BOTH_TO_GM.architectures:
-                rules.SHARE_BOTH_TO_GM.stop(core, f"this is {what}")
-            not_modelled(core, f"{what} with A and B shared", "use iterate_all to GM")
+    def iterate(self, core: Core, add: bool, sync: bool, own: LocalTensor | None) -> bool:
+        """Compute the next tile, or the first if an operand has been set. False after the last."""
+        if self._settings.is_fresh:
+            self._check_iterable(core, own)
+            product = self._start(core, IterateMode.ITERATE_MODE_NORMAL)
+            self._to_compute = deque((product, tile) for tile in product.tiles())
+            if not sync and self._link.remote:
+                if add:
+                    rules.PARTIAL_SUM.stop(core, "with sync=False no tile stays in L0C")
+                self._run_ahead(core)
+        return self.advance(core, add, own)
 
-    def _target(
-        self, core: Core, product: Product, tensor: Any, atomic: Any, packed: Any
-    ) -> Target:
-        self._check_tensor(core, "C", tensor, self._declared.c.dtype)
-        atomic, in_ub = index(atomic), isinstance(tensor, LocalTensor)
-        if atomic and (in_ub or atomic not in ATOMIC_MODES):
-            rules.ATOMIC_MODE.stop(core, f"en_atomic is {atomic}")
-        nz = self._declared.c.format is CubeFormat.NZ
-        m, n = product.shape[:2] if in_ub else (self._whole["m"], self._whole["n"])
-        pitch = m if nz else self._whole.get("c_n", n)
-        return Target(tensor[0:], pitch, nz, bool(packed), atomic)
+    def advance(self, core: Core, add: bool, own: LocalTensor | None) -> bool:
+        """Compute the next tile of the running product: in `own`, or in the object's L0C."""
+        if self._running_ahead is not None:
+            self._running_ahead -= 1
+            return self._running_ahead >= 0
+        if not self._to_compute:
+            return False
+        if own is None:
+            self._compute_next(core, add)
+            return True
+        product, tile = self._to_compute.popleft()
+        if space_of(own, "local_c_matrix") is not Space.L0C or own.dtype is not product.accumulator:
+            rules.AS_DECLARED.stop(core, f"local_c_matrix is not {product.accumulator} in L0C")
+        self._link.post(partial(Session.compute_in, product=product, tile=tile, own=own, add=add))
+        return True
 
-    def _tiles_in_turn(self, core: Core, add: bool) -> Iterator[Scalar]:
-        link, site, api = self._link, core.site, core.api
-        product = self._start(core)
-        assert product is not None
-        tiles = list(product.tiles())
-        if add and not (
-            len(tiles) == 1
-            and link.held is not None
-            and link.held[0] is self
-            and (link.held[1].blocking, link.held[2]) == (product.blocking, tiles[0])
-        ):
-            rules.PARTIAL_SUM.stop(core, "L0C holds no such tile")
-        self._must_end = True
-        for count, tile in enumerate(tiles):
-            core.site, core.api = site, api
-            link.post(partial(Session.compute, product=product, tile=tile, add=add), product)
-            link.held = (self, product, tile)
-            yield Scalar(count, int32)
-
-    def _tiles_ahead(self, core: Core) -> Iterator[Scalar]:
-        """Have the Cube core compute every tile into the cache, replying after each."""
-        product, cache, number = self._start(core), self._cache, self._number
-        assert product is not None
-        if cache is None:
-            rules.WORKSPACE.stop(core, "set_workspace has not been called")
-        tiles = list(product.tiles())
-        size = product.blocking.base.m * product.blocking.base.n
-        needed, room = len(tiles) * size * cache.dtype.itemsize, cache.buffer.end - cache.offset
-        if needed > room:
-            rules.WORKSPACE.stop(core, f"the tiles need {needed} bytes, and the cache has {room}")
-        pieces = [
-            (self._target(core, product, cache[count * size :], 0, packed=True), tile)
-            for count, tile in enumerate(tiles)
-        ]
-
-        def run_ahead(session: Session) -> None:
-            for target, tile in pieces:
-                session.run(product, tile, target)
-                session.reply(number)
-
-        # The last product's tiles may still be on their way out of the cache.
-        core.order(Pipe.MTE2, Pipe.MTE3, "Matmul")
-        self._link.post(run_ahead, product)
-        self._link.held, self._must_end = None, False
-        self._cached.extend(pieces)
-        self._unawaited += 1
-        return (Scalar(count, int32) for count in range(len(tiles)))
-
-    def _take_cached(self) -> tuple[Target, Tile]:
-        self._link.wait(self._number)
-        if len(self._cached) == 1:
-            self._unawaited = 0
-        return self._cached.popleft()
-
-    def _fetch_cached(self, core: Core, tensor: Any, for_vector: bool) -> GlobalTensor | None:
-        if isinstance(tensor, GlobalTensor):
-            rules.TILE_READY.stop(core, "the tensor is in GM")
-        source, tile = self._take_cached()
-        if tensor is None:
-            assert isinstance(source.tensor, GlobalTensor)
-            return source.tensor
-        self._check_tensor(core, "C", tensor, self._declared.c.dtype)
-        copy_window(core, tensor, source.tensor, source.window(tile))
-        if for_vector:
-            core.order(Pipe.MTE2, Pipe.V, "Matmul")
-        return None
-
-    def _fetch_held(
-        self, core: Core, tensors: Sequence[AnyTensor], atomic: Any, packed: Any, sync: bool
-    ) -> None:
+    def fetch(
+        self, core: Core, tensors: Sequence[AnyTensor], atomic: int, packed: bool, sync: bool
+    ) -> GlobalTensor | None:
+        """Write the current tile to each of `tensors`, or with none give its place in the cache."""
+        if self._cached:
+            return self.fetch_cached(core, tensors[0] if tensors else None)
         link, number = self._link, self._number
         if link.held is None or link.held[0] is not self:
             rules.TILE_READY.stop(core, "no tile is waiting")
         if not tensors:
             rules.TILE_READY.stop(core, "it has no tensor")
         _, product, tile = link.held
-        targets = [self._target(core, product, tensors[0], atomic, packed)]
-        targets += [self._target(core, product, tensor, 0, packed) for tensor in tensors[1:]]
-        for target in targets:
-            check_extent(core, "C", target.tensor, target.window(tile).end)
-        deliveries = [Delivery(link, [(target, tile)]) for target in targets]
-        waits = sync or any(isinstance(tensor, LocalTensor) for tensor in tensors)
-
-        def deliver(session: Session) -> None:
-            session.deliver(*(delivery.targets[0] for delivery in deliveries))
-            if waits:
-                session.reply(number)
-
-        link.post(deliver)
+        if product.order.partial and not packed:
+            rules.SUPPORTED_MODE.stop(core, "is_partial_output needs en_sequential_write")
         link.held = None
-        if waits:
-            link.wait(number)
-        for delivery in deliveries:
-            delivery.collect(sync)
+        if not product.skips(tile):
+            targets = [self._target(core, tensors[0], atomic, packed)]
+            targets += [self._target(core, tensor, 0, packed) for tensor in tensors[1:]]
+            for target in targets:
+                check_extent(core, "C", target.tensor, target.window(tile).end)
+            deliveries = [Delivery(link, [(target, tile)]) for target in targets]
+            waits = sync or any(isinstance(tensor, LocalTensor) for tensor in tensors)
 
-    def _batch_jobs(self, core: Core, batch: Batch, tensor: Any, atomic: Any) -> list[Job]:
-        check_batch(core, self._declared, self._plan.fields, batch)
-        product = self._start(core)
-        assert product is not None
-        target = self._target(core, product, tensor, atomic, packed=False)
-        return split_batch(self._declared, self._plan.fields, batch, product, target)
+            def deliver(session: Session) -> None:
+                session.deliver(*(delivery.targets[0] for delivery in deliveries))
+                if waits:
+                    session.reply(number)
 
-    def _run_whole(self, core: Core, jobs: Sequence[Job], sync: bool, reply_later: bool) -> None:
-        """Run each product to its target under one message. With no jobs, it is a fake one."""
-        link, number = self._link, self._number
-        if sync and reply_later:
-            raise ValueError("a call can be waited for later only if it has sync=False")
-        pieces = [(target, Tile(0, 0, *product.shape[:2])) for product, target in jobs]
-        for target, whole in pieces:
-            check_extent(core, "C", target.tensor, target.window(whole).end)
-            if isinstance(target.tensor, LocalTensor):
-                self._refuse_if_both_shared(core, "a result in UB")
-                sync, reply_later = True, False
-        delivery = Delivery(link, pieces) if pieces else None
+            link.post(deliver, paired=True)
+            if waits:
+                link.wait(number)
+            for delivery in deliveries:
+                delivery.collect()
+        if self._running_ahead is not None and self._to_compute:
+            self._compute_next(core, add=False)
+        return None
 
-        def run(session: Session) -> None:
-            session.drop()
-            for (product, _), target in zip(
-                jobs, delivery.targets if delivery else (), strict=True
-            ):
-                for tile in product.tiles():
-                    session.run(product, tile, target)
-            if sync or reply_later:
-                session.reply(number)
+    def fetch_cached(
+        self, core: Core, tensor: AnyTensor | None, for_vector: bool = True
+    ) -> GlobalTensor | None:
+        """Wait for the oldest result in the cache, and copy it to UB or give its place."""
+        if not self._cached:
+            rules.TILE_READY.stop(core, "no result is waiting")
+        if isinstance(tensor, GlobalTensor):
+            rules.TILE_READY.stop(core, "the tensor is in GM")
+        pieces = self._take_cached()
+        if tensor is None:
+            first = pieces[0][0].tensor
+            assert isinstance(first, GlobalTensor)
+            return first
+        copy_pieces(core, reachable(core, "C", tensor, self._declared.c.dtype), pieces)
+        if for_vector:
+            core.order(Pipe.MTE2, Pipe.V, "Matmul")
+        return None
 
-        link.post(run, jobs[0][0] if jobs else None, starts=True)
-        link.held, self._must_end = None, sync
-        self._replies_due += reply_later
-        if sync:
-            link.wait(number)
-            self._unawaited = 0
+    def run_all(
+        self, core: Core, tensor: AnyTensor, atomic: int, packed: bool, waiting: Waiting, fake: bool
+    ) -> None:
+        """Compute the whole share under one message. A fake one only keeps IBShare's count."""
+        if self._declared.config.is_partial_output:
+            rules.SUPPORTED_MODE.stop(core, "is_partial_output needs iterate")
+        if fake and self._link.remote and self._pairing is not None:
+            self._activate(core, None)
+            self._run_jobs(core, [], waiting)
+            return
+        if fake and self._link.remote:
+            rules.ENABLED.broken(core, "neither A nor B has ib_share, so the product is computed")
+        self.rewind(core)
+        product = self._start(core, IterateMode.ITERATE_MODE_ALL)
+        # Only the server packs the tiles, and only into GM.
+        if packed and self._link.remote and isinstance(tensor, GlobalTensor):
+            pieces = self._one_after_another(core, product, tensor, atomic)
+            jobs = [Job(product, target, tile) for target, tile in pieces]
         else:
-            self._unawaited += 1
-        if delivery is not None:
-            delivery.collect()
+            jobs = [Job(product, self._target(core, tensor, atomic, packed=False))]
+        self._run_jobs(core, jobs, waiting)
 
-    def _await_reply(self, core: Core) -> None:
+    def run_batch(
+        self, core: Core, tensor: AnyTensor, batch: Batch, atomic: int, waiting: Waiting
+    ) -> None:
+        (jobs,) = self._batches(core, IterateMode.ITERATE_MODE_BATCH, tensor, batch, atomic, 1)
+        self._run_jobs(core, jobs, waiting)
+
+    def run_batches(self, core: Core, loops: int, batch: Batch, waiting: Waiting) -> None:
+        """Compute `loops` batches into the cache. If nobody waits for all, reply after each."""
+        if not (self._declared.config.is_n_batch and self._link.remote and loops > 0):
+            rules.BATCHES.stop(core, f"this object cannot run {loops} batches in one call")
+        cache = self._needed_cache(core)
+        batches = self._batches(core, IterateMode.ITERATE_MODE_N_BATCH, cache, batch, 0, loops)
+        if any(waiting):
+            self._run_jobs(core, [job for jobs in batches for job in jobs], waiting)
+        else:
+            self._fill_cache(core, batches)
+
+    def await_reply(self, core: Core) -> None:
         if not self._replies_due:
             rules.AWAITED.stop(core, "no call asked for a reply")
         self._replies_due -= 1
         self._link.wait(self._number)
         if not self._replies_due:
-            self._unawaited = 0
+            self._settings.in_flight = 0
 
-    def _end(self) -> None:
+    def end(self) -> None:
         link = self._link
         if link.active is self:
             link.active = None
@@ -220,3 +195,159 @@ class Runner(Settings):
             link.post(Session.drop)
             link.held = None
         self._must_end = False
+
+    def _start(self, core: Core, mode: IterateMode) -> Product:
+        config = self._declared.config
+        if not config.iterate_mode & mode:
+            rules.ENABLED.broken(core, f"iterate_mode lacks {mode.name}")
+        if config.enable_mix_dual_master and mode is not IterateMode.ITERATE_MODE_ALL:
+            rules.SUPPORTED_MODE.stop(core, "enable_mix_dual_master needs iterate_all")
+        product = self._settings.product(core, self._pairing and self._pairing.turn(core))
+        self._settings.is_fresh = False
+        self._activate(core, product)
+        return product
+
+    def _activate(self, core: Core, product: Product | None) -> None:
+        link = self._link
+        if link.active not in (None, self):
+            rules.ENDED.broken(core, "another object is still active")
+        link.active = self
+        if self._pairing is not None:
+            self._pairing.start(core, product)
+        while self._cached:
+            self._take_cached()
+        self._to_compute.clear()
+        self._running_ahead = None
+
+    def _check_iterable(self, core: Core, own: LocalTensor | None) -> None:
+        declared = self._declared
+        if (own is not None) != (SPACE_OF[declared.c.position] is Space.L0C):
+            rules.POSITIONS.stop(core, "local_c_matrix and a C declared in CO1 go together")
+        if all(declared.shared) and not reaches_ub(core):
+            rules.SHARE_BOTH_TO_GM.stop(core, "this is iterate")
+        if declared.policy is Policy.THREE_BY_THREE:
+            rules.SUPPORTED_MODE.stop(core, "NBuffer33MatmulPolicy needs iterate_all")
+        if declared.config.schedule_type == ScheduleType.OUTER_PRODUCT:
+            not_modelled(core, "iterate with OUTER_PRODUCT", "use iterate_all")
+
+    def _target(self, core: Core, tensor: AnyTensor, atomic: int, packed: bool) -> Target:
+        target, share = self._settings.target(core, tensor, atomic, packed), self._settings.share
+        width = share.m if target.format is Format.NZ else share.n
+        if space_of(tensor, "C") is Space.UB and not packed and target.pitch != width:
+            rules.PITCH_IN_UB.broken(core, f"the pitch is {target.pitch} and the share has {width}")
+        return target
+
+    def _compute_next(self, core: Core, add: bool) -> None:
+        link = self._link
+        product, tile = self._to_compute.popleft()
+        if add and not (
+            not self._to_compute
+            and link.held is not None
+            and link.held[0] is self
+            and (link.held[1].blocking, link.held[2]) == (product.blocking, tile)
+        ):
+            rules.PARTIAL_SUM.stop(core, "L0C holds no such tile")
+        if not product.skips(tile):
+            compute = partial(Session.compute, product=product, tile=tile, add=add)
+            link.post(compute, product, paired=True)
+        link.held, self._must_end = (self, product, tile), True
+
+    def _run_ahead(self, core: Core) -> None:
+        self._running_ahead = len(self._to_compute)
+        if self.cache is None and reaches_ub(core):
+            # With nowhere to keep them, the Cube core stays one tile ahead.
+            self._compute_next(core, add=False)
+            return
+        product, cache = self._to_compute[0][0], self._needed_cache(core)
+        self._to_compute.clear()
+        size = product.blocking.base.m * product.blocking.base.n * cache.dtype.itemsize
+        needed, room = self._running_ahead * size, cache.buffer.end - cache.offset
+        if needed > room:
+            rules.WORKSPACE.stop(core, f"the tiles need {needed} bytes, and the cache has {room}")
+        pieces = self._one_after_another(core, product, cache, 0)
+        self._fill_cache(core, [[Job(product, target, tile)] for target, tile in pieces])
+
+    def _needed_cache(self, core: Core) -> GlobalTensor:
+        if self.cache is None:
+            rules.WORKSPACE.stop(core, "set_workspace has not been called")
+        return self.cache
+
+    def _one_after_another(
+        self, core: Core, product: Product, tensor: GlobalTensor, atomic: int
+    ) -> list[Piece]:
+        size = product.blocking.base.m * product.blocking.base.n
+        return [
+            (self._target(core, tensor[count * size :], atomic, packed=True), tile)
+            for count, tile in enumerate(product.tiles())
+        ]
+
+    def _fill_cache(self, core: Core, results: Sequence[Sequence[Job]]) -> None:
+        """Have the Cube core compute every result under one message, replying after each."""
+        number = self._number
+
+        def run_ahead(session: Session) -> None:
+            for jobs in results:
+                for job in jobs:
+                    session.run(job.product, job.tiles(), job.target)
+                session.reply(number)
+
+        # The last product's tiles may still be on their way out of the cache.
+        core.order(Pipe.MTE2, Pipe.MTE3, "Matmul")
+        self._link.post(run_ahead, results[0][0].product, paired=True)
+        self._link.held, self._must_end = None, False
+        self._cached.extend([job.piece for job in jobs] for jobs in results)
+        self._settings.in_flight += 1
+
+    def _take_cached(self) -> Sequence[Piece]:
+        self._link.wait(self._number)
+        if len(self._cached) == 1:
+            self._settings.in_flight = 0
+        return self._cached.popleft()
+
+    def _batches(
+        self,
+        core: Core,
+        mode: IterateMode,
+        tensor: AnyTensor,
+        batch: Batch,
+        atomic: int,
+        loops: int,
+    ) -> list[list[Job]]:
+        declared, fields = self._declared, self._settings.plan.fields
+        check_batch(core, declared, fields, batch, self._settings.share, mode)
+        if self._link.remote:
+            self.rewind(core)
+        first = Job(self._start(core, mode), self._settings.target(core, tensor, atomic, False))
+        return [split_batch(declared, fields, batch, first, loop) for loop in range(loops)]
+
+    def _run_jobs(self, core: Core, jobs: Sequence[Job], waiting: Waiting) -> None:
+        """Run each product to its target under one message. With no jobs, it is a fake one."""
+        link, number = self._link, self._number
+        if all(waiting):
+            raise ValueError("a call can be waited for later only if it has sync=False")
+        pieces = [job.piece for job in jobs]
+        for target, tile in pieces:
+            if not self._declared.callbacks.copy_out:
+                check_extent(core, "C", target.tensor, target.window(tile).end)
+        delivery = Delivery(link, pieces) if pieces else None
+        in_ub = bool(pieces) and space_of(pieces[0][0].tensor, "C") is Space.UB
+        if delivery is not None and (delivery.is_fetched or (in_ub and not waiting.later)):
+            waiting = Waiting()
+
+        def run(session: Session) -> None:
+            session.drop()
+            for job, target in zip(jobs, delivery.targets if delivery else (), strict=True):
+                session.run(job.product, job.tiles(), target)
+            if any(waiting):
+                session.reply(number)
+
+        link.post(run, jobs[0].product if jobs else None, paired=True)
+        link.held, self._must_end = None, waiting.now
+        self._replies_due += waiting.later
+        if waiting.now:
+            link.wait(number)
+            self._settings.in_flight = 0
+        else:
+            self._settings.in_flight += 1
+        if delivery is not None:
+            delivery.collect()

@@ -5,7 +5,7 @@ from functools import partial
 from ascendkit.hardware.routines import Routine
 from ascendkit.hardware.units import Pipe
 from ascendkit.library.matmul.costs import spend
-from ascendkit.library.matmul.messages import OPEN, Queue, queues_of, reply_flag
+from ascendkit.library.matmul.messages import OPEN, Queue, queues_of, reply
 from ascendkit.library.matmul.service import Service, Session
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Kind, Operation
@@ -28,9 +28,9 @@ class Server:
         self._open = queues[:1] if lockstep else list(queues)
         self._follower = queues[-1]
         spend(core, Routine.MESSAGE_SETUP)
-        self._reply(queues, OPEN)
+        reply(queues, OPEN)
         self._sessions = {
-            queue: Session(self._service, partial(self._reply, queues if lockstep else [queue]))
+            queue: Session(self._service, partial(reply, queues if lockstep else [queue]))
             for queue in self._open
         }
 
@@ -46,7 +46,7 @@ class Server:
             message = queue.messages[0]
             self._core.site, self._core.api = message.site, message.api
             self._receive(queue)
-            if self._lockstep and (message.starts or message.action is None):
+            if self._lockstep and (message.paired or message.action is None):
                 self._receive(self._follower)
             session = self._sessions[queue]
             spend(self._core, Routine.MESSAGE_SERVE)
@@ -74,7 +74,3 @@ class Server:
     def _receive(self, queue: Queue) -> None:
         self._core.wait_flag(Pipe.S, queue.flag, _POLL)
         queue.messages.popleft()
-
-    def _reply(self, queues: list[Queue], number: int) -> None:
-        for queue in queues:
-            self._core.set_flag(Pipe.FIX, reply_flag(number), queue.reply_channel(number))

@@ -1,11 +1,12 @@
 """What a Cube core does for the Matmul objects of one kernel."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 
 from ascendkit.hardware.routines import Routine
-from ascendkit.hardware.units import Space
+from ascendkit.hardware.units import Pipe, Space
 from ascendkit.isa.memory.allocation import Allocations
+from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.library.matmul.blocking import Blocking, Tile
 from ascendkit.library.matmul.buffers import Slot
 from ascendkit.library.matmul.costs import spend
@@ -71,8 +72,20 @@ class Session:
             self.drop()
         engine = self._service.engine(product.blocking)
         slot = self.held.slot if self.held else self._free_slot(engine, unit_flag=False)
-        engine.multiply(product, tile, slot, add=add)
+        engine.multiply(product, tile, slot.tensor(product.accumulator), add=add)
         self.held = Held(product, tile, slot)
+
+    def compute_in(self, product: Product, tile: Tile, own: LocalTensor, add: bool) -> None:
+        """Leave one tile in the kernel's own part of L0C, which the kernel synchronises."""
+        if not product.skips(tile):
+            self._service.engine(product.blocking).multiply(product, tile, own, add=add)
+
+    def copy_to_l1(self, copy: Callable[[], None]) -> None:
+        """Make a client's copy, after the loads before it and before those that follow."""
+        core = self._service.core
+        core.order(Pipe.MTE1, Pipe.MTE2, "Matmul")
+        copy()
+        core.order(Pipe.MTE2, Pipe.MTE1, "Matmul")
 
     def deliver(self, *targets: Target) -> None:
         """Write out the tile that `compute` left."""
@@ -84,18 +97,21 @@ class Session:
         slot.release()
         self.held = None
 
-    def run(self, product: Product, tile: Tile, target: Target) -> None:
-        """Compute one tile and write it out."""
+    def run(self, product: Product, tiles: Iterable[Tile], target: Target) -> None:
+        """Compute each tile and write it out."""
         self.drop()
         engine = self._service.engine(product.blocking)
-        unit_flag = product.unit_flag and engine.is_unpadded(product, tile)
-        slot = self._free_slot(engine, unit_flag)
-        engine.multiply(product, tile, slot, unit_flag=unit_flag)
-        if not unit_flag:
-            slot.hand_over()
-        engine.write(product, tile, slot, target, unit_flag)
-        if not unit_flag:
-            slot.release()
+        for tile in tiles:
+            if product.skips(tile):
+                continue
+            unit_flag = product.unit_flag and engine.can_overlap(product, tile, target)
+            slot = self._free_slot(engine, unit_flag)
+            engine.multiply(product, tile, slot.tensor(product.accumulator), unit_flag=unit_flag)
+            if not unit_flag:
+                slot.hand_over()
+            engine.write(product, tile, slot, target, unit_flag)
+            if not unit_flag:
+                slot.release()
 
     def drop(self) -> None:
         """Give up a tile that was never fetched."""

@@ -1,261 +1,224 @@
-"""The half of a Matmul object that collects a product's operands, shapes and modes."""
+"""The operands, shapes and modes that have been set on a Matmul object."""
 
-from operator import index
-from typing import Any, NamedTuple
+from typing import NamedTuple, SupportsFloat
 
 from ascendkit.hardware.cube import FRACTAL_ROWS, MAX_ROW_PITCH
 from ascendkit.hardware.sizes import ceil_div, round_up
-from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
-from ascendkit.isa.cube.mmad import ACCUMULATOR_OF
+from ascendkit.hardware.units import Space
+from ascendkit.isa.cube.drain import BY_COLUMNS, BY_ROWS
 from ascendkit.isa.cube.quantization import MODES
-from ascendkit.isa.declarations import Api, Constraint
-from ascendkit.isa.dtypes import DataType, float16, float32, uint64
-from ascendkit.isa.enums import CubeFormat
-from ascendkit.isa.memory.operands import IN_BOUNDS, space_of
-from ascendkit.isa.memory.tensors import GlobalAddress, GlobalTensor, LocalTensor
+from ascendkit.isa.declarations import not_modelled
+from ascendkit.isa.dtypes import FLOAT8, DataType, float16, float32, uint8, uint64
+from ascendkit.isa.memory.operands import IN_BOUNDS, SPACE_OF, space_of
+from ascendkit.isa.memory.tensors import GlobalTensor, LocalTensor
 from ascendkit.isa.scalar.values import convert
 from ascendkit.library.matmul import rules
-from ascendkit.library.matmul.blocking import Shape
-from ascendkit.library.matmul.engine import conversion
+from ascendkit.library.matmul.blocking import MX_GROUP, Shape, block_width, square
+from ascendkit.library.matmul.declaration import Declaration, reaches_ub
+from ascendkit.library.matmul.drains import ATOMIC_MODES, conversion
+from ascendkit.library.matmul.enums import Format, Policy
 from ascendkit.library.matmul.links import Link
-from ascendkit.library.matmul.planning import Declaration, Plan, blocking_for, make_plan
-from ascendkit.library.matmul.products import AnyTensor, Operand, Product
-from ascendkit.library.matmul.service import Session
-from ascendkit.library.matmul.sharing import Pairing
-from ascendkit.library.matmul.types import MatmulType, TCubeTiling
-from ascendkit.library.matmul.workspace import global_tensor
+from ascendkit.library.matmul.planning import Plan, blocking_for
+from ascendkit.library.matmul.products import AnyTensor, Operand, Product, Target, UserData, in_l1
+from ascendkit.library.matmul.types import MatmulType
+from ascendkit.library.matmul.workspace import on_the_cube
 from ascendkit.machine.core import Core
 
-
-def method(name: str, page: str, *constraints: Constraint, pipes: tuple[Pipe, ...] = ()) -> Api:
-    """Declare a method of `Matmul`, which like every other needs a registered object."""
-    constraints = (rules.REGISTERED, *constraints)
-    return Api(f"adv.Matmul.{name}", f"matmul/{page}", pipes=pipes, constraints=constraints)
-
-
-_TENSOR_RULES = (rules.AS_DECLARED, rules.POSITIONS, rules.WORKSPACE)
-_INIT = method("init", "register_matmul", rules.VALID_TILING, rules.TILING_FITS)
-_SET_A = method("set_tensor_a", "operands", *_TENSOR_RULES)
-_SET_B = method("set_tensor_b", "operands", *_TENSOR_RULES)
-_SET_BIAS = method("set_bias", "operands", rules.TYPES, rules.ENABLED, *_TENSOR_RULES)
-_DISABLE_BIAS = method("disable_bias", "operands")
-_SET_TAIL = method("set_tail", "shapes", rules.ENABLED)
-_SET_SINGLE_SHAPE = method("set_single_shape", "shapes")
-_SET_ORG_SHAPE = method("set_org_shape", "shapes", rules.ENABLED, rules.VALID_TILING)
-_SET_HF32 = method("set_hf32", "precision")
-_SET_QUANT_SCALAR = method("set_quant_scalar", "precision", rules.ENABLED)
-_SET_QUANT_VECTOR = method("set_quant_vector", "precision", rules.ENABLED, *_TENSOR_RULES)
-_SET_WORKSPACE = method("set_workspace", "iterate")
+SCALE_ROLES = ("A's scale", "B's scale")
+_INDEX, _BIAS, _QUANT = "the sparse index", "the bias", "quant_vector"
 
 
 class _Given(NamedTuple):
-    """An operand as it was set. Its pitch is worked out when a product starts."""
+    """A tensor as it was set. Its pitch is worked out when a product starts."""
 
-    tensor: GlobalTensor | None
+    tensor: AnyTensor | None
     transposed: bool = False
-    from_ub: bool = False
-    constant: Any = None
+    on_chip: bool = False
+    """Whether it came from UB or L1, and so holds just the share."""
+    constant: float = 0
+
+
+class Whole(NamedTuple):
+    """The sizes of the matrices in GM, which give their pitches."""
+
+    m: int
+    n: int
+    k_a: int
+    k_b: int
+    c_n: int
 
 
 class Settings:
     """Every value that is set stays until it is set again."""
 
-    def __init__(self, declared: Declaration) -> None:
-        self._declared = declared
-        self._connection: Link | None = None
-        self._number = 0
-        self._tiling: Plan | None = None
-        self._pairing: Pairing | None = None
-        self._operands: dict[str, _Given] = {}
-        self._bias: GlobalTensor | None = None
-        self._scale: int | GlobalTensor | None = None
-        self._hf32 = (False, False)
-        self._cache: GlobalTensor | None = None
-        self._unawaited = 0
+    def __init__(self, declared: Declaration, link: Link, number: int, plan: Plan) -> None:
+        self.declared = declared
+        self._link = link
+        self._number = number
+        self._given: dict[str, _Given] = {}
+        self._scale: int | None = None
+        self.hf32 = (False, False)
+        self.user_data = UserData()
+        self.is_fresh = True
+        """Whether an operand has been set since a product last started."""
+        self.in_flight = 0
         """How many products were left running. Each may still read the workspace."""
+        self.adopt(plan)
 
-    def _connect(self, link: Link, number: int, tiling: TCubeTiling | None) -> None:
-        self._connection, self._number = link, number
-        if any(self._declared.shared):
-            self._pairing = Pairing.of(link.core, number)
-        if tiling is not None:
-            self._adopt(link.core, tiling)
+    def adopt(self, plan: Plan) -> None:
+        self.plan = plan
+        self.share = plan.share
+        self.whole = Whole(*(plan.fields[name] for name in ("m", "n", "k_a", "k_b", "n")))
 
-    def _adopt(self, core: Core, tiling: TCubeTiling) -> None:
-        self._tiling = plan = make_plan(core, self._declared, tiling)
-        self._share = plan.share
-        self._whole = {name: plan.fields[name] for name in ("m", "n", "k_a", "k_b")}
+    def resize(self, sizes: Shape) -> None:
+        pairs = zip(sizes, self.share, strict=True)
+        self.share = Shape(*(old if new == -1 else new for new, old in pairs))
 
-    def _usable(self, core: Core, switch: str = "") -> Core:
-        if self._connection is None:
-            rules.REGISTERED.stop(core, "the object is not registered")
-        if self._tiling is None and core.api is not _INIT:
-            rules.REGISTERED.stop(core, "the object has no tiling")
-        if switch and not getattr(self._declared.config, switch):
-            rules.ENABLED.broken(core, f"{switch} is off")
-        return core
-
-    @property
-    def _link(self) -> Link:
-        assert self._connection is not None
-        return self._connection
-
-    @property
-    def _plan(self) -> Plan:
-        assert self._tiling is not None
-        return self._tiling
-
-    @_INIT
-    def init(self, tiling: TCubeTiling) -> None:
-        """Give the object its tiling, or a new one. In a mixed kernel that costs a message."""
-        self._adopt(self._usable(_INIT.enter(), "enable_init"), tiling)
-        self._link.post(Session.set_up)
-
-    @_SET_A
-    def set_tensor_a(self, tensor: Any = None, transpose: Any = False, scalar: Any = None) -> None:
-        """Set A, from the corner of this core's share. A number stands for a constant matrix.
-
-        A tensor in UB holds just the share, and is copied to the workspace now.
-        """
-        core = self._usable(_SET_A.enter())
-        self._set_operand(
-            core, "A", self._declared.a, tensor if scalar is None else scalar, transpose
-        )
-
-    @_SET_B
-    def set_tensor_b(self, tensor: Any = None, transpose: Any = False, scalar: Any = None) -> None:
-        """Set B, in the same ways as A."""
-        core = self._usable(_SET_B.enter())
-        self._set_operand(
-            core, "B", self._declared.b, tensor if scalar is None else scalar, transpose
-        )
-
-    def _set_operand(
-        self, core: Core, role: str, declared: MatmulType, value: Any, transpose: Any
+    def set_operand(
+        self, core: Core, role: str, value: AnyTensor | SupportsFloat, transposed: bool
     ) -> None:
-        if transpose and not declared.is_trans:
-            rules.AS_DECLARED.stop(core, f"{role} is transposed")
-        if not hasattr(type(value), "__float__"):
-            tensor = self._in_gm(core, role, value, declared.dtype)
-            self._operands[role] = _Given(tensor, bool(transpose), isinstance(value, LocalTensor))
+        declared = self.declared.a if role == "A" else self.declared.b
+        self.is_fresh = True
+        if not isinstance(value, SupportsFloat):
+            self._set(core, role, value, declared, transposed)
         elif declared.dtype in (float16, float32):
-            self._operands[role] = _Given(None, constant=convert(value, float32))
+            self._given[role] = _Given(None, constant=convert(value, float32))
         else:
             rules.AS_DECLARED.stop(core, f"{role} is {declared.dtype}, which a number cannot be")
 
-    def _in_gm(self, core: Core, role: str, tensor: Any, dtype: DataType) -> GlobalTensor:
-        self._check_tensor(core, role, tensor, dtype)
-        if isinstance(tensor, LocalTensor):
-            return self._link.workspace.stage((self._number, role, self._unawaited), tensor)
-        view: GlobalTensor = tensor[0:]
-        return view
+    def set_mx_scale(self, core: Core, side: int, tensor: AnyTensor, transposed: bool) -> None:
+        if self.declared.scales is None:
+            rules.AS_DECLARED.stop(core, "A and B are not declared with scales")
+        # Only a client checks the transposition against the type.
+        declared = self.declared.scales[side]
+        self._keep(core, SCALE_ROLES[side], tensor, declared.dtype, transposed, declared)
 
-    def _check_tensor(self, core: Core, role: str, tensor: AnyTensor, dtype: DataType) -> None:
-        space = space_of(tensor, role)
-        if space not in (Space.GM, Space.UB):
-            rules.POSITIONS.stop(core, f"{role} is in {space.name}")
-        if tensor.dtype is not dtype:
-            rules.AS_DECLARED.stop(core, f"{role} is {tensor.dtype}, not {dtype}")
+    def set_sparse_index(self, core: Core, tensor: GlobalTensor) -> None:
+        if not self.declared.is_sparse:
+            rules.AS_DECLARED.stop(core, "B is not declared sparse")
+        self._keep(core, _INDEX, tensor, uint8)
 
-    @_SET_BIAS
-    def set_bias(self, tensor: AnyTensor) -> None:
-        """Add a row, from this core's first column on, to every row of C."""
-        core = self._usable(_SET_BIAS.enter(), "enable_set_bias")
-        bias = self._in_gm(core, "the bias", tensor, self._declared.check_bias(core).dtype)
-        if self._plan.blocking.bias:
-            self._bias = bias
-        else:
+    def set_bias(self, core: Core, tensor: AnyTensor | None) -> None:
+        if tensor is not None:
+            if self.declared.config.is_partial_output:
+                rules.SUPPORTED_MODE.stop(core, "is_partial_output takes no bias")
+            self._set(core, _BIAS, tensor, self.declared.check_bias(core))
+            if self.plan.fields["is_bias"]:
+                return
             rules.ENABLED.broken(core, "the tiling's is_bias is 0")
+        self._given.pop(_BIAS, None)
 
-    @_DISABLE_BIAS
-    def disable_bias(self) -> None:
-        """Leave the bias out of later products."""
-        self._usable(_DISABLE_BIAS.enter())
-        self._bias = None
+    def set_quantisation(self, core: Core, scale: int | AnyTensor) -> None:
+        if isinstance(scale, int):
+            self._scale = scale
+            self._given.pop(_QUANT, None)
+        else:
+            self._keep(core, _QUANT, scale, uint64)
 
-    @_SET_TAIL
-    def set_tail(self, tail_m: Any = -1, tail_n: Any = -1, tail_k: Any = -1) -> None:
-        """Change this core's share, for a core at the matrix's edge. -1 keeps a size."""
-        self._usable(_SET_TAIL.enter(), "enable_set_tail")
-        self._resize(tail_m, tail_n, tail_k)
-
-    @_SET_SINGLE_SHAPE
-    def set_single_shape(self, single_m: Any, single_n: Any, single_k: Any) -> None:
-        """Change this core's share, as `set_tail` does."""
-        self._usable(_SET_SINGLE_SHAPE.enter())
-        self._resize(single_m, single_n, single_k)
-
-    def _resize(self, *sizes: Any) -> None:
-        pairs = zip(map(index, sizes), self._share, strict=True)
-        self._share = Shape(*(old if new == -1 else new for new, old in pairs))
-
-    @_SET_ORG_SHAPE
-    def set_org_shape(
-        self, org_m: Any, org_n: Any, org_ka: Any, org_kb: Any = None, org_kc: Any = None
+    def _set(
+        self,
+        core: Core,
+        role: str,
+        tensor: AnyTensor,
+        declared: MatmulType,
+        transposed: bool = False,
     ) -> None:
-        """Change the whole matrices' sizes, which give the pitches. `org_kc` is C's own N."""
-        core = self._usable(_SET_ORG_SHAPE.enter(), "enable_set_org_shape")
-        sizes = {"m": org_m, "n": org_n, "k_a": org_ka, "k_b": org_ka if org_kb is None else org_kb}
-        if org_kc:
-            sizes["c_n"] = org_kc
-        self._whole = {name: index(size) for name, size in sizes.items()}
-        if min(self._whole.values()) < 1:
-            rules.VALID_TILING.stop(core, f"the sizes are {tuple(self._whole.values())}")
+        if transposed and not declared.is_trans:
+            rules.AS_DECLARED.stop(core, f"{role} is transposed")
+        self._keep(core, role, tensor, declared.dtype, transposed, declared)
 
-    @_SET_HF32
-    def set_hf32(self, enable_hf32: Any = False, trans_mode: Any = 0) -> None:
-        """Round float32 operands to HF32. `trans_mode` is that of `set_hf32_trans_mode`."""
-        self._usable(_SET_HF32.enter())
-        self._hf32 = (bool(enable_hf32), bool(trans_mode))
+    def _keep(
+        self,
+        core: Core,
+        role: str,
+        tensor: AnyTensor,
+        dtype: DataType,
+        transposed: bool = False,
+        declared: MatmulType | None = None,
+    ) -> None:
+        view = reachable(core, role, tensor, dtype, declared)
+        self._given[role] = _Given(view, transposed, isinstance(view, LocalTensor))
+        if not reaches_ub(core):
+            self._stage(role)
 
-    @_SET_QUANT_SCALAR
-    def set_quant_scalar(self, quant_scalar: Any) -> None:
-        """Scale all of C by one quantisation parameter, whose bits are those of `fixpipe`."""
-        self._usable(_SET_QUANT_SCALAR.enter(), "enable_quant_vector")
-        self._scale = index(quant_scalar)
+    def _stage(self, role: str) -> None:
+        """Bring a tensor in UB within the Cube's reach: on 2201 when set, on 3510 when used."""
+        given = self._given[role]
+        if isinstance(given.tensor, LocalTensor) and not in_l1(given.tensor):
+            staged = self._link.workspace.stage((self._number, role, self.in_flight), given.tensor)
+            self._given[role] = given._replace(tensor=staged)
 
-    @_SET_QUANT_VECTOR
-    def set_quant_vector(self, quant_vector: GlobalTensor) -> None:
-        """Scale each column of C by its own uint64 parameter, from this core's first column on."""
-        core = self._usable(_SET_QUANT_VECTOR.enter(), "enable_quant_vector")
-        self._scale = self._in_gm(core, "quant_vector", quant_vector, uint64)
-
-    @_SET_WORKSPACE
-    def set_workspace(self, addr: GlobalTensor | GlobalAddress, size: Any = None) -> None:
-        """Give `iterate(sync=False)` GM of this core's own, with room for all its tiles."""
-        self._usable(_SET_WORKSPACE.enter())
-        address = addr.get_phy_addr() if isinstance(addr, GlobalTensor) else addr
-        if not isinstance(address, GlobalAddress):
-            raise TypeError(f"set_workspace takes GM, not a {type(addr).__name__}")
-        self._cache = global_tensor(address, self._declared.c.dtype)
-
-    def _product(self, core: Core) -> Product:
+    def product(self, core: Core, turn: int | None) -> Product:
         """A snapshot of the settings."""
-        declared, shape = self._declared, self._share
-        if missing := [role for role in "AB" if role not in self._operands]:
+        declared, shape, whole = self.declared, self.share, self.whole
+        needed = ["A", "B", *SCALE_ROLES * bool(declared.scales), *[_INDEX] * declared.is_sparse]
+        if missing := [role for role in needed if role not in self._given]:
             rules.OPERANDS_SET.stop(core, f"{missing[0]} is not set")
         if min(shape) < 1:
             rules.OPERANDS_SET.stop(core, f"the share is {shape.m} x {shape.n} x {shape.k}")
-        mode = MODES.get(conversion(ACCUMULATOR_OF[declared.a.dtype], declared.c.dtype, False))
-        scale = self._scale if mode and mode.scaled else None
-        if mode and mode.scaled and scale is None:
-            rules.QUANTISED.broken(core, f"A is {declared.a.dtype} and C is {declared.c.dtype}")
-        whole = self._whole
-        return Product(
-            blocking_for(core, declared, self._plan, shape, isinstance(scale, GlobalTensor)),
-            self._plan.order,
+        as_set = dict(self._given)
+        for role in as_set:
+            self._stage(role)
+        bias, scale = self._tensor(_BIAS), self._quantisation(core)
+        halving = 2 if declared.is_sparse else 1
+        b_share, b_whole = (ceil_div(shape.k, halving), shape.n), (whole.k_b // halving, whole.n)
+        product = Product(
+            blocking_for(
+                core, declared, self.plan, shape, bool(bias), isinstance(scale, GlobalTensor)
+            ),
+            self.plan.order,
             shape,
-            declared.a.dtype,
-            self._operand(core, "A", declared.a, (shape.m, shape.k), (whole["m"], whole["k_a"])),
-            self._operand(core, "B", declared.b, (shape.k, shape.n), (whole["k_b"], whole["n"])),
-            self._bias if self._plan.blocking.bias else None,
+            declared.accumulator,
+            self._operand(core, "A", declared.a, (shape.m, shape.k), (whole.m, whole.k_a)),
+            self._operand(core, "B", declared.b, b_share, b_whole),
+            (self._mx_scale(0), self._mx_scale(1)) if declared.scales else None,
+            self._sparse_index(core),
+            bias,
             scale,
-            self._hf32,
+            self.hf32,
             declared.config.en_unit_flag,
+            declared.config.enable_relu,
             declared.shared,
-            turn=(self._number, self._pairing and self._pairing.turn(core)),
+            self._number,
+            self.user_data,
+            turn=(self._number, turn),
             owner=object(),
         )
+        self._given = as_set
+        return product
+
+    def target(self, core: Core, tensor: AnyTensor, atomic: int, packed: bool) -> Target:
+        """Where the tiles go if the kernel passes `tensor` for C."""
+        declared, whole = self.declared, self.whole
+        view = reachable(core, "C", tensor, declared.c.dtype, declared.c)
+        if atomic and (isinstance(view, LocalTensor) or atomic not in ATOMIC_MODES):
+            rules.ATOMIC_MODE.stop(core, f"en_atomic is {atomic}")
+        form, split = Format(declared.c.format), declared.config.is_enable_channel_split
+        pitch = whole.m if form in (Format.NZ, Format.COLUMN_MAJOR) else whole.c_n
+        halving = 0
+        if all(declared.shared) and view.buffer.memory.space is Space.UB:
+            if not reaches_ub(core):
+                rules.SHARE_BOTH_TO_GM.stop(core, "this result is in UB")
+            if form is Format.NZ:
+                not_modelled(core, "dividing an NZ result between the Vector cores", "use ND")
+            halving = BY_COLUMNS if declared.policy is Policy.SPLIT_N else BY_ROWS
+        pitch = round_up(pitch, FRACTAL_ROWS) if split else pitch
+        return Target(view, pitch, form, packed, atomic, split, halving)
+
+    def _tensor(self, role: str) -> AnyTensor | None:
+        return self._given[role].tensor if role in self._given else None
+
+    def _quantisation(self, core: Core) -> int | AnyTensor | None:
+        """The scale that has been set, if the result's conversion takes one."""
+        declared, scale = self.declared, self._tensor(_QUANT) or self._scale
+        source, target = declared.accumulator, declared.c.dtype
+        optional = scale is not None and declared.a.dtype in FLOAT8
+        mode = MODES.get(conversion(core, source, target, scale if optional else None))
+        if mode is None or not mode.scaled:
+            return None
+        if scale is None:
+            rules.QUANTISED.broken(core, f"A is {declared.a.dtype} and C is {target}")
+        return scale
 
     def _operand(
         self,
@@ -265,24 +228,70 @@ class Settings:
         share: tuple[int, int],
         whole: tuple[int, int],
     ) -> Operand:
-        tensor, transposed, from_ub, constant = self._operands[role]
-        way = -1 if transposed else 1
-        (rows, columns), (height, pitch) = share[::way], (share if from_ub else whole)[::way]
-        nz = declared.format is CubeFormat.NZ
+        tensor, transposed, on_chip, constant = self._given[role]
+        transposed ^= declared.format is Format.COLUMN_MAJOR
+        way, k_major = -1 if transposed else 1, transposed == (role == "A")
+        (rows, columns), (height, pitch) = share[::way], (share if on_chip else whole)[::way]
+        bits, nz = declared.dtype.bitwidth, declared.format == Format.NZ
+        c0 = block_width(bits)
+        if on_chip and reaches_ub(core):
+            pitch = round_up(pitch, c0)
         end = (rows - 1) * pitch + columns
         if nz:
-            pitch, c0 = round_up(height, FRACTAL_ROWS), BLOCK_BYTES // declared.dtype.itemsize
+            pitch = round_up(height, square(bits) if k_major and in_l1(tensor) else FRACTAL_ROWS)
             end = ((ceil_div(columns, c0) - 1) * pitch + rows) * c0
-        elif pitch > MAX_ROW_PITCH and not self._declared.config.intrinsics_check:
+        elif columns * bits % 8 or pitch * bits % 8:
+            rules.SUPPORTED_MODE.stop(core, f"the rows of a 4-bit {role} must have an even length")
+        elif pitch > MAX_ROW_PITCH and not self.declared.config.intrinsics_check:
             rules.LONG_ROWS.broken(core, f"those of {role} are {pitch} apart")
-        if tensor is not None:
+        # A callback may read the matrix in any way that it likes.
+        if tensor is not None and not self.declared.callbacks.copy_in[role == "B"]:
             check_extent(core, role, tensor, end)
-        return Operand(tensor, transposed == (role == "A"), pitch, nz, constant)
+        return Operand(tensor, declared.dtype, k_major, pitch, nz, constant)
+
+    def _mx_scale(self, side: int) -> Operand:
+        """Its pitch counts pairs of scales, which are never parted."""
+        assert self.declared.scales is not None
+        declared = self.declared.scales[side]
+        tensor, transposed, on_chip, _ = self._given[SCALE_ROLES[side]]
+        across, depth = self.whole[side], self.whole[2 + side]
+        if on_chip:
+            across, depth = self.share[side], self.share.k
+        nz = declared.format == Format.NZ
+        k_major = transposed == (side == 0) and not nz
+        pitch = across if k_major else ceil_div(depth, 2 * MX_GROUP)
+        return Operand(tensor, declared.dtype, k_major, pitch, nz)
+
+    def _sparse_index(self, core: Core) -> Operand | None:
+        if not self.declared.is_sparse:
+            return None
+        if not self._given["B"].transposed:
+            rules.SUPPORTED_MODE.stop(core, "a sparse B must be given transposed")
+        return Operand(
+            self._tensor(_INDEX), uint8, False, round_up(self.whole.n, FRACTAL_ROWS), True
+        )
+
+
+def reachable(
+    core: Core, role: str, tensor: AnyTensor, dtype: DataType, declared: MatmulType | None = None
+) -> AnyTensor:
+    """A view of `tensor` that later calls on it do not change. One in L1 is the Cube core's."""
+    space = space_of(tensor, role)
+    misplaced = declared and (space is Space.L1) != (SPACE_OF[declared.position] is Space.L1)
+    if misplaced or space not in (Space.GM, Space.UB, Space.L1):
+        rules.POSITIONS.stop(core, f"{role} is in {space.name}")
+    if tensor.dtype is not dtype:
+        rules.AS_DECLARED.stop(core, f"{role} is {tensor.dtype}, not {dtype}")
+    return (
+        on_the_cube(core, tensor)
+        if isinstance(tensor, LocalTensor) and in_l1(tensor)
+        else tensor[0:]
+    )
 
 
 def check_extent(core: Core, role: str, tensor: AnyTensor, count: int) -> None:
     """Report a matrix that overruns its buffer, before the copies of its pieces do."""
-    buffer, needed = tensor.buffer, count * tensor.dtype.itemsize
+    buffer, needed = tensor.buffer, tensor.dtype.bytes_of(count)
     if tensor.offset + needed > buffer.end:
         IN_BOUNDS.broken(
             core,

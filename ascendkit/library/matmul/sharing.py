@@ -6,14 +6,14 @@ from ascendkit.hardware.parts import VECTOR_CORES_PER_CUBE
 from ascendkit.isa.declarations import Api
 from ascendkit.isa.enums import TPosition
 from ascendkit.library.matmul import rules
-from ascendkit.library.matmul.planning import Declaration
+from ascendkit.library.matmul.declaration import Declaration
 from ascendkit.library.matmul.products import Product
 from ascendkit.machine.core import Core
 from ascendkit.machine.findings import Site
 
 
-def check_sharing(core: Core, objects: Sequence[Declaration], served: bool) -> bool:
-    """Check the objects of one registration. True if they share both A and B."""
+def check_sharing(core: Core, objects: Sequence[Declaration]) -> bool:
+    """Check the objects that a server is to have. True if they share both A and B."""
     for declared in objects:
         matrices = {"A": declared.a, "B": declared.b, "C": declared.c, "the bias": declared.bias}
         for role, matrix in matrices.items():
@@ -21,7 +21,7 @@ def check_sharing(core: Core, objects: Sequence[Declaration], served: bool) -> b
                 continue
             if role not in ("A", "B") or matrix.position is not TPosition.GM:
                 rules.SHARE_MIXED.stop(core, f"{role}, in {matrix.position.name}, has ib_share")
-            if not served or core.launch.spec.vectors_per_block != VECTOR_CORES_PER_CUBE:
+            if core.launch.spec.vectors_per_block != VECTOR_CORES_PER_CUBE:
                 rules.SHARE_MIXED.stop(core, f"{role} has ib_share, but no second Vector core")
         if sum(declared.shared) == 1 and not declared.config.do_ib_share_norm:
             rules.SHARE_TEMPLATE.broken(core, "the config has another template")

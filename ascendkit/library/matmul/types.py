@@ -7,9 +7,15 @@ from ascendkit.isa.declarations import Api
 from ascendkit.isa.dtypes import DataType, int32
 from ascendkit.isa.enums import CubeFormat, LayoutMode, TPosition
 from ascendkit.isa.scalar.structs import Field, Struct
+from ascendkit.library.matmul.enums import Format
 
 
-@Api("adv.MatmulType", "matmul/matmul_type", extension_parameters=("ib_share",))
+@Api(
+    "adv.MatmulType",
+    "matmul/matmul_type",
+    decided_by="impl/adv_api/detail/matmul/utils/matmul_type_def.h",
+    extension_parameters=("ib_share",),
+)
 @dataclass(frozen=True)
 class MatmulType:
     """Where one matrix lives, its format and its element type.
@@ -23,18 +29,34 @@ class MatmulType:
     """
 
     position: TPosition
-    format: CubeFormat
+    format: CubeFormat | Format
     dtype: DataType
     is_trans: bool = False
     layout: LayoutMode = LayoutMode.NONE
     ib_share: bool = field(default=False, kw_only=True)
 
 
+@dataclass(frozen=True)
+class SparseMatmulType(MatmulType):
+    """A 2:4 sparse B, which is stored transposed at half its depth and has an index matrix."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class MatmulTypeWithScale(MatmulType):
+    """An A or B with an E8M0 scale for every 32 elements along K."""
+
+    scale: MatmulType
+
+
 def _member() -> Any:
     return Field(int32, default=0)
 
 
-@Api("adv.TCubeTiling", "matmul/tcube_tiling")
+@Api(
+    "adv.TCubeTiling",
+    "matmul/tcube_tiling",
+    decided_by="impl/adv_api/detail/matmul/param/matmul_shape_tiling.h",
+)
 class TCubeTiling(Struct):
     """How a product is cut up. `MultiCoreMatmulTiling.get_tiling` fills it, or set it yourself.
 
@@ -52,8 +74,8 @@ class TCubeTiling(Struct):
     | `is_bias` | 1 if `set_bias` will be called |
     | `a_layout_info_*`, `b_layout_info_*`, `c_layout_info_*`, `batch_num` | The axes of a batch |
 
-    A step or depth left at 0 counts as 1. `db_l0a` and `db_l0b` left at 0 mean 2 if that fits.
-    The other fields are reserved and have no effect.
+    Steps and depths must be at least 1. `db_l0a` and `db_l0b` left at 0 mean 2. The other fields
+    are reserved and have no effect.
     """
 
     used_core_num = _member()

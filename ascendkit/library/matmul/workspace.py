@@ -5,6 +5,7 @@ from collections.abc import Hashable
 from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import Pipe
 from ascendkit.isa.copies.runs import PLAIN_COPY
+from ascendkit.isa.copies.transfers import across_cores
 from ascendkit.isa.dtypes import DataType
 from ascendkit.isa.memory.operands import region
 from ascendkit.isa.memory.tensors import GlobalAddress, GlobalTensor, LocalTensor
@@ -23,6 +24,13 @@ def global_tensor(address: GlobalAddress, dtype: DataType, skip: int = 0) -> Glo
     return tensor
 
 
+def on_the_cube(core: Core, tensor: LocalTensor) -> LocalTensor:
+    """A tensor in L1 as the Cube core has it, which may use it after the kernel has freed it."""
+    view = tensor[0:]
+    view.buffer, view.lease = across_cores(core, tensor).buffer, None
+    return view
+
+
 def copy_window(core: Core, dst: AnyTensor, src: AnyTensor, window: Window) -> None:
     """Copy between GM and UB, to the same place in `dst` as in `src`."""
     itemsize = dst.dtype.itemsize
@@ -39,9 +47,10 @@ def copy_window(core: Core, dst: AnyTensor, src: AnyTensor, window: Window) -> N
 class Workspace:
     """One Vector core's part of the kernel's workspace."""
 
-    def __init__(self, core: Core, address: GlobalAddress) -> None:
+    def __init__(self, core: Core, address: GlobalAddress | None, most: int | None = None) -> None:
         spec = core.launch.spec
-        size = (address.buffer.end - address.offset) // (spec.blocks * spec.vectors_per_block)
+        size = address.buffer.end - address.offset if address else 0
+        size = min(size, most or size) // (spec.blocks * spec.vectors_per_block)
         self._core = core
         self._address = address
         self._size = size - size % _ALIGNMENT
@@ -60,6 +69,7 @@ class Workspace:
             if self._used > self._size:
                 detail = f"{self._core.id.name} needs {self._used} bytes and has {self._size}"
                 rules.WORKSPACE.stop(self._core, detail)
+        assert self._address is not None
         return global_tensor(self._address, dtype, self._core.id.block_idx * self._size + start)
 
     def stage(self, role: Hashable, tensor: LocalTensor) -> GlobalTensor:

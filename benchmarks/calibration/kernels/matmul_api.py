@@ -59,6 +59,7 @@ class Matmul(Product):
     def _tiling(self) -> asc.adv.TCubeTiling:
         (m, n, k), workers = self.shape, self.cores * (2 if self.mixed else 1)
         fields = {"used_core_num": workers, "m": m, "n": n, "k_a": k, "k_b": k}
+        fields |= {"step_m": 1, "step_n": 1}
         for axis, share, base in zip("mnk", (*self.share, k), self.base, strict=True):
             fields |= {f"single_core_{axis}": share, f"base_{axis}": base}
         for operand, step, depth in zip("ab", self.steps, self.depths, strict=True):

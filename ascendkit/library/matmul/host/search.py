@@ -1,14 +1,14 @@
 """Chooses each core's share of a product, and the blocks in which a core works through it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import product
 from math import prod
 
-from ascendkit.hardware.cube import FRACTAL_ROWS, square_side
+from ascendkit.hardware.cube import FRACTAL_ROWS
 from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import Space
-from ascendkit.library.matmul.blocking import Blocking, Shape, Staging
+from ascendkit.library.matmul.blocking import IN_PLACE, MX_GROUP, Blocking, Shape, Staging, square
 
 FREE = Shape(-1, -1, -1)
 """A setting of which no dimension is given."""
@@ -46,7 +46,11 @@ class Request:
     shape: Shape = FREE
     cores: int = 1
     split_k: bool = False
-    itemsize: int = 2
+    bits: int = 16
+    in_l1: tuple[bool, bool] = (False, False)
+    """Whether the kernel itself puts A, and B, in L1."""
+    sparse: bool = False
+    mx: bool = False
     a_transposed: bool = False
     ub_itemsize: int = 0
     """The size of an element of C if C goes to UB; otherwise 0."""
@@ -56,6 +60,8 @@ class Request:
     share: Bounds = field(default_factory=Bounds)
     share_unit: Shape = FREE
     base: Bounds = field(default_factory=Bounds)
+    most_blocks: Shape = FREE
+    """The most base blocks that a share may have along each axis."""
 
 
 def core_grid(shape: Shape, share: Shape) -> Shape:
@@ -79,7 +85,8 @@ def choose_share(request: Request) -> Shape:
 
 def _share_sizes(request: Request, axis: int) -> list[int]:
     whole = request.shape[axis]
-    if axis == 2 and not request.split_k:
+    # A matrix in L1 is laid out by the kernel before it knows the split, so it stays whole.
+    if (*request.in_l1, not request.split_k)[axis] and (axis == 2 or request.share.fixed[axis] < 1):
         return [whole]
     # Whole base blocks, so that a kernel with a fixed split meets no tail it did not ask for.
     unit = max(request.base.fixed[axis], request.share_unit[axis])
@@ -101,24 +108,32 @@ def choose_blocking(request: Request, share: Shape) -> Blocking:
     tiles = sorted(product(*sizes[:2]), key=loads)
     for l0_slots, (m, n) in product((2, 1), tiles):
         for k in reversed(sizes[2]):
-            blocking = _blocking(request, Shape(m, n, k), l0_slots, 1)
+            blocking = _blocking(request, Shape(m, n, k), l0_slots)
             if problem := _problem(request, blocking):
                 reason = f"with a base block of {_text(blocking.base)}, {problem}"
             else:
-                return _deepened(request, share, blocking)
+                blocking = deepened(blocking, share.k, request.available)
+                doubled = replace(blocking, l0c_slots=2)
+                return blocking if doubled.overflow(request.available) else doubled
     raise NoTilingError(reason)
 
 
 def _base_sizes(request: Request, share: Shape, axis: int) -> list[int]:
-    unit = square_side(request.itemsize) if axis == 2 else FRACTAL_ROWS
+    unit = square(request.bits) if axis == 2 else FRACTAL_ROWS
+    if axis == 2 and (request.sparse or request.mx):
+        unit = 2 * MX_GROUP
     whole, fixed = round_up(share[axis], unit), request.base.fixed[axis]
-    if fixed > 0 and (fixed % unit or fixed > round_up(whole, square_side(request.itemsize))):
+    if fixed > 0 and (fixed % unit or fixed > round_up(whole, square(request.bits))):
         raise NoTilingError(
             f"the fixed base_{'mnk'[axis]} of {fixed} must be a multiple of {unit} and at most "
             f"{whole}, the core's share rounded up"
         )
     largest = min(whole, max(_LARGEST_BASE[axis], request.base.least[axis]))
-    return request.base.allowed(axis, set(_doublings(unit, round_up(largest, unit))), whole)
+    sizes = set(_doublings(unit, round_up(largest, unit)))
+    if (most := request.most_blocks[axis]) > 0:
+        least = round_up(ceil_div(share[axis], most), unit)
+        sizes = {max(size, least) for size in sizes}
+    return request.base.allowed(axis, sizes, whole)
 
 
 def _doublings(first: int, last: int) -> Iterator[int]:
@@ -128,17 +143,21 @@ def _doublings(first: int, last: int) -> Iterator[int]:
     yield last
 
 
-def _blocking(request: Request, base: Shape, l0_slots: int, step: int) -> Blocking:
-    a_l1, b_l1 = (Staging(slots, step) for slots in request.l1_buffers)
+def _blocking(request: Request, base: Shape, l0_slots: int) -> Blocking:
+    a_l1, b_l1 = (
+        IN_PLACE if in_l1 else Staging(slots)
+        for slots, in_l1 in zip(request.l1_buffers, request.in_l1, strict=True)
+    )
     return Blocking(
         base,
-        request.itemsize,
+        request.bits,
         request.a_transposed,
         a_l1,
         b_l1,
         l0_slots,
         bias=request.bias,
         scales=request.scales,
+        mx_panels=(request.mx, request.mx),
     )
 
 
@@ -153,13 +172,13 @@ def _problem(request: Request, blocking: Blocking) -> str:
     return ""
 
 
-def _deepened(request: Request, share: Shape, blocking: Blocking) -> Blocking:
-    for step in _doublings(1, ceil_div(share.k, blocking.base.k)):
-        deeper = _blocking(request, blocking.base, blocking.l0_slots, step)
-        if not deeper.overflow(request.available):
+def deepened(blocking: Blocking, depth: int, available: Mapping[Space, int]) -> Blocking:
+    """`blocking`, with L1 panels as long along K as fit."""
+    for step in _doublings(1, ceil_div(depth, blocking.base.k)):
+        a_l1, b_l1 = (Staging(staging.slots, step) for staging in (blocking.a_l1, blocking.b_l1))
+        if not (deeper := replace(blocking, a_l1=a_l1, b_l1=b_l1)).overflow(available):
             blocking = deeper
-    doubled = replace(blocking, l0c_slots=2)
-    return blocking if doubled.overflow(request.available) else doubled
+    return blocking
 
 
 def _text(shape: Shape) -> str:

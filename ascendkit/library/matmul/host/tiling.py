@@ -4,13 +4,14 @@ import warnings
 from dataclasses import dataclass, replace
 from math import prod
 from operator import index
-from typing import Any
 
+from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.units import Space
 from ascendkit.isa.declarations import Api
-from ascendkit.library.matmul.blocking import Shape
+from ascendkit.library.matmul.blocking import Blocking, Shape, Staging
 from ascendkit.library.matmul.host.enums import (
-    ITEM_BYTES,
+    BITS,
+    L1_POSITIONS,
     UB_POSITIONS,
     CubeFormat,
     DataType,
@@ -32,9 +33,15 @@ from ascendkit.library.matmul.types import TCubeTiling
 from ascendkit.library.platform import PAGE, PlatformAscendC, get_ascendc_platform
 
 _OK, _FAILED = 0, -1
+_THREE_BY_THREE = Shape(3, -1, 3)
+_ONE_MX_PANEL = 0x01010101
 
 
-@Api("lib.host.MatmulConfigParams", PAGE)
+def _api(name: str, source: str) -> Api:
+    return Api(f"lib.host.{name}", PAGE, decided_by=f"impl/adv_api/tiling/matmul/{source}.cpp")
+
+
+@_api("MatmulConfigParams", "matmul_tiling_base")
 @dataclass
 class MatmulConfigParams:
     """The kernel's template, for `set_matmul_config_params`: type 0 is Norm and 1 is MDL."""
@@ -50,21 +57,22 @@ def _shape(*sizes: int) -> Shape:
     return Shape(*map(index, sizes))
 
 
-def _item_bytes(data_type: DataType) -> int:
+def _bits(data_type: DataType) -> int:
     if not isinstance(data_type, DataType):
         raise TypeError(f"data_type must be a host.DataType, such as DT_FLOAT16, not {data_type!r}")
-    if data_type not in ITEM_BYTES:
-        known = ", ".join(dtype.name for dtype in ITEM_BYTES)
+    if data_type not in BITS:
+        known = ", ".join(dtype.name for dtype in BITS)
         raise ValueError(f"a Matmul of {data_type.name} is not modelled; the types are {known}")
-    return ITEM_BYTES[data_type]
+    return BITS[data_type]
 
 
-@Api("lib.host.MatmulApiTiling", PAGE)
+@_api("MatmulApiTiling", "matmul_tiling_base")
 class MatmulApiTiling:
     """Tiles a product for one core.
 
     Setters return 0, and take -1 for "choose for me". The search is this kit's own, so it may
-    choose other splits than the vendor's library does. It keeps `step_m` and `step_n` at 1.
+    choose other splits than the vendor's library does. It keeps `step_m` and `step_n` at 1
+    unless the schedule needs more.
     """
 
     def __init__(self, platform: PlatformAscendC | None = None) -> None:
@@ -75,32 +83,35 @@ class MatmulApiTiling:
         self._fields: dict[str, int] = {}
         """Fields of the tiling that the search does not decide."""
         self._share = self._base = self._grid = FREE
+        self._schedule = ScheduleType.INNER_PRODUCT
         self.set_buffer_space()
 
     def set_a_type(
         self, pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False
     ) -> int:
         """Describe A as the kernel's `MatmulType` does."""
-        self._request.itemsize = _item_bytes(data_type)
-        self._request.a_transposed = bool(is_trans)
+        self._request.bits = _bits(data_type)
+        self._request.a_transposed = bool(is_trans) or type is CubeFormat.COLUMN_MAJOR
+        self._request.in_l1 = (pos in L1_POSITIONS, self._request.in_l1[1])
         return _OK
 
     def set_b_type(
         self, pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False
     ) -> int:
         """Describe B, which has A's element type."""
-        self._request.itemsize = _item_bytes(data_type)
+        self._request.bits = _bits(data_type)
+        self._request.in_l1 = (self._request.in_l1[0], pos in L1_POSITIONS)
         return _OK
 
     def set_c_type(self, pos: TPosition, type: CubeFormat, data_type: DataType) -> int:
         """Describe C. For a position in UB, the tile is kept small enough for two to fit there."""
-        itemsize = _item_bytes(data_type)
+        itemsize = _bits(data_type) // 8
         self._request.ub_itemsize = itemsize if pos in UB_POSITIONS else 0
         return _OK
 
     def set_bias_type(self, pos: TPosition, type: CubeFormat, data_type: DataType) -> int:
         """Describe the bias. It is used only after `enable_bias(True)`."""
-        _item_bytes(data_type)
+        _bits(data_type)
         return _OK
 
     def enable_bias(self, is_bias_in: bool = False) -> int:
@@ -109,7 +120,7 @@ class MatmulApiTiling:
         return _OK
 
     def set_shape(self, m: int, n: int, k: int) -> int:
-        """The size of the product to tile."""
+        """The size of the product to tile. A -1 takes that size from `set_org_shape`."""
         self._request.shape = _shape(m, n, k)
         return _OK
 
@@ -144,7 +155,7 @@ class MatmulApiTiling:
         min_base_n: int = -1,
         min_base_k: int = -1,
     ) -> int:
-        """Bound the base block."""
+        """Bound the base block. The vendor's manual says that its library ignores this."""
         self._request.base.most = _shape(max_base_m, max_base_n, max_base_k)
         self._request.base.least = _shape(min_base_m, min_base_n, min_base_k)
         return _OK
@@ -175,7 +186,7 @@ class MatmulApiTiling:
         trans_nd2nz: bool = True,
         trans_nz2nd: bool = True,
     ) -> int:
-        """Choose whether A and B are double-buffered in L1. The other arguments have no effect."""
+        """Choose whether A and B are double-buffered in L1. The vendor's library ignores this."""
         self._request.l1_buffers = (2 if a else 1, 2 if b else 1)
         return _OK
 
@@ -185,24 +196,31 @@ class MatmulApiTiling:
         return _OK
 
     def set_mad_type(self, mad_type: MatrixMadType) -> int:
-        """NORMAL and HF32 tile alike. MXMODE is not modelled."""
-        if MatrixMadType(mad_type) is MatrixMadType.MXMODE:
-            raise NotImplementedError("set_mad_type(MXMODE) is not modelled")
+        """NORMAL and HF32 tile alike. MXMODE leaves room for scales."""
+        self._request.mx = MatrixMadType(mad_type) is MatrixMadType.MXMODE
         return _OK
 
     def set_sparse(self, is_sparce_in: bool = False) -> int:
-        """A sparse B is not modelled in the Matmul API: use `mmad_with_sparse`."""
-        if is_sparce_in:
-            raise NotImplementedError("set_sparse is not modelled: use asc.mmad_with_sparse")
+        """Tile for a 2:4 sparse B."""
+        self._request.sparse = bool(is_sparce_in)
         return _OK
 
-    def set_matmul_config_params(self, *args: Any, **kwargs: Any) -> None:
+    def set_matmul_config_params(
+        self,
+        mm_config_type: int | MatmulConfigParams = 1,
+        enable_l1_cache_ub: bool = False,
+        schedule_type: ScheduleType = ScheduleType.INNER_PRODUCT,
+        traverse: MatrixTraverse = MatrixTraverse.NOSET,
+        en_vec_nd2nz: bool = False,
+        *,
+        config_params: MatmulConfigParams | None = None,
+    ) -> None:
         """Take a `MatmulConfigParams`, or its fields. Every tiling suits both Norm and MDL."""
-        params = kwargs.get("config_params", args[0] if args else None)
-        if not isinstance(params, MatmulConfigParams):
-            params = MatmulConfigParams(*args, **kwargs)
-        if params.traverse != MatrixTraverse.NOSET:
-            self.set_traverse(params.traverse)
+        if isinstance(params := config_params or mm_config_type, MatmulConfigParams):
+            schedule_type, traverse = params.schedule_type, params.traverse
+        self._schedule = ScheduleType(schedule_type)
+        if traverse != MatrixTraverse.NOSET:
+            self.set_traverse(traverse)
 
     def set_a_layout(self, b: int, s: int, n: int, g: int, d: int) -> int:
         """The axes of a batch of A. A batch's matrices are never split between cores."""
@@ -248,15 +266,20 @@ class MatmulApiTiling:
     def _search(self) -> dict[str, int]:
         given = self._fields
         stored = Shape(*(given.get(name, -1) for name in ("m", "n", "k_a")))
-        shape = stored if self._request.shape == FREE else self._request.shape
+        pairs = zip(self._request.shape, stored, strict=True)
+        shape = Shape(*(whole if size == -1 else size for size, whole in pairs))
         if min(shape) < 1:
             raise NoTilingError(f"set_shape needs sizes of at least 1, and has {tuple(shape)}")
         if self._request.cores < 1:
             raise NoTilingError(f"set_dim needs at least 1 core, not {self._request.cores}")
         cores = 1 if given.get("batch_num") else self._request.cores
         request = replace(self._request, shape=shape, cores=cores)
+        if self._schedule is ScheduleType.N_BUFFER_33:
+            request = replace(request, most_blocks=_THREE_BY_THREE)
+        elif self._schedule is ScheduleType.OUTER_PRODUCT:
+            request = replace(request, most_blocks=Shape(-1, -1, 1), l1_buffers=(2, 2))
         share = choose_share(request)
-        blocking = choose_blocking(request, share)
+        blocking, steps = self._scheduled(request, share, choose_blocking(request, share))
         self._share, self._base, self._grid = share, blocking.base, core_grid(shape, share)
         return {
             "used_core_num": prod(self._grid),
@@ -266,10 +289,10 @@ class MatmulApiTiling:
             "k_b": shape.k,
             **{f"single_core_{axis}": size for axis, size in share._asdict().items()},
             **{f"base_{axis}": size for axis, size in blocking.base._asdict().items()},
-            "depth_a1": prod(blocking.a_l1),
-            "depth_b1": prod(blocking.b_l1),
-            "step_m": 1,
-            "step_n": 1,
+            "depth_a1": prod(blocking.a_l1) or blocking.a_l1.blocks,
+            "depth_b1": prod(blocking.b_l1) or blocking.b_l1.blocks,
+            "step_m": steps[0],
+            "step_n": steps[1],
             "step_k_a": blocking.a_l1.blocks,
             "step_k_b": blocking.b_l1.blocks,
             "db_l0a": blocking.l0_slots,
@@ -278,8 +301,23 @@ class MatmulApiTiling:
             "is_bias": request.bias,
             "share_l1_size": blocking.footprint()[Space.L1],
             "share_l0c_size": blocking.footprint()[Space.L0C],
+            "mx_type_para": _ONE_MX_PANEL * request.mx,
             **given,
         }
+
+    def _scheduled(
+        self, request: Request, share: Shape, blocking: Blocking
+    ) -> tuple[Blocking, tuple[int, int]]:
+        """The blocking, `step_m` and `step_n` that the schedule asks for."""
+        if self._schedule is ScheduleType.OUTER_PRODUCT:
+            return blocking, (2, 1) if self._fields.get("iterate_order") else (1, 2)
+        if self._schedule is ScheduleType.INNER_PRODUCT:
+            return blocking, (1, 1)
+        blocks = Shape(*map(ceil_div, share, blocking.base))
+        blocking = replace(blocking, a_l1=Staging(blocks.m, blocks.k), b_l1=Staging(2, blocks.k))
+        if overflow := blocking.overflow(request.available):
+            raise NoTilingError(f"to keep all of A in L1, {overflow[1]}")
+        return blocking, (blocks.m, 1)
 
     def get_base_m(self) -> int:
         """The `base_m` that `get_tiling` chose, or -1 before it."""
@@ -300,12 +338,12 @@ class _CountsCores(MatmulApiTiling):
         return None if self._grid == FREE else (prod(self._grid), self._grid.m, self._grid.n)
 
 
-@Api("lib.host.BatchMatmulTiling", PAGE)
+@_api("BatchMatmulTiling", "bmm_tiling")
 class BatchMatmulTiling(_CountsCores):
     """Tiles one matrix of a batch, for `iterate_batch`. It has `MatmulApiTiling`'s methods."""
 
 
-@Api("lib.host.MultiCoreMatmulTiling", PAGE)
+@_api("MultiCoreMatmulTiling", "bmm_tiling")
 class MultiCoreMatmulTiling(_CountsCores):
     """Tiles a product for several cores. It also has all of `MatmulApiTiling`'s methods."""
 

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from math import prod
 from typing import NamedTuple
 
-from ascendkit.hardware.cube import ACCUMULATOR_BYTES, BIAS_BURST_BYTES, FRACTAL_ROWS
+from ascendkit.hardware.cube import ACCUMULATOR_BYTES, BIAS_BURST_BYTES, FRACTAL_ROWS, MX_GROUP
 from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import BLOCK_BYTES, Space
 
 SCALE_BYTES = 8
-MX_GROUP = 32
-"""The elements along K that have one MX scale. Scales are stored in pairs."""
+MX_PAIR = 2 * MX_GROUP
+"""The depth of two MX scales, which are never parted."""
 # In values: the most that one burst into the bias table holds, which are 16 bits wide.
 _BIAS_BURST = BIAS_BURST_BYTES // 2
 

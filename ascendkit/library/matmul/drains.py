@@ -12,37 +12,34 @@ from ascendkit.isa.copies.atomics import (
 from ascendkit.isa.cube.drain import BY_ROWS
 from ascendkit.isa.cube.fixpipe import fixpipe
 from ascendkit.isa.cube.params import FixpipeConfig, FixpipeParamsArch3510, FixpipeParamsV220
-from ascendkit.isa.cube.quantization import MODES
+from ascendkit.isa.cube.quantization import MODES, NEWER_MODES
 from ascendkit.isa.cube.unit_flag import FLIP_BITS
-from ascendkit.isa.declarations import not_modelled
 from ascendkit.isa.dtypes import DataType, int8
 from ascendkit.isa.enums import CO2Layout, QuantModes
 from ascendkit.isa.memory.tensors import GlobalTensor, LocalTensor
 from ascendkit.library.matmul.blocking import Tile
 from ascendkit.library.matmul.callbacks import Callback, CopyOutParams, call_back
+from ascendkit.library.matmul.declaration import reaches_ub
 from ascendkit.library.matmul.enums import Format
 from ascendkit.library.matmul.products import AnyTensor, Product, Target
 from ascendkit.machine.core import Core
 
 ATOMIC_MODES = {1: set_atomic_add, 2: set_atomic_max, 3: set_atomic_min}
+CONVERSIONS = MODES | NEWER_MODES
 _LAYOUTS = {Format.NZ: CO2Layout.NZ, Format.COLUMN_MAJOR: CO2Layout.COLUMN_MAJOR}
 
 
-def conversion(
-    core: Core, source: DataType, target: DataType, scale: int | AnyTensor | None
-) -> QuantModes:
+def conversion(source: DataType, target: DataType, scale: int | AnyTensor | None) -> QuantModes:
     """The Fixpipe mode that turns accumulators into `target`, with `scale` if one can."""
     per_column = not isinstance(scale, int | None)
     plain = [QuantModes.NoQuant] if source is target else []
     scaled = []
-    for name, mode in MODES.items():
+    for name, mode in CONVERSIONS.items():
         if mode.source is source and target in mode.targets:
             if not mode.scaled:
                 plain.append(name)
             elif mode.per_column == per_column:
                 scaled.append(name)
-    if not plain + scaled:
-        not_modelled(core, f"converting a {source} result to {target}")
     return (plain + scaled if scale is None else scaled + plain)[0]
 
 
@@ -92,10 +89,10 @@ class Drain:
 
     def _params(self, unit_flag: bool) -> FixpipeParamsV220:
         target, tile, scale = self._target, self._tile, self._product.scale
-        mode = conversion(self._core, self._source.dtype, target.tensor.dtype, scale)
+        mode = conversion(self._source.dtype, target.tensor.dtype, scale)
         n = round_up(tile.n, min(target.unit, FRACTAL_ROWS))
         m = round_up(tile.m, 2) if target.halving == BY_ROWS else tile.m
-        if target.tensor.buffer.memory.space is Space.UB or target.format is Format.COLUMN_MAJOR:
+        if reaches_ub(self._core):
             params: FixpipeParamsV220 = FixpipeParamsArch3510(
                 *(n, m, self._rows, self._window.stride, mode),
                 dual_dst_ctl=target.halving,

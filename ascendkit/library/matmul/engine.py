@@ -9,7 +9,7 @@ from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import Pipe, Space
 from ascendkit.isa.copies.data_copy import data_copy
 from ascendkit.isa.copies.runs import DataCopyParams
-from ascendkit.isa.cube.mmad import mmad, set_hf32_mode, set_hf32_trans_mode
+from ascendkit.isa.cube.mmad import mmad, mmad_mx, set_hf32_mode, set_hf32_trans_mode
 from ascendkit.isa.cube.params import MmadParams
 from ascendkit.isa.cube.sparse import mmad_with_sparse
 from ascendkit.isa.cube.unit_flag import FLIP_BITS, KEEP_BITS
@@ -17,7 +17,7 @@ from ascendkit.isa.dtypes import DataType
 from ascendkit.isa.memory.allocation import place
 from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.library.matmul import rules
-from ascendkit.library.matmul.blocking import Blocking, Tile, square
+from ascendkit.library.matmul.blocking import MX_PAIR, Blocking, Tile, square
 from ascendkit.library.matmul.buffers import Ring, Slot
 from ascendkit.library.matmul.callbacks import Callback, Registered
 from ascendkit.library.matmul.costs import spend
@@ -56,6 +56,10 @@ class Engine:
         self._scales = self._ring(
             "scale", Space.L1, blocking.scales, blocking.scale_bytes, consumer=Pipe.FIX
         )
+        self._a_mx, self._b_mx = (
+            self._ring(f"{role} scale", Space.L1, blocking.mx_slots(side), blocking.mx_bytes(side))
+            for side, role in enumerate("AB")
+        )
 
     def _ring(
         self, role: str, space: Space, count: int, size: int, consumer: Pipe | None = None
@@ -93,12 +97,16 @@ class Engine:
         spend(core, Routine.MATMUL_BLOCK)
         self._check_apart(product)
         m, n = _mmad_size(product, tile)
-        a = Feed(core, self._a_l1, product, 0, Span(tile.row, tile.m))
-        b = Feed(core, self._b_l1, product, 1, Span(tile.column, tile.n))
+        a = Feed(core, (self._a_l1, self._a_mx), product, 0, Span(tile.row, tile.m))
+        b = Feed(core, (self._b_l1, self._b_mx), product, 1, Span(tile.column, tile.n))
         starts = self._starts_along_k(product)
         if tile.step is not None:
             starts = [tile.step * self.blocking.base.k]
         step = Routine.MATMUL_CONSTANT_STEP if product.order.constant else Routine.MATMUL_STEP
+        multiply = (
+            mmad_mx if product.mx_scales else mmad_with_sparse if product.sparse_index else mmad
+        )
+        k_unit = MX_PAIR if product.mx_scales else 1
         if product.hf32[0]:
             set_hf32_mode(True)
             set_hf32_trans_mode(product.hf32[1])
@@ -118,7 +126,8 @@ class Engine:
             b.release_unless_needed(following)
             guard.hand_over()
             bits = (FLIP_BITS if following is None else KEEP_BITS) if unit_flag else 0
-            params = MmadParams(m, n, k.length, unit_flag=bits, cmatrix_init_val=not add)
+            depth = round_up(k.length, k_unit)
+            params = MmadParams(m, n, depth, unit_flag=bits, cmatrix_init_val=not add)
             if add and not orders_next_mmad(m, n):
                 core.barrier(Pipe.M)
             table = None
@@ -126,12 +135,7 @@ class Engine:
                 table = self._load_bias(product.bias[tile.column :], tile.n, result.dtype)
                 # The table is at address 0, where a product without a bias operand looks for it.
                 params.cmatrix_init_val, params.cmatrix_source = False, True
-            if product.sparse_index is not None:
-                mmad_with_sparse(result, left, right, params)
-            elif table is not None:
-                mmad(result, left, right, table.tensor(result.dtype), params)
-            else:
-                mmad(result, left, right, params)
+            multiply(result, left, right, params)
             if table is not None:
                 table.release()
             guard.release()

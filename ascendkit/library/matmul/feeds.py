@@ -9,22 +9,26 @@ from ascendkit.isa.declarations import not_modelled
 from ascendkit.isa.dtypes import int8
 from ascendkit.isa.memory.tensors import GlobalTensor, LocalTensor
 from ascendkit.library.matmul import sparse
-from ascendkit.library.matmul.blocking import square
+from ascendkit.library.matmul.blocking import MX_PAIR, square
 from ascendkit.library.matmul.buffers import Ring, Slot
 from ascendkit.library.matmul.callbacks import Callback, Registered, call_back
 from ascendkit.library.matmul.costs import spend
 from ascendkit.library.matmul.loads import Panel, Span, fill_panel, load_block
 from ascendkit.library.matmul.products import Operand, Product
+from ascendkit.library.matmul.scaling import ScaleFeed, pad_panel
 from ascendkit.machine.core import Core
 
 
 class Feed:
     """A panel that is still in L1 is not copied again, nor is one that the kernel put there."""
 
-    def __init__(self, core: Core, ring: Ring, product: Product, side: int, across: Span) -> None:
+    def __init__(
+        self, core: Core, rings: tuple[Ring, Ring], product: Product, side: int, across: Span
+    ) -> None:
         blocking = product.blocking
         self._core = core
-        self._ring = ring
+        self._ring, for_scales = rings
+        self._scales = ScaleFeed(for_scales, product, side, across) if product.mx_scales else None
         self._product = product
         self._side = side
         self._across = across
@@ -40,6 +44,8 @@ class Feed:
     def fetch(self, k: Span) -> None:
         """Make sure that L1 holds the panel in which `k` lies."""
         operand, across = self._operand, self._across
+        if self._scales is not None:
+            self._scales.fetch(k)
         if isinstance(operand.tensor, LocalTensor):
             depth, rows = self._product.shape.k, operand.pitch
             self.panel = Panel(operand.tensor, operand.k_major, across, depth, rows)
@@ -53,22 +59,28 @@ class Feed:
         slot = self._slot = found or self._ring.refill(content)
         rows = round_up(across.length, FRACTAL_ROWS)
         if operand.k_major:
-            rows = round_up(depth, square(operand.dtype.bitwidth))
+            rows = round_up(depth, MX_PAIR if self._scales else square(operand.dtype.bitwidth))
         tensor = slot.tensor(operand.dtype)
         self.panel = Panel(tensor, operand.k_major, Span(0, across.length), depth, rows)
         if found is None:
             spend(self._core, Routine.MATMUL_LOAD)
             self._fill()
+            if self._scales is not None:
+                pad_panel(self.panel)
             slot.hand_over()
 
     def load(self, dst: LocalTensor, k: Span) -> None:
         within = Span(k.start - self._start, k.length)
-        if self._index is None:
+        if self._scales is not None:
+            self._scales.load(dst, self.panel, within, k)
+        elif self._index is None:
             load_block(self._core, dst, self.panel, within)
         else:
             sparse.load_block(dst, self.panel, within)
 
     def release_unless_needed(self, next_k: int | None) -> None:
+        if self._scales is not None:
+            self._scales.release_unless_needed(next_k)
         if self._slot and (next_k is None or not 0 <= next_k - self._start < self.panel.depth):
             self._slot.release()
 

@@ -18,7 +18,7 @@ from ascendkit.isa.cube.params import (
     Nd2NzParams,
 )
 from ascendkit.isa.cube.staging import init_const_value
-from ascendkit.isa.dtypes import DataType, int8
+from ascendkit.isa.dtypes import NARROW, DataType, int8, uint32, uint64
 from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.library.matmul.blocking import block_width, square
 from ascendkit.library.matmul.products import AnyTensor, Operand
@@ -93,6 +93,8 @@ def fill_panel(panel: Panel, operand: Operand, across: int, along_k: int) -> Non
 
 def copy_row(dst: LocalTensor, src: AnyTensor, length: int, stride: int = 1) -> None:
     """Copy any number of elements into L1, as 32-byte pieces `stride` blocks apart."""
+    if src.dtype is uint64:  # This form of the copy has no 64-bit types.
+        dst, src, length = viewed(dst, uint32), viewed(src, uint32), 2 * length
     data_copy(dst, src, Nd2NzParams(1, 1, length, 0, length, stride, 1, 0))
 
 
@@ -123,9 +125,12 @@ def _image(panel: Panel, channels: int, rows: Span, columns: Span) -> LoadData3D
 
 
 def _load_straight(dst: LocalTensor, panel: Panel, k: Span, as_zz: bool) -> None:
-    if dst.dtype.packing > 1:
-        dst, k = viewed(dst, int8), Span(k.start // 2, ceil_div(k.length, 2))
-        panel = panel._replace(tensor=viewed(panel.tensor, int8), depth=ceil_div(panel.depth, 2))
+    if dst.dtype in NARROW:
+        # Whole fractals move, so bytes will do for the types that these loads lack.
+        packing, dst = dst.dtype.packing, viewed(dst, int8)
+        k = Span(k.start // packing, ceil_div(k.length, packing))
+        depth = ceil_div(panel.depth, packing)
+        panel = panel._replace(tensor=viewed(panel.tensor, int8), depth=depth)
     if as_zz:
         load_data(dst, panel.tensor, _image(panel, panel.depth, panel.across, k))
         return

@@ -14,7 +14,7 @@ from ascendkit.isa.memory.operands import SPACE_OF
 from ascendkit.library.matmul import rules
 from ascendkit.library.matmul.blocking import (
     IN_PLACE,
-    MX_GROUP,
+    MX_PAIR,
     Blocking,
     Shape,
     Staging,
@@ -129,7 +129,7 @@ def _check_shapes(core: Core, declared: Declaration, fields: Fields) -> None:
     transposes_on_load = _may_be_k_major(a) or not b.is_trans or b.format is Format.COLUMN_MAJOR
     k_unit = (square if transposes_on_load else block_width)(a.dtype.bitwidth)
     if declared.is_sparse or declared.scales:
-        k_unit = 2 * MX_GROUP
+        k_unit = MX_PAIR
     units = dict.fromkeys(("m", "n", "k_a", "k_b", *(f"single_core_{axis}" for axis in "mnk")), 1)
     units |= {"base_m": FRACTAL_ROWS, "base_n": FRACTAL_ROWS, "base_k": k_unit}
     for name, unit in units.items():

@@ -6,16 +6,15 @@ from ascendkit.hardware.cube import FRACTAL_ROWS, MAX_ROW_PITCH
 from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import Space
 from ascendkit.isa.cube.drain import BY_COLUMNS, BY_ROWS
-from ascendkit.isa.cube.quantization import MODES
 from ascendkit.isa.declarations import not_modelled
 from ascendkit.isa.dtypes import FLOAT8, DataType, float16, float32, uint8, uint64
 from ascendkit.isa.memory.operands import IN_BOUNDS, SPACE_OF, space_of
 from ascendkit.isa.memory.tensors import GlobalTensor, LocalTensor
 from ascendkit.isa.scalar.values import convert
 from ascendkit.library.matmul import rules
-from ascendkit.library.matmul.blocking import MX_GROUP, Shape, block_width, square
+from ascendkit.library.matmul.blocking import MX_PAIR, Shape, block_width, square
 from ascendkit.library.matmul.declaration import Declaration, reaches_ub
-from ascendkit.library.matmul.drains import ATOMIC_MODES, conversion
+from ascendkit.library.matmul.drains import ATOMIC_MODES, CONVERSIONS, conversion
 from ascendkit.library.matmul.enums import Format, Policy
 from ascendkit.library.matmul.links import Link
 from ascendkit.library.matmul.planning import Plan, blocking_for
@@ -213,7 +212,7 @@ class Settings:
         declared, scale = self.declared, self._tensor(_QUANT) or self._scale
         source, target = declared.accumulator, declared.c.dtype
         optional = scale is not None and declared.a.dtype in FLOAT8
-        mode = MODES.get(conversion(core, source, target, scale if optional else None))
+        mode = CONVERSIONS.get(conversion(source, target, scale if optional else None))
         if mode is None or not mode.scaled:
             return None
         if scale is None:
@@ -259,7 +258,7 @@ class Settings:
             across, depth = self.share[side], self.share.k
         nz = declared.format == Format.NZ
         k_major = transposed == (side == 0) and not nz
-        pitch = across if k_major else ceil_div(depth, 2 * MX_GROUP)
+        pitch = across if k_major else ceil_div(depth, MX_PAIR)
         return Operand(tensor, declared.dtype, k_major, pitch, nz)
 
     def _sparse_index(self, core: Core) -> Operand | None:

@@ -8,7 +8,7 @@ from math import prod
 from ascendkit.hardware.cube import FRACTAL_ROWS
 from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import Space
-from ascendkit.library.matmul.blocking import IN_PLACE, MX_GROUP, Blocking, Shape, Staging, square
+from ascendkit.library.matmul.blocking import IN_PLACE, MX_PAIR, Blocking, Shape, Staging, square
 
 FREE = Shape(-1, -1, -1)
 """A setting of which no dimension is given."""
@@ -121,7 +121,7 @@ def choose_blocking(request: Request, share: Shape) -> Blocking:
 def _base_sizes(request: Request, share: Shape, axis: int) -> list[int]:
     unit = square(request.bits) if axis == 2 else FRACTAL_ROWS
     if axis == 2 and (request.sparse or request.mx):
-        unit = 2 * MX_GROUP
+        unit = MX_PAIR
     whole, fixed = round_up(share[axis], unit), request.base.fixed[axis]
     if fixed > 0 and (fixed % unit or fixed > round_up(whole, square(request.bits))):
         raise NoTilingError(

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from pathlib import Path
 
 from ascendkit.cpp import kernels, rewriting, tokens
@@ -18,6 +18,7 @@ from ascendkit.cpp.debug_info import Module
 from ascendkit.cpp.diagnostics import explained
 from ascendkit.cpp.headers import INCLUDE, generated_headers
 from ascendkit.cpp.kernels import Kernel, kinds_of
+from ascendkit.cpp.tiling_structs import tiling_header
 from ascendkit.hardware.architectures import ARCHITECTURES
 from ascendkit.isa.kernel_types import KernelType
 from ascendkit.machine.findings import Site
@@ -64,12 +65,19 @@ class Unit:
         self._compiler, self._kind, self._key = find_compiler(), kind, recipe.tiling_key
         self._generated = generated_headers(architecture)
         macros = {**_macros(architecture, kind, recipe.tiling_key), **recipe.defines}
-        self._text = _compile(
-            self._compiler,
-            *(f"-D{name}={value}" for name, value in macros.items()),
-            *(f"-I{folder}" for folder in (*recipe.include_dirs, INCLUDE, self._generated)),
-            *("-include", _LANGUAGE, "-include", source, "-E", "-x", "c++", _EPILOGUE),
-        )
+
+        def preprocessed(*files: Path) -> bytes:
+            return _compile(
+                self._compiler,
+                *(f"-D{name}={value}" for name, value in macros.items()),
+                *(f"-I{folder}" for folder in (*recipe.include_dirs, INCLUDE, self._generated)),
+                *(word for file in (_LANGUAGE, *files) for word in ("-include", file)),
+                *("-E", "-x", "c++", _EPILOGUE),
+            )
+
+        self._text = preprocessed(source)
+        if header := tiling_header(source, recipe.include_dirs, self._text.decode("latin-1")):
+            self._text = preprocessed(_written(header), source)
 
     @cached_property
     def _tokens(self) -> tokens.Tokens:
@@ -192,7 +200,7 @@ def build_library(recipe: Recipe, architecture: str, instance: str = "") -> Buil
     found = units["AIV"].contents[0]
     if instance:
         name = instance.partition("<")[0].strip()
-        exported = {instance: kernel for kernel in found if kernel.name == name}
+        exported = dict(zip([instance], (k for k in found if k.name == name), strict=False))
     else:
         names = [kernel.name for kernel in found]
         exported = {k.name: k for k in found if not k.is_template and names.count(k.name) == 1}
@@ -223,9 +231,12 @@ def check_headers() -> None:
         names = [str(path.relative_to(generated)) for path in sorted(generated.rglob("*.h"))]
         names = ["kernel_operator.h", "acl/acl.h", *(n for n in names if "/generated/" not in n)]
         text = "".join(f'#include "{name}"\n' for name in names)
-        source = cached("source", [text], partial(_write_source, text)) / "source.cpp"
+        source = _written(text)
         Unit(Recipe((source,)), source, architecture, "AIV").compiled()
 
 
-def _write_source(text: str, folder: Path) -> None:
-    (folder / "source.cpp").write_text(text, encoding="utf-8")
+def _written(text: str) -> Path:
+    def write(folder: Path) -> None:
+        (folder / "generated.h").write_text(text, encoding="latin-1")
+
+    return cached("source", [text], write) / "generated.h"

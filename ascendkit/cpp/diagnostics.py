@@ -26,6 +26,11 @@ _FAMILIES = {
     r"register/|graph/|exe_graph/|gert|aclnn": "the framework's host side of an operator",
     r"acl(?:rt|mdl|prof|[A-Z])": "this part of the ACL runtime",
 }
+_ADVICE = {
+    "TILING_KEY_VAR": "the kernel tests its tiling key: pass `tiling_key`, or -D TILING_KEY_VAR=N",
+    "ASCENDKIT_TILING": "GET_TILING_DATA has no struct: name it with REGISTER_TILING_DEFAULT, or "
+    "keep its REGISTER_TILING_DATA_CLASS in op_host/ or in one of the include folders",
+}
 
 
 def explained(error: CompilerError) -> CompilerError:
@@ -44,6 +49,8 @@ def explained(error: CompilerError) -> CompilerError:
             notes.append(f"if {name} is yours, name its folder with -I; else it is not modelled")
         elif name.startswith(("DTYPE_", "ORIG_DTYPE_")):
             notes.append(f"an operator's build defines {name}: define it with -D or `defines`")
+        elif name in _ADVICE:
+            notes.append(_ADVICE[name])
         elif name[0].isupper():
             notes.append(f"if {name} is part of Ascend C, it is not modelled")
     return CompilerError("\n".join([message, *(f"note: {note}" for note in dict.fromkeys(notes))]))

@@ -6,6 +6,7 @@ Run as a module, it checks every declaration and compiles every header.
 import ast
 import builtins
 import inspect
+import json
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -33,12 +34,18 @@ def generated_headers(architecture: str) -> Path:
     key = [architecture, *(path.read_bytes() for path in sorted(sources))]
     key += _hand_written("types") + _hand_written("api")
 
+    def keep(folder: Path) -> None:
+        (folder / "headers.json").write_text(json.dumps(generate(architecture), sort_keys=True))
+
+    # Most changes to the sources leave the headers as they were, and so keep what was built.
+    texts = (cached("declarations", key, keep) / "headers.json").read_bytes()
+
     def write(folder: Path) -> None:
-        for name, text in generate(architecture).items():
+        for name, text in json.loads(texts).items():
             (folder / name).parent.mkdir(parents=True, exist_ok=True)
             (folder / name).write_text(f"#pragma once\n{text}\n", encoding="utf-8")
 
-    return cached("headers", key, write)
+    return cached("headers", [texts], write)
 
 
 def _hand_written(folder: str) -> list[str]:

@@ -15,6 +15,7 @@ import numpy as np
 
 from ascendkit.cpp.addresses import Allocation
 from ascendkit.cpp.arguments import Parameter, bind_arguments
+from ascendkit.cpp.bindings.operators import ELEMENT_TYPES
 from ascendkit.cpp.building import EXPORTS, HOST, Build, Recipe, build_library
 from ascendkit.cpp.contexts import Caller
 from ascendkit.cpp.errors import BuildError, ChannelError
@@ -232,7 +233,8 @@ def load(
     """Build the kernels of an Ascend C file, to launch them as `lib.NAME[blocks](*arguments)`.
 
     `include_dirs` and `defines` are the compiler's -I and -D; a macro whose value is None is
-    defined as 1. `tiling_key` selects the branches of `TILING_KEY_IS`. With `auto_sync=False`
+    defined as 1, and a NumPy type stands for its C++ name.
+    `tiling_key` selects the branches of `TILING_KEY_IS`. With `auto_sync=False`
     the kernel must order its Scalar pipe itself, as in a build without automatic flags.
     """
     source = Path(os.path.abspath(file))
@@ -242,6 +244,10 @@ def load(
         raise TypeError("include_dirs must be a list of folders, not one folder")
     folders = tuple(Path(os.path.abspath(folder)) for folder in include_dirs)
     macros = {name: _macro_value(value) for name, value in (defines or {}).items()}
+    for name, value in list(macros.items()):
+        if name.startswith("DTYPE_") and value in ELEMENT_TYPES:
+            macros.setdefault(f"ORIG_{name}", ELEMENT_TYPES[value][1])
+    macros["ASCENDKIT_LOADED"] = "1"
     key = None if tiling_key is None else index(tiling_key)
     library = Library(Recipe((source,), folders, macros, key), auto_sync)
     try:
@@ -252,4 +258,10 @@ def load(
 
 
 def _macro_value(value: object) -> str:
+    if isinstance(value, type | np.dtype | DataType):
+        wanted = value.name if isinstance(value, DataType) else np.dtype(value).name
+        for name, (python, _, _) in ELEMENT_TYPES.items():
+            if python == wanted:
+                return name
+        raise TypeError(f"the device has no type {wanted}")
     return "1" if value is None else str(int(value) if isinstance(value, bool) else value)

@@ -173,7 +173,8 @@ cpp(
     _attempt,
     """
     aclError CheckCopy(void* dst, size_t room, const void* src, size_t size, aclrtMemcpyKind kind,
-        aclrtStream stream, bool queued) => (acl.check_copy, dst, room, src, size, kind, stream, queued);
+        aclrtStream stream, bool queued)
+        => (acl.check_copy, dst, room, src, size, kind, stream, queued);
     aclError CheckFill(void* dst, size_t room, size_t size, aclrtStream stream, bool queued)
         => (acl.check_fill, dst, room, size, stream, queued);
     """,

@@ -5,6 +5,8 @@ from typing import Any
 
 from ascendkit.cpp.contexts import running_context
 from ascendkit.isa.dtypes import DataType
+from ascendkit.isa.enums import TPosition
+from ascendkit.isa.memory.allocation import Allocations, local_space, place
 from ascendkit.isa.memory.pools import TBuf, TBufPool, TPipe, get_tpipe_ptr
 from ascendkit.isa.memory.queues import TQue, TQueBind
 from ascendkit.isa.memory.tensors import LocalTensor
@@ -21,7 +23,7 @@ def _alloc_in_place(queue: TQueBind, dtype: DataType) -> LocalTensor:
 
 
 def _end_of_scope(pipe: TPipe) -> None:
-    """Destroy the pipe before the core's next call. The kernel's end needs no barrier of its own."""
+    """Destroy the pipe before the core's next call. The kernel's end needs no barrier."""
     core = running_context().core
     site, usual = core.site, core.locate
 
@@ -31,6 +33,14 @@ def _end_of_scope(pipe: TPipe) -> None:
         core.site = later
 
     core.locate = destroy
+
+
+def _spare(pos: TPosition, dtype: DataType) -> LocalTensor:
+    """All of a memory after the buffers that the TPipe has given out."""
+    core, space = running_context().core, local_space(pos)
+    start, end = core.state(Allocations).next_free[space], core.architecture.memories[space].usable
+    buffer = place(core, space, start, max(end - start, 0), "the stack buffer")
+    return LocalTensor()._bind(buffer, dtype)
 
 
 cpp_struct(
@@ -53,6 +63,7 @@ cpp(TBuf, "Object NewBuffer(TPosition pos);", **_INTERNAL)
 cpp(TBufPool, "Object NewPool(TPosition pos, uint32_t size);", **_INTERNAL)
 cpp(TPipe, "Object NewPipe();", **_INTERNAL)
 cpp(get_tpipe_ptr, "bool RequirePipe();", **_INTERNAL)
+cpp(_spare, "<T> LocalTensor<T> Spare(TPosition pos) => (pos, T);", **_INTERNAL)
 cpp(_alloc_in_place, "<T> LocalTensor<T> AllocInPlace(Object queue) => (queue, T);", **_INTERNAL)
 cpp(
     TQueBind.enque,

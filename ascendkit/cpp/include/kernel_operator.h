@@ -13,6 +13,7 @@
 #include "ascendkit/generated/all_types.h"
 #include "ascendkit/generated/basic_enums.h"
 #include "ascendkit/traits.h"
+#include "ascendkit/layouts.h"
 #include "ascendkit/system.h"
 #include "ascendkit/tensors.h"
 #include "ascendkit/queues.h"

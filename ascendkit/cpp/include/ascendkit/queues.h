@@ -129,6 +129,12 @@ public:
     }
 };
 
+template <class T, TPosition pos>
+bool PopStackBuffer(LocalTensor<T>& pop) {
+    pop = ::ascendkit::Spare<T>(pos);
+    return true;
+}
+
 }  // namespace AscendC
 
 inline AscendC::TPipe* GetTPipePtr() {

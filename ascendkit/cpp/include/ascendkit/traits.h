@@ -86,16 +86,6 @@ constexpr bool SupportType() {
 }
 
 template <class T>
-struct TensorTrait {
-    using LiteType = T;
-};
-
-template <class T>
 using PrimT = ::ascendkit::PrimitiveOf<T>;
 
 }  // namespace AscendC
-
-template <class T>
-struct ascendkit::Primitive<AscendC::TensorTrait<T>> {
-    using Type = T;
-};

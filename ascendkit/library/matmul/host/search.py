@@ -80,7 +80,14 @@ def choose_share(request: Request) -> Shape:
             f"no share within the limits that were set covers {_text(request.shape)} with "
             f"{request.cores} cores"
         )
-    return min(shares, key=lambda s: (s.k * (s.m * s.n + _PRODUCTS_PER_LOAD * (s.m + s.n)), -s.k))
+
+    def cost(share: Shape) -> tuple[int, int]:
+        # A tile's column of B stays in L1, while A comes again for each such column.
+        width = request.base.fixed.n
+        loads = share.m * (ceil_div(share.n, width) if width > 0 else 1) + share.n
+        return share.k * (share.m * share.n + _PRODUCTS_PER_LOAD * loads), -share.k
+
+    return min(shares, key=cost)
 
 
 def _share_sizes(request: Request, axis: int) -> list[int]:

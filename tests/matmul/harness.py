@@ -17,6 +17,12 @@ def product(a, b):
     return a.astype(np.float64) @ b.astype(np.float64)
 
 
+def to_nz(matrix, width):
+    rows, columns = matrix.shape
+    padded = np.pad(matrix, ((0, -rows % 16), (0, -columns % width)))
+    return np.concatenate([padded[:, j : j + width].ravel() for j in range(0, columns, width)])
+
+
 def tiling_of(m, n, k, base=(32, 32, 32), **fields):
     sizes = {"m": m, "n": n, "k_a": k, "k_b": k, "depth_a1": 2, "depth_b1": 2}
     sizes |= dict.fromkeys(("step_m", "step_n", "step_k_a", "step_k_b"), 1)

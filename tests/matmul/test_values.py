@@ -3,7 +3,7 @@ import numpy as np
 import pytest
 
 from ascendkit import asc
-from tests.matmul.harness import NZ, integers, multiply, product, tiling_of
+from tests.matmul.harness import NZ, integers, multiply, product, tiling_of, to_nz
 from tests.support import BOTH_ARCHITECTURES
 
 pytestmark = pytest.mark.parametrize("part", BOTH_ARCHITECTURES)
@@ -12,12 +12,6 @@ INPUT_TYPES = [np.float16, ml_dtypes.bfloat16, np.float32, np.int8]
 
 def whole(kernel):
     kernel.ready().iterate_all(kernel.c)
-
-
-def to_nz(matrix, width):
-    rows, columns = matrix.shape
-    padded = np.pad(matrix, ((0, -rows % 16), (0, -columns % width)))
-    return np.concatenate([padded[:, j : j + width].ravel() for j in range(0, columns, width)])
 
 
 @pytest.mark.parametrize("dtype", INPUT_TYPES)

@@ -69,7 +69,8 @@ def print_row(name: str, run: Run, against: Run) -> None:
 
 def without_page_cache(tree: Path) -> Run:
     """Every page is read, and the headers come from their own cache."""
-    (tree / ".doclint_cache/pages").unlink()
+    for part in ("pages", "answers"):
+        (tree / ".doclint_cache" / part).unlink(missing_ok=True)
     return measure([*DOCLINT, "docs"], tree)
 
 

@@ -1,6 +1,7 @@
 """Where pages mix the concepts of a confusable group, and where they tell them apart."""
 
 from collections.abc import Iterator
+from functools import lru_cache
 
 from doclint.config.schema import Config, Subject
 from doclint.index.site import Site
@@ -12,9 +13,23 @@ def label(group: Subject) -> str:
     return ", ".join(group.names)
 
 
-def _may_mix(page: Page, group: Subject) -> bool:
-    """A quick way to pass over most pages. A built-in group lists a rare name last."""
-    return not group.is_built_in or terms(group.names[-1:]).any_in(page.text)
+@lru_cache(maxsize=1)
+def _groups_on(page: Page, config: Config) -> list[Subject]:
+    """A quick way to pass over most pages: all of a built-in group's words must be there."""
+
+    def is_there(name: str) -> bool:
+        # A plain lower-case word matches in any case. Underscores may be escaped.
+        return (
+            terms((name,)).any_in(page.text)
+            if name.isalpha() and name.islower()
+            else name.strip("_") in page.text
+        )
+
+    return [
+        group
+        for group in config.confusable
+        if not group.is_built_in or all(map(is_there, reversed(group.names)))
+    ]
 
 
 def _exhibits(page: Page) -> Iterator[str]:
@@ -28,7 +43,7 @@ def _exhibits(page: Page) -> Iterator[str]:
 
 def distinguished(page: Page, config: Config) -> set[str]:
     """The groups that one table or diagram of this page names in full."""
-    groups = [group for group in config.confusable if _may_mix(page, group)]
+    groups = _groups_on(page, config)
     exhibits = list(_exhibits(page)) if groups else []
     return {
         label(group)
@@ -40,11 +55,9 @@ def distinguished(page: Page, config: Config) -> set[str]:
 def mixed(page: Page, config: Config) -> dict[str, tuple[int, int]]:
     """For each group, the first paragraph or list item that mixes its concepts."""
     found: dict[str, tuple[int, int]] = {}
-    for group in config.confusable if page.document or not config.has_documents else ():
+    for group in _groups_on(page, config) if page.document or not config.has_documents else ():
         needed, last, names = len(group.names) if group.is_built_in else 2, None, set[str]()
-        for name, (start, _) in (
-            terms(group.names).find(page.prose) if _may_mix(page, group) else ()
-        ):
+        for name, (start, _) in terms(group.names).find(page.prose):
             block, passage = page.block_at(start), page.passage(start)
             if not block or block.kind not in ("paragraph", "item"):
                 continue

@@ -1,6 +1,5 @@
 """The C++ prototypes that API pages show, and the declarations that they stand for."""
 
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from doclint.analysis.code import is_cpp
@@ -9,18 +8,21 @@ from doclint.index.record import Record
 from doclint.index.site import Site
 from doclint.markdown.page import Page
 from doclint.markdown.terms import heading_names
-from doclint.source.declarations import Function, Parameter
+from doclint.source.declarations import Parameter
+from doclint.source.library import Library, remembered
 
-Row = tuple[int, str, tuple[tuple[str, ...], ...]]
+Pairs = tuple[tuple[str, ...], ...]
+"""The type and name of each parameter."""
+Row = tuple[int, str, Pairs]
 
 
 class Prototype(NamedTuple):
     page: Record
     line: int
     name: str
-    parameters: tuple[Parameter, ...]
-    matches: list[Function]
-    """The public declarations with the same types of parameters."""
+    pairs: Pairs
+    matches: frozenset[tuple[str, str]]
+    """The scope and name of each public declaration with the same types of parameters."""
 
 
 def page_prototypes(page: Page, config: Config) -> list[Row]:
@@ -38,16 +40,18 @@ def page_prototypes(page: Page, config: Config) -> list[Row]:
     return rows
 
 
-def _prototypes(site: Site) -> Iterator[Prototype]:
-    for page, rows in site.facts(page_prototypes):
-        for line, name, pairs in rows:
-            parameters, library = tuple(map(Parameter._make, pairs)), site.library
-            declared = library.public(name)
-            same = [f for f in declared if f.parameters == parameters] or [
-                f for f in declared if library.same_parameters(parameters, f.parameters)
-            ]
-            yield Prototype(page, line, name, parameters, same)
+@remembered
+def _matches(library: Library, name: str, pairs: Pairs) -> frozenset[tuple[str, str]]:
+    parameters, declared = tuple(map(Parameter._make, pairs)), library.public(name)
+    same = [f for f in declared if f.parameters == parameters] or [
+        f for f in declared if library.same_parameters(parameters, f.parameters)
+    ]
+    return frozenset((function.scope, name) for function in same)
 
 
 def prototypes(site: Site) -> list[Prototype]:
-    return list(_prototypes(site))
+    return [
+        Prototype(page, line, name, pairs, _matches(site.library, name, pairs))
+        for page, rows in site.facts(page_prototypes)
+        for line, name, pairs in rows
+    ]

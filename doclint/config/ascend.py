@@ -38,7 +38,7 @@ _CONFUSABLE = tuple(
     for names in (
         "SPMD SIMD SIMT",
         "Tiling 搬入 AllocTensor EnQue",
-        "DataCopy MTE DMA",
+        "DMA MTE DataCopy",
         "membase regbase",
         "Block CTA",
         "LocalTensor GlobalTensor TBuf",
@@ -115,7 +115,7 @@ def find_documents(config: Config) -> Documents:
 
 
 def _prerequisites(config: Config) -> dict[str, tuple[str, ...]]:
-    found = {}
+    found: dict[str, tuple[str, ...]] = {}
     for top in sorted({(config.root / folder).parent for folder in config.documents.guide}):
         for order in _READING_ORDERS:
             steps = (sorted(top.glob(pattern)) for pattern in order)

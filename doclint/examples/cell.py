@@ -60,7 +60,7 @@ class Cells:
             except ImportError:
                 error.add_note("Lines that start with % or ! need IPython: pip install ipython")
                 raise error from None
-            self._shell = InteractiveShell(
+            self._shell = InteractiveShell(  # type: ignore[no-untyped-call, unused-ignore]
                 user_module=self.module,
                 ipython_dir=str(Path(".ipython").absolute()),
                 config=Config(HistoryManager={"enabled": False}),

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from pathspec import GitIgnoreSpec
+from pathspec.patterns.gitignore.spec import GitIgnoreSpecPattern
 
 from doclint.fs import git
 from doclint.fs.textfile import read_text
@@ -21,11 +22,12 @@ class IgnoreFile(NamedTuple):
 
 def ignore_file(folder: Path) -> tuple[IgnoreFile, ...]:
     """The .gitignore of a folder, if it has one."""
-    patterns = []
+    patterns: list[GitIgnoreSpecPattern] = []
     with contextlib.suppress(OSError, UnicodeDecodeError):
         for line in read_text(folder / ".gitignore")[0].splitlines():
             with contextlib.suppress(ValueError, re.error):  # As git does with a faulty line.
-                patterns += GitIgnoreSpec.from_lines([line], backend="simple").patterns
+                patterns.append(GitIgnoreSpecPattern(line))
+    patterns = [pattern for pattern in patterns if pattern.include is not None]  # No comments.
     spec = GitIgnoreSpec(patterns, backend="simple")
     return (IgnoreFile(folder.as_posix().rstrip("/") + "/", spec),) if patterns else ()
 

@@ -1,12 +1,14 @@
 """Path patterns, as configuration gives them: gitignore's syntax, from the project's root."""
 
+from __future__ import annotations
+
 import re
 import unicodedata
 from collections.abc import Iterator
 from functools import cache
 from itertools import product
 
-from pathspec import PathSpec
+from pathspec import PathSpec, Pattern
 
 from doclint.errors import UsageError
 
@@ -32,7 +34,7 @@ def _lines(pattern: str) -> Iterator[str]:
 
 
 @cache
-def _compile(patterns: tuple[str, ...]) -> PathSpec:
+def _compile(patterns: tuple[str, ...]) -> PathSpec[Pattern]:
     lines = [line for pattern in patterns for line in _lines(pattern)]
     try:
         return PathSpec.from_lines("gitignore", lines, backend="simple")

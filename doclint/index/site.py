@@ -130,7 +130,7 @@ class Site:
         guests = self.checked.keys() - self.pages.keys()
         links = self.tree.symlinks | {path for path in guests if os.path.islink(f"{root}/{path}")}
         for path in self.checked if links else ():
-            if not links.isdisjoint(accumulate(path.split("/"), posixpath.join)):
+            if not links.isdisjoint(accumulate(path.split("/"), "{}/{}".format)):
                 real = os.path.relpath(os.path.realpath(f"{root}/{path}"), root).replace(
                     os.sep, "/"
                 )

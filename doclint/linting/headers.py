@@ -5,6 +5,7 @@ import os
 import stat
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 from doclint.config.schema import Config, Source
 from doclint.fs.textfile import with_lf
@@ -15,6 +16,9 @@ from doclint.source.library import Library, merge, pack
 
 _SUFFIXES = (".h", ".hh", ".hpp", ".hxx", ".inc", ".inl", ".cuh")
 _LARGEST = 20_000_000
+# Each is worked out from the one before, and a run loads no more of them than it needs.
+_PARTS = ("headers", "library", "answers")
+Stamps = dict[str, tuple[int, ...]]
 
 
 def _read_batch(jobs: list[Job], settings: Source) -> list[bytes]:
@@ -30,14 +34,22 @@ class Headers:
 
     def __init__(self, settings: Source, cache_folder: Path | None) -> None:
         self._settings = settings
-        self._merged_file = CacheFile(cache_folder, "library", settings)
-        self._each_file = CacheFile(cache_folder, "headers", settings)
-        self._each: dict[str, tuple[tuple[int, ...], bytes]] = {}
-        self._merged: tuple[bytes, bytes] | None = None
-        self._changed = False
+        self._files = {name: CacheFile(cache_folder, name, settings) for name in _PARTS}
+        self._values: dict[str, Any] = {}
+        self._changed: set[str] = set()
+        self._answered = 0
 
-    def _stamps(self, tree: FileTree) -> dict[str, tuple[int, ...]]:
-        found = {}
+    def _get(self, part: str) -> Any:
+        if part not in self._values:
+            self._values[part] = self._files[part].load()
+        return self._values[part]
+
+    def _set(self, part: str, value: Any) -> None:
+        self._values[part] = value
+        self._changed.add(part)
+
+    def _stamps(self, tree: FileTree) -> Stamps:
+        found: Stamps = {}
         for top in (*self._settings.headers, *self._settings.implementation):
             below = tree.walk(top, (), gitignore=False)
             for path in [top, *(path for path in below if path.endswith(_SUFFIXES))]:
@@ -47,26 +59,32 @@ class Headers:
                         found[path] = status.st_size, status.st_mtime_ns, status.st_ctime_ns
         return dict(sorted(found.items()))
 
+    def _merged(self, root: Path, stamps: Stamps, key: bytes) -> bytes:
+        known, merged = self._get("library") or (b"", b"")
+        if known != key:
+            each = self._get("headers") or {}
+            stale = [path for path in stamps if path not in each or each[path][0] != stamps[path]]
+            jobs = [(path, (root / path).read_bytes()) for path in stale]
+            read = partial(_read_batch, settings=self._settings)
+            with contextlib.closing(read_all(read, jobs, "headers")) as results:
+                each |= {p: (stamps[p], new) for new, p in zip(results, stale, strict=True)}
+            merged = merge(((path, each[path][1]) for path in stamps), self._settings)
+            self._set("headers", {path: each[path] for path in stamps})
+            self._set("library", (key, merged))
+        return bytes(merged)
+
     def library(self, config: Config) -> Library:
         stamps = self._stamps(FileTree(config.root))
         key = digest(ascii(stamps).encode())
-        self._merged = self._merged or self._merged_file.load()
-        if not self._merged or self._merged[0] != key:
-            each = self._each or self._each_file.load() or {}
-            stale = [path for path in stamps if path not in each or each[path][0] != stamps[path]]
-            jobs = [(path, (config.root / path).read_bytes()) for path in stale]
-            read = partial(_read_batch, settings=self._settings)
-            with contextlib.closing(read_all(read, jobs, "headers")) as results:
-                each |= {
-                    path: (stamps[path], new) for new, path in zip(results, stale, strict=True)
-                }
-            self._each = {path: each[path] for path in stamps}
-            packed = ((path, each[path][1]) for path in stamps)
-            self._merged, self._changed = (key, merge(packed, self._settings)), True
-        return Library(self._settings, list(stamps), self._merged[1])
+        known, answers = self._get("answers") or (b"", {})
+        self._values["answers"] = key, (answers := answers if known == key else {})
+        self._answered = len(answers)
+        load = partial(self._merged, config.root, stamps, key)
+        return Library(self._settings, list(stamps), load, answers)
 
     def save(self) -> None:
-        if self._changed:
-            self._each_file.save(self._each)
-            self._merged_file.save(self._merged)
-        self._changed = False
+        if "answers" in self._values and len(self._values["answers"][1]) > self._answered:
+            self._changed.add("answers")
+        while self._changed:
+            part = self._changed.pop()
+            self._files[part].save(self._values[part])

@@ -1,17 +1,30 @@
 """All that the headers declare, arranged for the questions that pages raise."""
 
+from __future__ import annotations
+
 import marshal
-import posixpath
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fnmatch import fnmatchcase
-from functools import cached_property
+from functools import cached_property, wraps
+from typing import Any, Concatenate, NamedTuple, ParamSpec, TypeVar
 
 from doclint.config.schema import Source
 from doclint.errors import NearMisses
 from doclint.fs.patterns import matches
 from doclint.fs.tree import is_within
 from doclint.source.declarations import Assertion, Function, Header, Parameter
+
+P = ParamSpec("P")
+T = TypeVar("T")
+Answers = dict[tuple[Any, ...], Any]
+
+
+class _Merged(NamedTuple):
+    functions: dict[str, list[bytes]]
+    aliases: dict[str, set[str]]
+    names: str
+    public_names: str
 
 
 def pack(header: Header) -> bytes:
@@ -46,22 +59,52 @@ def is_public(path: str, settings: Source) -> bool:
     return depth(settings.headers) > depth(settings.implementation)
 
 
+def remembered(
+    question: Callable[Concatenate[Library, P], T],
+) -> Callable[Concatenate[Library, P], T]:
+    """Keep each answer while the headers stay the same. It is made of built-in types only."""
+
+    @wraps(question)
+    def ask(library: Library, /, *arguments: P.args, **keywords: P.kwargs) -> T:
+        key = question.__name__, *arguments, *keywords.items()
+        if key not in library.answers:
+            library.answers[key] = question(library, *arguments, **keywords)
+        answer: T = library.answers[key]
+        return answer
+
+    return ask
+
+
 class Library:
-    def __init__(self, settings: Source, paths: list[str], merged: bytes) -> None:
+    """The declarations are loaded only for a question that no earlier run has answered."""
+
+    def __init__(
+        self, settings: Source, paths: list[str], load: Callable[[], bytes], answers: Answers
+    ) -> None:
         self.settings = settings
         self.paths = paths
-        self._packed, self._aliases, self._names, self._public_names = marshal.loads(merged)
+        self.answers = answers
+        self._load = load
         self._products: dict[str, set[str]] = {}
         self._functions: dict[str, list[Function]] = {}
 
     @cached_property
-    def names(self) -> set[str]:
-        return set(self._names.split())
+    def _merged(self) -> _Merged:
+        return _Merged(*marshal.loads(self._load()))
+
+    @remembered
+    def has(self, name: str) -> bool:
+        return name in self._names
+
+    @cached_property
+    def _names(self) -> set[str]:
+        return set(self._merged.names.split())
 
     @cached_property
     def _near_names(self) -> NearMisses:
-        return NearMisses(self._public_names.split())
+        return NearMisses(self._merged.public_names.split())
 
+    @remembered
     def hint(self, name: str, likeness: float, *, of_functions: bool = False) -> str:
         """The end of a message that offers a near miss, if there is one."""
         close = self._near_names.nearest(name, likeness)
@@ -84,7 +127,7 @@ class Library:
                         tuple(map(Assertion._make, row[8])),
                     )
                 )
-                for rows in self._packed.get(name, ())
+                for rows in self._merged.functions.get(name, ())
                 for row in marshal.loads(rows)
             ]
         return self._functions[name]
@@ -97,7 +140,9 @@ class Library:
         return [f for f in self.functions(name) if f.path in self._public_paths and not f.is_hidden]
 
     def all_public(self) -> Iterator[Function]:
-        return (function for name in sorted(self._packed) for function in self.public(name))
+        return (
+            function for name in sorted(self._merged.functions) for function in self.public(name)
+        )
 
     def _products_of(self, path: str) -> set[str]:
         if path not in self._products:
@@ -112,12 +157,13 @@ class Library:
     def is_only_for_others(self, function: Function, product: str) -> bool:
         return bool(self._products_of(function.path)) and not self.is_for(function, product)
 
+    @remembered
     def spellings(self, written: str) -> set[str]:
         """A type, and all that it is an alias of."""
         found, pending = {written}, [written]
         while pending and len(found) < 50:
             head = (current := pending.pop()).rstrip("*")
-            for meaning in self._aliases.get(head.partition("<")[0], ()):
+            for meaning in self._merged.aliases.get(head.partition("<")[0], ()):
                 if (meaning := meaning + current[len(head) :]) not in found:
                     found.add(meaning)
                     pending.append(meaning)
@@ -135,9 +181,13 @@ class Library:
     @cached_property
     def paths_by_name(self) -> dict[str, list[str]]:
         found = defaultdict(list)
-        for path in sorted(self.paths, key=lambda path: path not in self._public_paths):
-            found[posixpath.basename(path)].append(path)
+        for path in self.paths:
+            found[path.rpartition("/")[2]].append(path)
         return dict(found)
+
+    @cached_property
+    def near_files(self) -> NearMisses:
+        return NearMisses(self.paths_by_name)
 
 
 def _fits(one: str, other: str) -> bool:

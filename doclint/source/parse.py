@@ -48,7 +48,17 @@ def _inner(declarator: Node) -> Node | None:
     return inner or (declarator.named_child(0) if wraps and declarator.named_child_count else None)
 
 
+_KNOWN_PARAMETERS: dict[tuple[bytes | None, frozenset[str]], Parameter] = {}
+
+
 def _parameter(node: Node, template: frozenset[str]) -> Parameter:
+    """Overloads repeat the same few parameters, so each spelling is read once."""
+    if (key := (node.text, template)) not in _KNOWN_PARAMETERS:
+        _KNOWN_PARAMETERS[key] = _read_parameter(node, template)
+    return _KNOWN_PARAMETERS[key]
+
+
+def _read_parameter(node: Node, template: frozenset[str]) -> Parameter:
     name = node.child_by_field_name("declarator")
     while name and name.type not in _IDENTIFIERS:
         name = _inner(name)

@@ -29,14 +29,14 @@ class ProductProse(Rule):
     )
 
     def check_page(self, page: Page, config: Config) -> Iterator[Problem]:
-        seen = set()
+        seen, tags = set(), tags_of(page)
         for name, (at, _) in (
             product_names(config).find(page.prose) if page.document not in ("", "migration") else ()
         ):
-            block = page.block_at(at)
+            block = None if tag_at(tags, at) else page.block_at(at)
             if not block or block in seen or block.kind not in ("paragraph", "item"):
                 continue
-            if tag_at(tags_of(page), at) or page.link_at(at) or span_at(page.code_spans, at):
+            if page.link_at(at) or span_at(page.code_spans, at):
                 continue
             seen.add(block)
             if any(

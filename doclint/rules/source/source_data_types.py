@@ -11,7 +11,7 @@ from doclint.markdown.page import Page
 from doclint.markdown.terms import heading_names
 from doclint.rules.base import Example, Rule
 from doclint.source.declarations import Function
-from doclint.source.library import Library
+from doclint.source.library import Library, remembered
 
 _PAGE = """# Fill
 
@@ -87,9 +87,7 @@ class SourceDataTypes(Rule):
         shown: dict[str, list[Prototype]] = defaultdict(list)
         for prototype in site.shared(prototypes):
             shown[prototype.page.path].append(prototype)
-        apis = {
-            path: {(f.scope, f.name) for p in own for f in p.matches} for path, own in shown.items()
-        }
+        apis = {path: {api for p in own for api in p.matches} for path, own in shown.items()}
         pages_of = Counter(api for own in apis.values() for api in own)
         for page, products in site.facts(listed_types):
             own = shown.get(page.path, [])
@@ -97,8 +95,10 @@ class SourceDataTypes(Rule):
                 continue
             (api,) = apis[page.path]
             for product, (line, sure, named) in sorted(products.items()):
-                checks = _checks(site.library, *api, product)
-                if message := _disagreement(site.library, checks, sure, named, pages_of[api] == 1):
+                places = _allowed(site.library, *api, product)
+                if places and (
+                    message := _disagreement(site.library, places, sure, named, pages_of[api] == 1)
+                ):
                     yield Problem(page.path, line, 1, f"for '{product}', {message}", product)
 
 
@@ -130,21 +130,25 @@ def _checks(
     return list(dict.fromkeys(found))
 
 
-def _disagreement(
-    library: Library, checks: list[Function], sure: list[str], named: list[str], is_only_page: bool
-) -> str:
-    places = {
-        name: f"{function.path}:{assertion.line}"
-        for function in reversed(checks)
+@remembered
+def _allowed(library: Library, scope: str, name: str, product: str) -> dict[str, str]:
+    """Each type that the product's assertions allow, with the place of one that does."""
+    return {
+        allowed: f"{function.path}:{assertion.line}"
+        for function in reversed(_checks(library, scope, name, product))
         for assertion in function.assertions
-        for name in assertion.types
+        for allowed in assertion.types
     }
 
+
+def _disagreement(
+    library: Library, places: dict[str, str], sure: list[str], named: list[str], is_only_page: bool
+) -> str:
     def beyond(names: list[str], others: list[str]) -> list[str]:
         known = {spelling for other in others for spelling in library.spellings(other)}
         return [name for name in names if known.isdisjoint(library.spellings(name))]
 
-    refused = beyond(sure, list(places)) if places else []
+    refused = beyond(sure, list(places))
     omitted = beyond(list(places), named) if is_only_page else []
     faults = [f"refuses {', '.join(refused)}"] * bool(refused)
     faults += [f"also allows {', '.join(omitted)}"] * bool(omitted)

@@ -3,11 +3,11 @@ import re
 from collections.abc import Iterator
 
 from doclint.config.schema import Config
-from doclint.errors import NearMisses
 from doclint.index.record import Problem
 from doclint.index.site import Site
 from doclint.markdown.page import Page
 from doclint.rules.base import Example, Rule
+from doclint.source.library import Library, is_public, remembered
 
 _END = re.compile(r"\.(?:h|hpp)(?![A-Za-z0-9_]|\.[a-z])")
 _START = re.compile(r"[A-Za-z0-9_./\\*${}:-]*\Z")
@@ -51,7 +51,7 @@ class SourceHeader(Rule):
 
     def check_site(self, site: Site) -> Iterator[Problem]:
         for page, paths in site.facts(header_paths):
-            library, (folders, names) = site.library, site.shared(_layout)
+            library, folders = site.library, site.shared(_top_folders)
             for path, place in paths.items():
                 name = posixpath.basename(path)
                 namesakes = library.paths_by_name.get(name, [])
@@ -62,14 +62,19 @@ class SourceHeader(Rule):
                 is_ours = "/" in path and path.partition("/")[0] in folders
                 if not is_ours and (namesakes or page.document != "api"):
                     continue
-                close = names.nearest(name, 0.85 if is_ours else 0.9)
+                close = _header_like(library, name, 0.85 if is_ours else 0.9)
                 if is_ours or close:
-                    hint = f"; did you mean '{library.paths_by_name[close][0]}'?" if close else ""
+                    hint = f"; did you mean '{close}'?" if close else ""
                     yield Problem(page.path, *place, f"there is no header '{path}'{hint}", path)
 
 
-def _layout(site: Site) -> tuple[set[str], NearMisses]:
-    """The folders with which the path of a public header may start, and the names of all files."""
-    roots = site.config.source.headers
-    folders = {name for root in roots for name in site.tree.listing(root)}
-    return folders, NearMisses(site.library.paths_by_name)
+def _top_folders(site: Site) -> set[str]:
+    """Those with which the path of a public header may start."""
+    return {name for root in site.config.source.headers for name in site.tree.listing(root)}
+
+
+@remembered
+def _header_like(library: Library, name: str, likeness: float) -> str | None:
+    close = library.near_files.nearest(name, likeness)
+    paths = library.paths_by_name.get(close or "", [])
+    return max(paths, key=lambda path: is_public(path, library.settings), default=None)

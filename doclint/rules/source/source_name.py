@@ -17,12 +17,14 @@ _DEFINITION = re.compile(r"\b(?:void|struct|class|define|namespace|\w+_t|float|b
 
 @cache
 def _uses(config: Config) -> re.Pattern[str]:
-    namespaces = "|".join(map(re.escape, config.words.namespaces)) or "(?!)"
-    prefixes = "|".join(map(re.escape, config.source.prefixes)) or "(?!)"
-    call = r"(?=\s*(?:<[^;()]*>\s*)?\()"
-    return re.compile(
-        rf"(?<![\w:.>])(?:(?:{namespaces})((?:::\w+)+)|((?:{prefixes})\w+){call})", re.ASCII
-    )
+    def start(word: str) -> str:
+        """A plain first character lets the regex engine skip ahead."""
+        return rf"{re.escape(word)}(?<![\w:.>].{{{len(word)}}})"
+
+    call = r"\w+(?=\s*(?:<[^;()]*>\s*)?\()"
+    forms = [rf"{start(namespace)}(?:::\w+)+" for namespace in config.words.namespaces]
+    forms += [start(prefix) + call for prefix in config.source.prefixes]
+    return re.compile("|".join(forms) or "(?!)", re.ASCII)
 
 
 def names_in_code(page: Page, config: Config) -> dict[str, tuple[int, int]]:
@@ -33,7 +35,7 @@ def names_in_code(page: Page, config: Config) -> dict[str, tuple[int, int]]:
     blocks = [(fence, without_comments(fence.code)) for fence in page.fences if is_cpp(fence)]
     for fence, code in blocks:
         for use in _uses(config).finditer(code):
-            for name in filter(None, (use[1] or use[2]).split("::")):
+            for name in use[0].split("::")["::" in use[0] :]:
                 if name not in found:
                     start = page.line_of_code(fence, code.count("\n", 0, use.start()) + 1)
                     found[name] = page.position(max(page.text.find(name, start, fence.end), start))
@@ -77,6 +79,6 @@ class SourceName(Rule):
         for page, uses in site.facts(names_in_code):
             library = site.library
             for name, place in uses.items():
-                if name not in library.names and name not in own and not library.is_external(name):
+                if not library.has(name) and name not in own and not library.is_external(name):
                     message = f"the headers have no '{name}'{library.hint(name, 0.75)}"
                     yield Problem(page.path, *place, message, name)

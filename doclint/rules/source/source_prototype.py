@@ -1,13 +1,13 @@
 from collections import Counter
 from collections.abc import Iterator
-from pathlib import PurePosixPath
+from itertools import accumulate
 
-from doclint.analysis.prototypes import Prototype, page_prototypes, prototypes
+from doclint.analysis.prototypes import Pairs, page_prototypes, prototypes
 from doclint.index.record import Problem
 from doclint.index.site import Site
 from doclint.rules.base import Example, Rule
-from doclint.source.declarations import Function
-from doclint.source.library import Library
+from doclint.source.declarations import Function, Parameter
+from doclint.source.library import Library, remembered
 
 _PAGE = "# Fill\n\n## Prototype\n\n```cpp\nvoid Fill(float* dst, float value{})\n```"
 _OURS_FOR_EACH_OTHER = 4
@@ -48,37 +48,43 @@ class SourcePrototype(Rule):
         matched = {prototype.page.path for prototype in shown if prototype.matches}
         unmatched = {prototype.page.path for prototype in shown} - matched
         ours, others = (
-            Counter(folder for path in pages for folder in PurePosixPath(path).parents)
+            Counter(folder for path in pages for folder in _folders(path))
             for pages in (matched, unmatched)
         )
         for prototype in (prototype for prototype in shown if not prototype.matches):
-            folders = PurePosixPath(prototype.page.path).parents
+            folders = _folders(prototype.page.path)
             folder = next((f for f in folders if ours[f] + others[f] > 1), folders[0])
             is_ours = ours[folder] >= _OURS_FOR_EACH_OTHER * (others[folder] - 1)
-            if message := _mismatch(prototype, site.library, is_ours=is_ours):
-                types = ", ".join(parameter.type for parameter in prototype.parameters)
+            if message := _mismatch(site.library, prototype.name, prototype.pairs, is_ours=is_ours):
+                types = ", ".join(pair[0] for pair in prototype.pairs)
                 subject = f"{prototype.name}({types})"
                 yield Problem(prototype.page.path, prototype.line, 1, message, subject)
 
 
-def _likeness(prototype: Prototype, function: Function) -> tuple[int, int]:
-    shown, declared = prototype.parameters, function.parameters
+def _folders(path: str) -> list[str]:
+    """Those above a page, from its own to the root."""
+    return [*accumulate(path.split("/")[:-1], "{}/{}".format, initial=".")][::-1]
+
+
+def _likeness(shown: tuple[Parameter, ...], function: Function) -> tuple[int, int]:
+    declared = function.parameters
     names = {parameter.name for parameter in shown} & {parameter.name for parameter in declared}
     same = sum(a.type == b.type for a, b in zip(shown, declared, strict=False))
     return len(names) + same - abs(len(shown) - len(declared)), -len(declared)
 
 
-def _mismatch(prototype: Prototype, library: Library, *, is_ours: bool) -> str | None:
-    name, shown = prototype.name, prototype.parameters
+@remembered
+def _mismatch(library: Library, name: str, shown_pairs: Pairs, *, is_ours: bool) -> str | None:
+    shown = tuple(map(Parameter._make, shown_pairs))
     if library.is_external(name):
         return None
-    if name not in library.names:
+    if not library.has(name):
         hint = library.hint(name, 0.8) if is_ours else library.hint(name, 0.9, of_functions=True)
         return f"the headers declare no '{name}'{hint}" if is_ours or hint else None
     public = library.public(name)
     if not public:
         return None
-    closest = max(public, key=lambda function: _likeness(prototype, function))
+    closest = max(public, key=lambda function: _likeness(shown, function))
     declared = closest.parameters
     # An inner header may have the overload. That is no excuse for cutting the public one short.
     is_cut_short = len(shown) > 1 and declared[: len(shown)] == shown

@@ -43,10 +43,8 @@ from ascendkit.isa.cube.image_registers import (
 from ascendkit.isa.cube.loads import load_data, load_data_with_transpose
 from ascendkit.isa.cube.mmad import (
     mmad,
-    set_hf32_mode,
-    set_hf32_trans_mode,
-    set_mm_layout_transform,
 )
+from ascendkit.isa.cube.modes import set_hf32_mode, set_hf32_trans_mode, set_mm_layout_transform
 from ascendkit.isa.cube.params import (
     DataCopyCO12DstParams,
     FixpipeConfig,

@@ -147,7 +147,7 @@ class Instruction:
         reads: tuple[Region, ...] = (),
         args: tuple[Any, ...] = (),
         work: Any = None,
-        atomic: np.ufunc | None = None,
+        atomic: Callable[..., Any] | None = None,
         bypass_l2: bool = False,
     ) -> None:
         self.op = op

@@ -1,14 +1,20 @@
 """What every move between memories shares: its path, and the atomic mode of stores to GM."""
 
 import copy
+from collections.abc import Callable
 from typing import Any
+
+import numpy as np
 
 from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.isa.copies.atomics import AtomicMode
 from ascendkit.isa.copies.loop_mode import LoopModes
 from ascendkit.isa.declarations import RIGHT_CORE, Rule, runs_on
+from ascendkit.isa.dtypes import float16
 from ascendkit.isa.enums import CacheRwMode
 from ascendkit.isa.memory.operands import Tensor, region, space_of
+from ascendkit.isa.scalar.control import FLOATS_OVERFLOW, ControlRegister
+from ascendkit.isa.vector.rounding import saturate
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Operation
 from ascendkit.machine.memory import Array, Buffer, Dims, Region
@@ -30,6 +36,10 @@ SAME_TYPE = Rule(
 def move(destination: Array, source: Array) -> None:
     """Both the `compute` and the `flow` of a plain copy."""
     destination[...] = source
+
+
+def _add_saturating(held: Array, stored: Array, out: Array) -> None:
+    saturate(np.add(held, stored, out=out))
 
 
 def path_pipe(core: Core, dst: Tensor, src: Tensor) -> Pipe | None:
@@ -79,9 +89,12 @@ def issue_transfer(
     work: Any = None,
 ) -> None:
     """Issue a move under the core's atomic mode and the tensors' L2 hints."""
-    combine = None
+    combine: Callable[..., Any] | None = None
     if writes[0].memory.owner is None:
         combine = core.state(AtomicMode).combining(core, dst.dtype)
+        if combine is np.add and dst.dtype is float16:
+            overflows = core.state(ControlRegister).bit(FLOATS_OVERFLOW)
+            combine = combine if overflows else _add_saturating
     hints = src.bypass_l2 | dst.bypass_l2
     bypass = bool(hints and (src.bypass_l2 & CacheRwMode.READ or dst.bypass_l2 & CacheRwMode.WRITE))
     core.issue(Instruction(op, pipe, writes, reads, args, work, combine, bypass))

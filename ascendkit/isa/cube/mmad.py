@@ -1,8 +1,8 @@
-"""Mmad, the Cube's one arithmetic instruction, and its HF32 mode."""
+"""Mmad, the Cube's one arithmetic instruction."""
 
 from functools import lru_cache
 from operator import index
-from typing import Any, SupportsIndex
+from typing import Any
 
 from ascendkit.hardware.architectures import ARCH_2201, ARCH_3510
 from ascendkit.hardware.cube import (
@@ -33,6 +33,7 @@ from ascendkit.isa.cube.checks import (
     field_range,
     lies_in,
 )
+from ascendkit.isa.cube.modes import Hf32
 from ascendkit.isa.cube.moves import side_buffer, tensor_in
 from ascendkit.isa.cube.params import MmadParams
 from ascendkit.isa.cube.unit_flag import UNIT_FLAG_RULES, in_turn
@@ -106,39 +107,9 @@ _MMAD_MX = Api(
     migration=ARCH_2201.cube.lacks[Feature.MX],
     decided_by=DECIDED_BY,
 )
-_SETTINGS = "impl/basic_api/kernel_operator_mm_intf_impl.h"
-_SET_HF32_MODE = Api("set_hf32_mode", "cube/hf32", decided_by=_SETTINGS)
-_SET_HF32_TRANS_MODE = Api("set_hf32_trans_mode", "cube/hf32", decided_by=_SETTINGS)
-_SET_LAYOUT_TRANSFORM = Api("set_mm_layout_transform", "cube/mmad", decided_by=_SETTINGS)
 
 MMAD = Operation("mmad", Kind.CUBE, multiply, product_tags)
 MMAD_MX = Operation("mmad_mx", Kind.CUBE, multiply_scaled, scaled_product_tags)
-
-
-class _Hf32:
-    enabled = False
-    ties_to_zero = False
-
-
-@_SET_HF32_MODE
-def set_hf32_mode(hf32_mode: SupportsIndex) -> None:
-    """Make later float32 products round their operands to HF32, which is faster.
-
-    HF32 keeps 11 bits of the fraction on 2201 and 10 on 3510. The result is still float32.
-    """
-    _SET_HF32_MODE.enter().state(_Hf32).enabled = bool(hf32_mode)
-
-
-@_SET_HF32_TRANS_MODE
-def set_hf32_trans_mode(trans_mode: SupportsIndex) -> None:
-    """Choose where a tie goes in rounding to HF32: towards zero if true, else to even."""
-    _SET_HF32_TRANS_MODE.enter().state(_Hf32).ties_to_zero = bool(trans_mode)
-
-
-@_SET_LAYOUT_TRANSFORM
-def set_mm_layout_transform(mm_layout_mode: SupportsIndex) -> None:
-    """Choose whether the Cube works along N or M first. No value or modelled time depends on it."""
-    _SET_LAYOUT_TRANSFORM.enter()
 
 
 @_MMAD
@@ -179,7 +150,7 @@ def _product(
     if params is None:
         bias, params = None, bias
     expect(core, params, MmadParams)
-    hf32 = core.state(_Hf32)
+    hf32 = core.state(Hf32)
     mode = build, hf32.enabled, hf32.ties_to_zero, core.state(ControlRegister).value
     tensors = (dst, fm, filter) if bias is None else (dst, fm, filter, bias)
     issue_product(core, build_once(core, build, tensors, params, mode), params)
@@ -219,7 +190,7 @@ def _build(
     start = _start_with(core, params, sizes, dst, *bias)
     if start is None:
         return None
-    hf32 = core.state(_Hf32)
+    hf32 = core.state(Hf32)
     product, a_length, b_length, b_dims = _shapes(
         core.architecture.cube,
         fm.dtype,
@@ -359,38 +330,15 @@ def _shapes(
     )
 
 
-for _api, _name in ((_MMAD, "Mmad"), (_MMAD_MX, "MmadMx")):
-    cpp(
-        _api,
-        f"""
-        <T, U, S> void {_name}(Local<T> dst, Local<U> fm, Local<S> filter,
-            const MmadParams& mmadParams);
-        <T, U, S, V> void {_name}(Local<T> dst, Local<U> fm, Local<S> filter, Local<V> bias,
-            const MmadParams& mmadParams);
-        """,
-    )
-cpp_text("""
-enum class HF32Mode { ENABLE, DISABLE };
-enum class HF32TransMode { NEAREST_ZERO, NEAREST_EVEN };""")
-cpp(
-    _SET_HF32_MODE,
+cpp_text(
     """
-    void SetHF32Mode(bool hf32Mode);
-    void SetHF32Mode(HF32Mode mode) => (`mode == HF32Mode::ENABLE`);
-    """,
+template <class T>
+constexpr bool takesScales = std::is_same_v<T, mx_fp8_e4m3_t> || std::is_same_v<T, mx_fp8_e5m2_t>;
+""",
+    namespace="ascendkit",
 )
-cpp(
-    _SET_HF32_TRANS_MODE,
-    """
-    void SetHF32TransMode(bool hf32TransMode);
-    void SetHF32TransMode(HF32TransMode mode) => (`mode == HF32TransMode::NEAREST_ZERO`);
-    """,
-)
-cpp(
-    _SET_LAYOUT_TRANSFORM,
-    """
-    void SetMMLayoutTransform(bool mmLayoutMode);
-    void SetMMRowMajor() => (True);
-    void SetMMColumnMajor() => (False);
-    """,
-)
+for _bias, _head in (("", ""), ("Local<V> bias, ", ", V")):
+    _tail = f"(Local<T> dst, Local<U> fm, Local<S> filter, {_bias}const MmadParams& mmadParams)"
+    _plain = f"<T, U, S{_head}> void Mmad{_tail} requires (!::ascendkit::takesScales<U>);"
+    cpp(_MMAD, _plain)
+    cpp(_MMAD_MX, _plain.replace("!", "") + f"<T, U, S{_head}> void MmadMx{_tail};")

@@ -1,7 +1,7 @@
 """Local tensors that need no queue, placed one after another."""
 
 from operator import index
-from typing import Any
+from typing import SupportsIndex
 
 from ascendkit.hardware.units import Space
 from ascendkit.isa.declarations import Api, Rule
@@ -20,7 +20,10 @@ OWN_MEMORY = Rule(
 )
 
 _ALLOCATOR = Api(
-    "LocalMemAllocator", "memory/local_mem_allocator", constraints=(OWN_MEMORY, *CAPACITY_RULES)
+    "LocalMemAllocator",
+    "memory/local_mem_allocator",
+    constraints=(OWN_MEMORY, *CAPACITY_RULES),
+    decided_by="impl/basic_api/kernel_tensor_impl.h",
 )
 _SPACE_OF = {
     Hardware.UB: Space.UB,
@@ -48,7 +51,7 @@ class LocalMemAllocator:
             raise ValueError(f"{getattr(hard, 'name', hard)} is not an on-core memory")
         self._space = _SPACE_OF[hard]
 
-    def alloc(self, pos: TPosition, data_type: DataType, tile_size: Any) -> LocalTensor:
+    def alloc(self, pos: TPosition, data_type: DataType, tile_size: SupportsIndex) -> LocalTensor:
         """A new tensor of `tile_size` elements."""
         core = _ALLOCATOR.enter()
         if local_space(pos) is not self._space:

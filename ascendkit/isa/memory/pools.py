@@ -1,7 +1,7 @@
 """TPipe and TBufPool, which give memory to queues and scratch buffers."""
 
 from operator import index
-from typing import Any
+from typing import SupportsIndex
 
 from ascendkit.hardware.architectures import TPIPE_BUFFERS
 from ascendkit.hardware.units import Space
@@ -20,8 +20,9 @@ from ascendkit.isa.memory.allocation import (
 from ascendkit.isa.memory.operands import Lease
 from ascendkit.isa.memory.queues import TQueBind
 from ascendkit.isa.memory.tensors import LocalTensor
+from ascendkit.isa.scalar.caches import reset_registers
 from ascendkit.isa.scalar.values import Scalar, index_scalar
-from ascendkit.isa.sync.events import ID_LEFT, OWN_ID, event_of
+from ascendkit.isa.sync.events import ID_LEFT, OWN_ID, Events, event_of
 from ascendkit.isa.sync.flags import EVENT_ID
 from ascendkit.machine.core import Core
 from ascendkit.machine.findings import Note
@@ -54,23 +55,26 @@ WITHIN_POOL = Rule(
 )
 
 _PAGE = "memory/tpipe"
+_IMPL, _TBUF_IMPL = "impl/basic_api/kernel_tpipe_impl.h", "impl/basic_api/kernel_tbuf_impl.h"
 _POOL_RULES = (*CAPACITY_RULES, BUFFER_COUNT, HAS_MEMORY, WITHIN_POOL, OUTSIDE_THE_PIPE)
-_TPIPE = Api("TPipe", _PAGE, constraints=(ONE_PIPE,))
-_GET_TPIPE_PTR = Api("get_tpipe_ptr", _PAGE, constraints=(ONE_PIPE,))
-_INIT_BUFFER = Api("TPipe.init_buffer", _PAGE, constraints=_POOL_RULES)
-_INIT_BUF_POOL = Api("TPipe.init_buf_pool", _PAGE, constraints=_POOL_RULES)
-_RESET = Api("TPipe.reset", _PAGE)
-_INIT = Api("TPipe.init", _PAGE)
-_DESTROY = Api("TPipe.destroy", _PAGE)
+_TPIPE = Api("TPipe", _PAGE, constraints=(ONE_PIPE,), decided_by=_IMPL)
+_GET_TPIPE_PTR = Api("get_tpipe_ptr", _PAGE, constraints=(ONE_PIPE,), decided_by=_IMPL)
+_INIT_BUFFER = Api("TPipe.init_buffer", _PAGE, constraints=_POOL_RULES, decided_by=_IMPL)
+_INIT_BUF_POOL = Api("TPipe.init_buf_pool", _PAGE, constraints=_POOL_RULES, decided_by=_IMPL)
+_RESET = Api("TPipe.reset", _PAGE, decided_by=_IMPL)
+_INIT = Api("TPipe.init", _PAGE, decided_by=_IMPL)
+_DESTROY = Api("TPipe.destroy", _PAGE, decided_by=_IMPL)
 _IDS_PAGE = "sync/event_ids"
-_ALLOC_ID = Api("TPipe.alloc_event_id", _IDS_PAGE, constraints=(ID_LEFT, OWN_ID))
-_FETCH_ID = Api("TPipe.fetch_event_id", _IDS_PAGE, constraints=(ID_LEFT, OWN_ID))
-_RELEASE_ID = Api("TPipe.release_event_id", _IDS_PAGE, constraints=(EVENT_ID,))
-_TBUF = Api("TBuf", "memory/tbuf")
-_GET = Api("TBuf.get", "memory/tbuf", constraints=(HAS_MEMORY,))
-_GET_WITH_OFFSET = Api("TBuf.get_with_offset", "memory/tbuf", constraints=(HAS_MEMORY,))
-_ALLOC = Api("TBuf.alloc_tensor", "memory/tbuf", constraints=(HAS_MEMORY,))
-_TBUF_POOL = Api("TBufPool", "memory/tbuf_pool")
+_ALLOC_ID = Api("TPipe.alloc_event_id", _IDS_PAGE, constraints=(ID_LEFT, OWN_ID), decided_by=_IMPL)
+_FETCH_ID = Api("TPipe.fetch_event_id", _IDS_PAGE, constraints=(ID_LEFT, OWN_ID), decided_by=_IMPL)
+_RELEASE_ID = Api("TPipe.release_event_id", _IDS_PAGE, constraints=(EVENT_ID,), decided_by=_IMPL)
+_TBUF = Api("TBuf", "memory/tbuf", decided_by=_TBUF_IMPL)
+_GET = Api("TBuf.get", "memory/tbuf", constraints=(HAS_MEMORY,), decided_by=_TBUF_IMPL)
+_GET_WITH_OFFSET = Api(
+    "TBuf.get_with_offset", "memory/tbuf", constraints=(HAS_MEMORY,), decided_by=_TBUF_IMPL
+)
+_ALLOC = Api("TBuf.alloc_tensor", "memory/tbuf", constraints=(HAS_MEMORY,), decided_by=_TBUF_IMPL)
+_TBUF_POOL = Api("TBufPool", "memory/tbuf_pool", decided_by="impl/basic_api/kernel_tbufpool_impl.h")
 
 
 @_TBUF
@@ -87,12 +91,16 @@ class TBuf:
         return f"<{self._name}>"
 
     @_GET
-    def get(self, dtype: DataType, len: Any = None, shape: Any = None) -> LocalTensor:
+    def get(
+        self, dtype: DataType, len: SupportsIndex | None = None, shape: object = None
+    ) -> LocalTensor:
         """The buffer as a tensor, optionally of `len` elements."""
         return self._tensor(_GET.enter(), dtype, len)
 
     @_GET_WITH_OFFSET
-    def get_with_offset(self, size: Any, buf_offset: Any, dtype: DataType) -> LocalTensor:
+    def get_with_offset(
+        self, size: SupportsIndex, buf_offset: SupportsIndex, dtype: DataType
+    ) -> LocalTensor:
         """A tensor of `size` elements, `buf_offset` bytes into the buffer."""
         tensor = self._tensor(_GET_WITH_OFFSET.enter(), dtype, size)
         tensor.offset += index(buf_offset)
@@ -103,11 +111,11 @@ class TBuf:
         """The same as `get`: a TBuf has one buffer, which is always there."""
         return self._tensor(_ALLOC.enter(), dtype, None)
 
-    @Api("TBuf.free_tensor", "memory/tbuf")
+    @Api("TBuf.free_tensor", "memory/tbuf", decided_by=_TBUF_IMPL)
     def free_tensor(self, tensor: LocalTensor) -> None:
         """Accepted for symmetry with a queue. It orders nothing, and the tensor stays usable."""
 
-    def _tensor(self, core: Core, dtype: DataType, size: Any) -> LocalTensor:
+    def _tensor(self, core: Core, dtype: DataType, size: SupportsIndex | None) -> LocalTensor:
         if self._buffer is None:
             HAS_MEMORY.stop(core, f"{self._name} has no memory")
         tensor = LocalTensor()._bind(self._buffer, data_type(dtype), self._lease)
@@ -134,8 +142,8 @@ class _Pool:
     def init_buffer(
         self,
         que: TQueBind | TBuf | None = None,
-        num: Any = None,
-        len: Any = None,
+        num: SupportsIndex | None = None,
+        len: SupportsIndex | None = None,
         *,
         buf: TBuf | None = None,
     ) -> None:
@@ -143,9 +151,10 @@ class _Pool:
         core = _INIT_BUFFER.enter()
         user, before = que or buf, self._buffers
         if isinstance(user, TBuf):
-            if (num is None) == (len is None):
+            size = len if num is None else num
+            if size is None or (num is not None and len is not None):
                 raise TypeError("a TBuf has one buffer: call init_buffer(buf, bytes)")
-            user._buffer = self._place(core, user, index(len if num is None else num), user._name)
+            user._buffer = self._place(core, user, index(size), user._name)
             self._buffers += 1
         elif isinstance(user, TQueBind):
             if num is None or len is None:
@@ -162,7 +171,7 @@ class _Pool:
 
     @_INIT_BUF_POOL
     def init_buf_pool(
-        self, buf_pool: "TBufPool", len: Any = 0, share_buf: "TBufPool | None" = None
+        self, buf_pool: "TBufPool", len: SupportsIndex = 0, share_buf: "TBufPool | None" = None
     ) -> None:
         """Give a pool `len` bytes of its own, or the same bytes as the pool `share_buf`."""
         core, size = _INIT_BUF_POOL.enter(), index(len)
@@ -173,11 +182,6 @@ class _Pool:
         else:
             buf_pool._extent = share_buf._fit(core, buf_pool._space, 0, size, buf_pool._name)
         buf_pool._used = 0
-
-    @_RESET
-    def reset(self) -> None:
-        """Take back all the memory. Only the queues' own flags are awaited, so order the rest."""
-        self._reset(_RESET.enter())
 
     def _place(self, core: Core, user: TQueBind | TBuf, size: int, name: str) -> Buffer:
         if user._position is TPosition.TSCM:
@@ -201,12 +205,16 @@ class _Pool:
 class TBufPool(_Pool):
     """A part of a memory that one stage of a kernel divides up, and `reset` frees for the next."""
 
-    def __init__(self, pos: TPosition = TPosition.VECCALC, buf_id_size: Any = 4) -> None:
+    def __init__(self, pos: TPosition = TPosition.VECCALC, buf_id_size: SupportsIndex = 4) -> None:
         core = _TBUF_POOL.enter()
         self._space = local_space(pos)
         super().__init__(core, core.name_for("pool", pos.name), index(buf_id_size))
         self._extent: Buffer | None = None
         self._used = 0
+
+    def reset(self) -> None:
+        """Take back all the memory. Only the queues' own flags are awaited, so order the rest."""
+        self._reset(_RESET.enter())
 
     def _take(self, core: Core, space: Space, size: int, name: str) -> Buffer:
         buffer = self._fit(core, space, self._used, size, name)
@@ -247,7 +255,21 @@ class TPipe(_Pool):
         if current.pipe is not None:
             note = Note(current.pipe._site, "the first is created here")
             ONE_PIPE.broken(core, "this is a second TPipe", notes=(note,))
+        reset_registers(core)
         self._start(core)
+
+    @_RESET
+    def reset(self) -> None:
+        """Take back all the memory and event ids, and do what `init_soc_state` does.
+
+        Only the queues' own flags are awaited, so order the rest.
+        """
+        core = _RESET.enter()
+        self._reset(core)
+        reset_registers(core)
+        for event in core.state(Events).values():
+            event.taken &= ~event.allocated
+            event.allocated = 0
 
     @_INIT
     def init(self) -> None:
@@ -284,7 +306,7 @@ class TPipe(_Pool):
         return index_scalar(bit.bit_length() - 1)
 
     @_RELEASE_ID
-    def release_event_id(self, id: Any, event: HardEvent = HardEvent.V_S) -> None:
+    def release_event_id(self, id: SupportsIndex, event: HardEvent = HardEvent.V_S) -> None:
         """Give back an id that `alloc_event_id` reserved."""
         core = _RELEASE_ID.enter()
         flags = event_of(core, event)

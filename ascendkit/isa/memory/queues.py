@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Sequence
 from functools import cache
 from operator import index
-from typing import Any, overload
+from typing import Any, SupportsIndex, overload
 
 from ascendkit.hardware.units import Space
 from ascendkit.isa.declarations import Api, Rule
@@ -102,14 +102,18 @@ ALL_FREED = Rule(
     code="queue-misuse",
 )
 
-_PAGE = "memory/tque"
-_TQUE = Api("TQue", _PAGE)
-_TQUE_BIND = Api("TQueBind", _PAGE, constraints=(ROUTE,))
-_ALLOC = Api("TQue.alloc_tensor", _PAGE, constraints=(IDLE_BUFFER, IN_PLACE, ALL_FREED))
-_ENQUE = Api("TQue.enque", _PAGE, constraints=(HELD, WITHIN_DEPTH, ROUTE, ID_LEFT, OWN_ID))
-_DEQUE = Api("TQue.deque", _PAGE, constraints=(NOT_EMPTY, IN_PLACE, SAME_ROUTE))
-_FREE = Api("TQue.free_tensor", _PAGE, constraints=(HELD, ID_LEFT, OWN_ID))
-_FREE_ALL_EVENT = Api("TQue.free_all_event", _PAGE)
+_PAGE, _IMPL = "memory/tque", "impl/basic_api/kernel_tquebind_impl.h"
+_TQUE = Api("TQue", _PAGE, decided_by=_IMPL)
+_TQUE_BIND = Api("TQueBind", _PAGE, constraints=(ROUTE,), decided_by=_IMPL)
+_ALLOC = Api(
+    "TQue.alloc_tensor", _PAGE, constraints=(IDLE_BUFFER, IN_PLACE, ALL_FREED), decided_by=_IMPL
+)
+_ENQUE = Api(
+    "TQue.enque", _PAGE, constraints=(HELD, WITHIN_DEPTH, ROUTE, ID_LEFT, OWN_ID), decided_by=_IMPL
+)
+_DEQUE = Api("TQue.deque", _PAGE, constraints=(NOT_EMPTY, IN_PLACE, SAME_ROUTE), decided_by=_IMPL)
+_FREE = Api("TQue.free_tensor", _PAGE, constraints=(HELD, ID_LEFT, OWN_ID), decided_by=_IMPL)
+_FREE_ALL_EVENT = Api("TQue.free_all_event", _PAGE, decided_by=_IMPL)
 
 
 class _Signal:
@@ -171,14 +175,14 @@ class TQueBind:
         self,
         src: TPosition = TPosition.VECIN,
         dst: TPosition = TPosition.VECIN,
-        depth: int = 0,
+        depth: SupportsIndex = 0,
         mask: int = 0,
     ) -> None:
         core = _TQUE_BIND.enter()
         event = _handover(core, src, dst)
         self._set_up(core, src if SPACE_OF.get(dst, Space.GM) is Space.GM else dst, event, depth)
 
-    def _set_up(self, core: Core, pos: TPosition, event: HardEvent, depth: int) -> None:
+    def _set_up(self, core: Core, pos: TPosition, event: HardEvent, depth: SupportsIndex) -> None:
         self._position, self._space = pos, local_space(pos)
         self._name = core.name_for("queue", pos.name)
         self._event = event
@@ -315,22 +319,22 @@ class TQueBind:
         for slot in self._slots:
             slot.released.receive(core)
 
-    @Api("TQue.get_tensor_count_in_que", _PAGE)
+    @Api("TQue.get_tensor_count_in_que", _PAGE, decided_by=_IMPL)
     def get_tensor_count_in_que(self) -> Scalar:
         """How many tensors are enqueued."""
         return index_scalar(len(self._queued))
 
-    @Api("TQue.has_tensor_in_que", _PAGE)
+    @Api("TQue.has_tensor_in_que", _PAGE, decided_by=_IMPL)
     def has_tensor_in_que(self) -> Scalar:
         """Whether `deque` would find a tensor."""
         return Scalar(bool(self._queued), int1)
 
-    @Api("TQue.vacant_in_que", _PAGE)
+    @Api("TQue.vacant_in_que", _PAGE, decided_by=_IMPL)
     def vacant_in_que(self) -> Scalar:
         """Whether `enque` would find room."""
         return Scalar(len(self._queued) < self._depth, int1)
 
-    @Api("TQue.has_idle_buffer", _PAGE)
+    @Api("TQue.has_idle_buffer", _PAGE, decided_by=_IMPL)
     def has_idle_buffer(self) -> Scalar:
         """Whether `alloc_tensor` would find a buffer."""
         return Scalar(any(slot.lease is None for slot in self._slots), int1)
@@ -369,7 +373,9 @@ class TQueBind:
 class TQue(TQueBind):
     """A queue that hands buffers from the pipe that fills them to the pipe that uses them."""
 
-    def __init__(self, pos: TPosition = TPosition.VECIN, depth: int = 1, mask: int = 0) -> None:
+    def __init__(
+        self, pos: TPosition = TPosition.VECIN, depth: SupportsIndex = 1, mask: int = 0
+    ) -> None:
         core = _TQUE.enter()
         route = _ROUTE_OF.get(pos)
         self._set_up(core, pos, _handover(core, *route) if route else HardEvent.V_V, depth)

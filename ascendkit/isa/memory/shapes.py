@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from operator import index
-from typing import Any
+from typing import SupportsFloat, SupportsIndex
 
 from ascendkit.isa.declarations import Api, Rule
 from ascendkit.isa.dtypes import DataType
@@ -44,7 +44,7 @@ class Array:
         inside = 0 <= position < len(self)
         return inside or INDEX_IN_RANGE.broken(core, f"got {position} for {len(self)} elements")
 
-    def __getitem__(self, key: Any) -> Scalar:
+    def __getitem__(self, key: SupportsIndex) -> Scalar:
         core, position = _ARRAY.enter(), index(key)
         if self._has(core, position):
             if (value := self._values[position]) is not None:
@@ -52,13 +52,17 @@ class Array:
             ELEMENT_IS_SET.broken(core, f"nothing has written element {position}")
         return Scalar(-1 if self.dtype.integral else math.nan, self.dtype)
 
-    def __setitem__(self, key: Any, value: Any) -> None:
+    def __setitem__(self, key: SupportsIndex, value: SupportsFloat) -> None:
         if self._has(_ARRAY.enter(), index(key)):
             self._values[index(key)] = number(value, self.dtype)
 
 
 @_ARRAY
-def array(dtype: DataType, length_or_values: Any, fill_value: Any = None) -> Array:
+def array(
+    dtype: DataType,
+    length_or_values: int | Sequence[SupportsFloat],
+    fill_value: SupportsFloat | None = None,
+) -> Array:
     """Make an array of scalars that a run-time index can reach, from a length or its values."""
     _ARRAY.enter()
     if not isinstance(length_or_values, int):
@@ -72,34 +76,34 @@ def array(dtype: DataType, length_or_values: Any, fill_value: Any = None) -> Arr
     )
 
 
-def _dimensions(shape: Array | Sequence[Any]) -> tuple[int, ...]:
+def _dimensions(shape: Array | Sequence[SupportsIndex]) -> tuple[int, ...]:
     return tuple(index(shape[axis]) for axis in range(len(shape)))
 
 
-@Api("ShapeInfo", _PAGE)
+@Api("ShapeInfo", _PAGE, decided_by="impl/basic_api/kernel_tensor_base.h")
 class ShapeInfo:
     """A tensor's shape, from `asc.array`. `original_shape` is the shape before padding."""
 
     def __init__(
         self,
-        shape: Array | Sequence[Any] = (),
-        original_shape: Array | Sequence[Any] | None = None,
+        shape: Array | Sequence[SupportsIndex] = (),
+        original_shape: Array | Sequence[SupportsIndex] | None = None,
         data_format: DataFormat | None = None,
     ) -> None:
         self.padded = _dimensions(shape)
         self.original = self.padded if original_shape is None else _dimensions(original_shape)
         self.data_format = data_format or DataFormat.ND
 
-    def shape(self, dim: Any) -> Scalar:
+    def shape(self, dim: SupportsIndex) -> Scalar:
         """The length of one axis."""
         return index_scalar(self.padded[index(dim)])
 
-    def original_shape(self, dim: Any) -> Scalar:
+    def original_shape(self, dim: SupportsIndex) -> Scalar:
         """The length of one axis before padding."""
         return index_scalar(self.original[index(dim)])
 
 
-@Api("get_shape_size", _PAGE)
+@Api("get_shape_size", _PAGE, decided_by="impl/basic_api/kernel_tensor_base.h")
 def get_shape_size(shape_info: ShapeInfo) -> Scalar:
     """The number of elements in a shape."""
     return index_scalar(math.prod(shape_info.padded))

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from operator import index
-from typing import Any, Self
+from typing import Any, Self, SupportsFloat, SupportsIndex
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -35,14 +35,25 @@ from ascendkit.machine.core import RUNNING_CORE, Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation
 from ascendkit.machine.memory import Array, Buffer
 
-_PAGE = "memory/element_access"
-_GET_VALUE = Api("Tensor.get_value", _PAGE, pipes=(Pipe.S,), constraints=(IN_BOUNDS, OWNED))
-_SET_VALUE = Api(
-    "Tensor.set_value", _PAGE, pipes=(Pipe.S,), constraints=(IN_BOUNDS, OWNED, WRITABLE)
+_PAGE, _IMPL = "memory/element_access", "impl/basic_api/kernel_tensor_impl.h"
+_GET_VALUE = Api(
+    "Tensor.get_value", _PAGE, pipes=(Pipe.S,), constraints=(IN_BOUNDS, OWNED), decided_by=_IMPL
 )
-_GLOBAL_TENSOR = Api("GlobalTensor", "memory/global_tensor", constraints=(WITHIN_SIZE, NO_WRAP))
+_SET_VALUE = Api(
+    "Tensor.set_value",
+    _PAGE,
+    pipes=(Pipe.S,),
+    constraints=(IN_BOUNDS, OWNED, WRITABLE),
+    decided_by=_IMPL,
+)
+_GLOBAL_TENSOR = Api(
+    "GlobalTensor", "memory/global_tensor", constraints=(WITHIN_SIZE, NO_WRAP), decided_by=_IMPL
+)
 _LOCAL_TENSOR = Api(
-    "LocalTensor", "memory/local_tensor", constraints=(*CAPACITY_RULES, OUTSIDE_THE_PIPE)
+    "LocalTensor",
+    "memory/local_tensor",
+    constraints=(*CAPACITY_RULES, OUTSIDE_THE_PIPE),
+    decided_by=_IMPL,
 )
 _DUMP = "use @dump_tensor"
 _AIV, _S, _UB = CoreKind.AIV, Pipe.S, Space.UB
@@ -76,7 +87,7 @@ class GlobalAddress:
         self.offset = offset
         self.dtype = dtype
 
-    def __add__(self, elements: Any) -> "GlobalAddress":
+    def __add__(self, elements: SupportsIndex) -> "GlobalAddress":
         offset = self.offset + self.dtype.bytes_of(index(elements))
         return GlobalAddress(self.buffer, offset, self.dtype)
 
@@ -88,7 +99,7 @@ class _Sliceable(Tensor):
     __slots__ = ("_shape_info",)
     __array_ufunc__ = None  # `__array__` is for looking, not for arithmetic on the host.
 
-    def __getitem__(self, key: Any) -> Self:
+    def __getitem__(self, key: slice | SupportsIndex) -> Self:
         """The tensor from element `key.start` on: `x[i * tile :]`."""
         if type(key) is slice:
             if key.stop is not None or key.step is not None:
@@ -157,7 +168,7 @@ class _Sliceable(Tensor):
         """The declared shape, which is empty until `set_shape_info`."""
         return getattr(self, "_shape_info", None) or ShapeInfo()
 
-    def _get(self, core: Core, position: Any) -> Scalar:
+    def _get(self, core: Core, position: SupportsIndex) -> Scalar:
         if not self._reachable(core):
             return Scalar(0, self.dtype)
         skip = self.dtype.bytes_of(index(position))
@@ -171,7 +182,7 @@ class _Sliceable(Tensor):
         core.issue(Instruction(LOAD, _S, (), (source,), (result,)))
         return Scalar(result[0], self.dtype) if result else Unknown(0, self.dtype)
 
-    def _set(self, core: Core, position: Any, value: Any) -> None:
+    def _set(self, core: Core, position: SupportsIndex, value: SupportsFloat) -> None:
         if self._reachable(core):
             skip = self.dtype.bytes_of(index(position))
             target = region(core, self, "the element", 1, write=True, skip=skip, alignment=1)
@@ -188,7 +199,7 @@ class _Sliceable(Tensor):
         """False for the Cube core of a mixed kernel as it passes through Vector code."""
         return core.kind is _AIV or self.buffer.memory.space is not _UB
 
-    def __call__(self, index: Any) -> Scalar:
+    def __call__(self, index: SupportsIndex) -> Scalar:
         return self._get(_GET_VALUE.enter(), index)
 
 
@@ -198,7 +209,9 @@ class GlobalTensor(_Sliceable):
 
     __slots__ = ()
 
-    def set_global_buffer(self, buffer: GlobalAddress, buffer_size: Any = None) -> None:
+    def set_global_buffer(
+        self, buffer: GlobalAddress, buffer_size: SupportsIndex | None = None
+    ) -> None:
         """Point the tensor at `buffer`, optionally declaring its length in elements."""
         if not isinstance(buffer, GlobalAddress):
             raise TypeError(
@@ -219,17 +232,17 @@ class GlobalTensor(_Sliceable):
         """With CACHE_MODE_DISABLE, make this tensor's copies bypass L2."""
         self.bypass_l2 = int(rw_mode) if mode == CacheMode.CACHE_MODE_DISABLE else 0
 
-    def get_phy_addr(self, offset: Any = 0) -> GlobalAddress:
+    def get_phy_addr(self, offset: SupportsIndex = 0) -> GlobalAddress:
         """The address of element `offset`."""
         return GlobalAddress(self.buffer, self.offset, self.dtype) + index(offset)
 
     @_GET_VALUE
-    def get_value(self, offset: Any) -> Scalar:
+    def get_value(self, offset: SupportsIndex) -> Scalar:
         """Read one element on the Scalar pipe."""
         return self._get(_GET_VALUE.enter(), offset)
 
     @_SET_VALUE
-    def set_value(self, offset: Any, value: Any) -> None:
+    def set_value(self, offset: SupportsIndex, value: SupportsFloat) -> None:
         """Write one element on the Scalar pipe."""
         self._set(_SET_VALUE.enter(), offset, value)
 
@@ -244,8 +257,8 @@ class LocalTensor(_Sliceable):
         self,
         dtype: DataType | None = None,
         pos: TPosition | None = None,
-        addr: Any = 0,
-        tile_size: Any = 0,
+        addr: SupportsIndex = 0,
+        tile_size: SupportsIndex = 0,
     ) -> None:
         if dtype is None:
             return
@@ -287,21 +300,21 @@ class LocalTensor(_Sliceable):
         """The declared length in bytes."""
         return index_scalar(self.size)
 
-    def set_size(self, size: Any = 0) -> None:
+    def set_size(self, size: SupportsIndex = 0) -> None:
         """Declare the length in elements."""
         self.size = self.dtype.bytes_of(index(size))
 
-    def set_buffer_len(self, data_len: Any) -> None:
+    def set_buffer_len(self, data_len: SupportsIndex) -> None:
         """Declare the length in bytes."""
         self.size = index(data_len)
 
-    def set_addr_with_offset(self, src: "LocalTensor", offset: Any) -> None:
+    def set_addr_with_offset(self, src: "LocalTensor", offset: SupportsIndex) -> None:
         """Point the tensor at element `offset` of `src`, keeping its own type."""
         view = src[offset:]
         self._bind(view.buffer, self.dtype, view.lease)
         self.offset, self.size = view.offset, view.size
 
-    def get_phy_addr(self, offset: Any = 0) -> Scalar:
+    def get_phy_addr(self, offset: SupportsIndex = 0) -> Scalar:
         """The address of element `offset` within its on-core memory, as a uint64."""
         return Scalar(self.offset + self.dtype.bytes_of(index(offset)), uint64)
 
@@ -310,7 +323,7 @@ class LocalTensor(_Sliceable):
         positions = _LOCAL_TENSOR.enter().state(Allocations).positions
         return index_scalar(int(positions.get(self.buffer, TPosition.MAX)))
 
-    def set_user_tag(self, tag: Any = 0) -> None:
+    def set_user_tag(self, tag: SupportsIndex = 0) -> None:
         """Attach a number to the buffer, which follows it through a queue."""
         _LOCAL_TENSOR.enter().state(Allocations).user_tags[self.buffer] = index(tag)
 
@@ -318,7 +331,7 @@ class LocalTensor(_Sliceable):
         """The number from `set_user_tag`, or 0."""
         return index_scalar(_LOCAL_TENSOR.enter().state(Allocations).user_tags.get(self.buffer, 0))
 
-    def print(self, data_len: Any = None) -> None:
+    def print(self, data_len: SupportsIndex | None = None) -> None:
         """Not modelled: use `dump_tensor`."""
         _LOCAL_TENSOR.enter().stop("unsupported", "LocalTensor.print is not modelled", fix=_DUMP)
 
@@ -326,10 +339,10 @@ class LocalTensor(_Sliceable):
         """Not modelled: use `dump_tensor`."""
         _LOCAL_TENSOR.enter().stop("unsupported", "LocalTensor.to_file is not modelled", fix=_DUMP)
 
-    def get_value(self, index: Any) -> Scalar:
+    def get_value(self, index: SupportsIndex) -> Scalar:
         """Read one element on the Scalar pipe."""
         return self._get(_GET_VALUE.enter(), index)
 
-    def set_value(self, index: Any, value: Any) -> None:
+    def set_value(self, index: SupportsIndex, value: SupportsFloat) -> None:
         """Write one element on the Scalar pipe."""
         self._set(_SET_VALUE.enter(), index, value)

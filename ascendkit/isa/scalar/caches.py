@@ -13,6 +13,7 @@ from ascendkit.isa.scalar.control import ControlRegister
 from ascendkit.isa.signatures import cpp
 from ascendkit.isa.vector.masks import MaskRegister
 from ascendkit.isa.vector.params import expect
+from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import CLEAN_CACHE, Instruction
 
 _PAGE = "memory/caches"
@@ -57,7 +58,10 @@ def icache_preload(pre_fetch_len: SupportsIndex) -> None:
 @_INIT_SOC_STATE
 def init_soc_state() -> None:
     """Reset the mask, the atomic and loop modes, and the other registers of an earlier kernel."""
-    core = _INIT_SOC_STATE.enter()
+    reset_registers(_INIT_SOC_STATE.enter())
+
+
+def reset_registers(core: Core) -> None:
     core.state(MaskRegister).reset()
     core.state(AtomicMode).dtype = None
     core.state(ControlRegister).reset()

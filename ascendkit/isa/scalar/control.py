@@ -165,3 +165,10 @@ cpp(
 cpp(_RESET, "<int8_t startBit, int8_t endBit> void ResetCtrlSpr();")
 cpp(_SET_SATURATION, "<SaturationMode mode> void SetSaturationFlag(bool enableSat);")
 cpp(_GET_SATURATION, "<SaturationMode mode> bool GetSaturationFlag();")
+
+
+cpp(
+    _SET,
+    "void SetOverflow(uint64_t ctrlValue) => (int(ctrlValue == 1), 48, 48);",
+    namespace="ascendkit",
+)

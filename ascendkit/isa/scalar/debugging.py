@@ -7,7 +7,7 @@ import math
 import re
 import sys
 from operator import index
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -99,7 +99,10 @@ def _dump(core: Core, tensor: Tensor, desc: int, count: int, shape: tuple[int, .
 
 @_DUMP_TENSOR
 def dump_tensor(
-    tensor: Tensor, desc: Any, dump_size: Any, shape_info: ShapeInfo | None = None
+    tensor: Tensor,
+    desc: SupportsIndex,
+    dump_size: SupportsIndex,
+    shape_info: ShapeInfo | None = None,
 ) -> None:
     """Print a tensor's first `dump_size` elements, under a heading with the number `desc`.
 
@@ -111,7 +114,9 @@ def dump_tensor(
 
 
 @_DUMP_FROM
-def dump_acc_chk_point(tensor: Any, index: Any, count_off: Any, dump_size: Any) -> None:
+def dump_acc_chk_point(
+    tensor: Tensor, index: SupportsIndex, count_off: SupportsIndex, dump_size: SupportsIndex
+) -> None:
     """`dump_tensor` from element `count_off` on, under a heading with the number `index`."""
     _dump(_DUMP_FROM.enter(), tensor[count_off:], int(index), int(dump_size), ())
 

@@ -9,7 +9,8 @@ from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import Pipe, Space
 from ascendkit.isa.copies.data_copy import data_copy
 from ascendkit.isa.copies.runs import DataCopyParams
-from ascendkit.isa.cube.mmad import mmad, mmad_mx, set_hf32_mode, set_hf32_trans_mode
+from ascendkit.isa.cube.mmad import mmad, mmad_mx
+from ascendkit.isa.cube.modes import set_hf32_mode, set_hf32_trans_mode
 from ascendkit.isa.cube.params import MmadParams
 from ascendkit.isa.cube.sparse import mmad_with_sparse
 from ascendkit.isa.cube.unit_flag import FLIP_BITS, KEEP_BITS

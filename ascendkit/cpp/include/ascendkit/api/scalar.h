@@ -31,6 +31,19 @@ void Nop() {
     if constexpr (ASCENDKIT_ARCH == 3510 && count > 0) PipeBarrier<PIPE_ALL>();
 }
 
+// Undocumented, but production kernels call it.
+struct AscendCUtils {
+    static void SetOverflow(uint64_t ctrlValue) { ::ascendkit::SetOverflow(ctrlValue); }
+    template <class T, bool isSetMask = true>
+    static void SetMask(uint64_t maskHigh, uint64_t maskLow) {
+        if constexpr (isSetMask) SetVectorMask<T>(maskHigh, maskLow);
+    }
+    template <class T, bool isSetMask = true>
+    static void SetMask(int32_t len) {
+        if constexpr (isSetMask) SetVectorMask<T>(len);
+    }
+};
+
 enum class EngineType : int32_t { AIC = 1, AIV = 2 };
 
 template <EngineType engine, auto function, class... Arguments>

@@ -24,6 +24,7 @@ from ascendkit.report.findings import describe_findings
 from ascendkit.report.footprints import Footprints
 from ascendkit.report.launch import LaunchReport
 from ascendkit.report.progress import progress
+from ascendkit.report.recording import Recording
 from ascendkit.report.summary import summarize_run
 from ascendkit.report.usage import add_usage
 from ascendkit.timing import CycleModel
@@ -145,6 +146,7 @@ class Device:
         if profiled:
             readers.append(footprints)
         report = LaunchReport(spec.kernel, spec.part.name, spec.blocks)
+        report.arguments = dict(spec.shown_arguments)
         try:
             with progress(launch, body) as watched_body:
                 launch.run(watched_body, readers)
@@ -212,12 +214,11 @@ def _add_profile(
 ) -> None:
     # Imported here, so that a run without a profile starts sooner.
     from ascendkit.report.advice import advise
-    from ascendkit.report.recording import Recording
 
     recording = report._recording = Recording(spec, timing, footprints)
-    report.lines = recording.line_costs()
+    report.lines, report.calls = recording.costs()
     if report.completed:
-        report.advice = advise(recording, report.roofline)
+        report.advice = advise(recording, report.roofline, report.lines)
 
 
 class _Unattended(Device):

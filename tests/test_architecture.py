@@ -4,6 +4,7 @@ import ast
 import re
 import sys
 from functools import cache
+from graphlib import TopologicalSorter
 from importlib import import_module
 from pathlib import Path
 
@@ -99,3 +100,18 @@ def test_only_hardware_asks_which_architecture_it_is_on():
         for node in ast.walk(tree)
         if isinstance(node, ast.Compare) and IDENTITY.search(ast.unparse(node))
     ] == []
+
+
+def test_no_modules_import_each_other_in_a_circle():
+    """Imports for the type checker and inside functions count too."""
+    trees = {
+        ".".join(path.with_suffix("").parts): tree
+        for path, tree in sources("ascendkit").items()
+        if path.stem != "__init__"
+    }
+    graph = {
+        module: {home for name in imports(tree) for home in (name, name.rpartition(".")[0])}
+        & trees.keys()
+        for module, tree in trees.items()
+    }
+    assert len(list(TopologicalSorter(graph).static_order())) == len(trees)

@@ -161,6 +161,7 @@ class JITFunction(KernelCode):
                 blocks,
                 arguments.memory.buffers.values(),
                 run_core,
+                given=bound.arguments,
                 auto_sync=bool(options.auto_sync),
                 insert_sync="LocalTensorAuto" in names if insert_sync is None else insert_sync,
             )

@@ -1,11 +1,14 @@
 """The host's arrays and tensors, as a launch takes them."""
 
+import re
 from typing import Any
 
 import numpy as np
 
 from ascendkit.isa import dtypes
 from ascendkit.machine.memory import Array
+
+_LONGEST_SHOWN = 200
 
 
 def as_array(name: str, value: Any) -> Array | None:
@@ -29,3 +32,11 @@ def element_type(name: str, array: Array) -> dtypes.DataType:
     if dtype is None:
         raise TypeError(f"argument {name!r} has type {array.dtype}, which the device lacks")
     return dtype
+
+
+def describe_argument(value: object) -> str:
+    """An array's type and shape, or anything else in brief."""
+    if (array := as_array("", value)) is not None:
+        return f"{array.dtype.type.__name__}[{', '.join(map(str, array.shape))}]"
+    text = re.sub(r" at 0x\w+", "", str(value))
+    return text if len(text) <= _LONGEST_SHOWN else f"{text[: _LONGEST_SHOWN - 3]}..."

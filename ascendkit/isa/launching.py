@@ -1,9 +1,10 @@
 """The one path by which a front end launches a kernel."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 
 from ascendkit.device import current_device
+from ascendkit.isa.host_arrays import describe_argument
 from ascendkit.isa.kernel_types import CORES_PER_BLOCK, KernelType, LeaveKernel, part_for
 from ascendkit.machine.core import Core
 from ascendkit.machine.findings import Site
@@ -24,10 +25,22 @@ def launch(
     *,
     auto_sync: bool = True,
     insert_sync: bool = False,
+    given: Mapping[str, object] | None = None,
 ) -> None:
-    """Run `body` on each core of `blocks` blocks, on the current device."""
+    """Run `body` on each core of `blocks` blocks, on the current device.
+
+    `given` are the arguments as the host gave them, for the report. It otherwise shows the buffers.
+    """
     device = current_device()
     cubes, vectors = CORES_PER_BLOCK[kernel_type]
+    buffers = tuple(arguments)
+    if given is None:
+        shown = [
+            (each.name.removeprefix("argument "), f"{each.end - each.start:,} bytes")
+            for each in buffers
+        ]
+    else:
+        shown = [(name, describe_argument(value)) for name, value in given.items()]
     spec = LaunchSpec(
         kernel=kernel,
         site=site,
@@ -35,7 +48,8 @@ def launch(
         blocks=blocks,
         cubes_per_block=cubes,
         vectors_per_block=vectors,
-        arguments=tuple(arguments),
+        arguments=buffers,
+        shown_arguments=tuple(shown),
         signals_between_cores=kernel_type.name.startswith("MIX"),
         auto_sync=auto_sync,
         insert_sync=insert_sync,

@@ -23,6 +23,8 @@ class LaunchSpec:
     cubes_per_block: int
     vectors_per_block: int
     arguments: tuple[Buffer, ...] = ()
+    shown_arguments: tuple[tuple[str, str], ...] = ()
+    """The name of each, and its type and shape or its value."""
     signals_between_cores: bool = True
     """Whether the device would start the unit that carries flags between cores."""
     auto_sync: bool = True

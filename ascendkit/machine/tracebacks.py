@@ -7,8 +7,9 @@ from functools import lru_cache
 from types import TracebackType
 
 _PACKAGE = os.path.dirname(os.path.dirname(__file__)) + os.sep
+BLOCKS_FOLDER = _PACKAGE + "blocks" + os.sep
 # These hold kernels, whose own lines are the useful ones to report.
-_KERNEL_FOLDERS = (_PACKAGE + "blocks" + os.sep, _PACKAGE + "examples" + os.sep)
+_KERNEL_FOLDERS = (BLOCKS_FOLDER, _PACKAGE + "examples" + os.sep)
 _LIBRARIES = frozenset({*sys.stdlib_module_names, "numpy", "ml_dtypes"})
 
 

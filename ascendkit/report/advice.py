@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
@@ -10,7 +11,7 @@ from ascendkit.hardware.speeds import LINE_BYTES, SECTOR_BYTES
 from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.machine.findings import Site
 from ascendkit.machine.instruction import Kind
-from ascendkit.report.launch import Advice, Roofline
+from ascendkit.report.launch import Advice, LineCost, Roofline
 from ascendkit.report.recording import Recording, Tally
 from ascendkit.report.text import microseconds, plural, size
 from ascendkit.report.usage import cores_by_kind, running_cycles, starting_cycles
@@ -38,14 +39,17 @@ Weighed = Iterator[tuple[float, Advice]]
 """Advice, each with a rough count of the cycles at stake, by which it is ranked."""
 
 
-def advise(recording: Recording, roofline: Roofline) -> list[Advice]:
+def advise(recording: Recording, roofline: Roofline, lines: list[LineCost]) -> list[Advice]:
+    """`lines` give each piece of advice the callers through which its line costs most."""
     timing = recording.timing
     least = _WORTH_SAYING * running_cycles(timing)
     # Close to the roofline only moving fewer bytes can help, however the pipes are arranged.
     headroom = timing.cycles * (1 - roofline.share) - starting_cycles(timing)
     rules = _TRAFFIC_RULES + _SCHEDULE_RULES if headroom > least else _TRAFFIC_RULES
     found = [weighed for rule in rules for weighed in rule(recording) if weighed[0] > least]
-    return [advice for _, advice in sorted(found, key=lambda weighed: -weighed[0])]
+    ranked = (advice for _, advice in sorted(found, key=lambda weighed: -weighed[0]))
+    costliest = {cost.site: cost.site for cost in lines}
+    return [replace(each, site=costliest.get(each.site, each.site)) for each in ranked]
 
 
 def _advice(code: str, message: str, fix: str, site: Site) -> Advice:
@@ -130,7 +134,7 @@ def _idle_cores(recording: Recording) -> Weighed:
 
 
 def _gm_copies(recording: Recording, chosen: Callable[[Step], bool]) -> tuple[float, Tally] | None:
-    """What the chosen GM copies cost a core on their busiest pipe, and the worst of them there."""
+    """What the chosen GM copies cost the busiest pipe of any core, and the worst of them there."""
     by_pipe: defaultdict[tuple[Pipe, bool], list[Tally]] = defaultdict(list)
     for tally in recording.tallies:
         step = tally.step
@@ -138,9 +142,8 @@ def _gm_copies(recording: Recording, chosen: Callable[[Step], bool]) -> tuple[fl
             by_pipe[step.pipe, Space.UB in step.route].append(tally)
     costs = []
     for tallies in by_pipe.values():
-        cores = max(tally.cores for tally in tallies)
-        if sum(tally.instructions for tally in tallies) >= _FEW_TILES * cores:
-            cycles = sum(tally.cycles for tally in tallies) / cores
+        cycles, copies = recording.on_busiest_core({tally.step for tally in tallies}.__contains__)
+        if copies >= _FEW_TILES:
             costs.append((cycles, max(tallies, key=lambda tally: tally.cycles)))
     worst = max(costs, key=lambda cost: cost[0], default=None)
     return worst if worst and worst[0] > 0.25 * running_cycles(recording.timing) else None
@@ -197,20 +200,26 @@ def _bank_conflicts(recording: Recording) -> Weighed:
     if len(conflicts) > 1:
         message += f", of {microseconds(lost)} on all lines"
     fix = "pad a buffer or a row, so that the blocks of one repeat fall into different bank groups"
-    yield min(lost * timing.clock_mhz, exposed), _advice("bank-conflict", message, fix, worst.site)
+    most = max(
+        sum(step.conflict_cycles * count for step, count in core.steps.items())
+        for core in timing.cores
+    )
+    yield min(most, exposed), _advice("bank-conflict", message, fix, worst.site)
 
 
 def _scalar_access(recording: Recording) -> Weighed:
-    costs: defaultdict[Site, float] = defaultdict(float)
-    for tally in recording.tallies:
-        if tally.step.kind is Kind.SCALAR and tally.step.name.endswith(("get_value", "set_value")):
-            costs[tally.site] += tally.cycles / tally.cores
-    share = sum(costs.values()) / (running_cycles(recording.timing) or 1)
+    def is_element(step: Step) -> bool:
+        return step.kind is Kind.SCALAR and step.name.endswith(("get_value", "set_value"))
+
+    cycles, _ = recording.on_busiest_core(is_element)
+    share = cycles / (running_cycles(recording.timing) or 1)
     if share > 0.5:
         message = f"Reading and writing single elements takes {share:.0%} of the time"
         fix = "copy whole tiles and use vector instructions"
-        site = max(costs, key=costs.__getitem__)
-        yield sum(costs.values()), _advice("scalar-access", message, fix, site)
+        site = max(
+            (t for t in recording.tallies if is_element(t.step)), key=lambda t: t.cycles
+        ).site
+        yield cycles, _advice("scalar-access", message, fix, site)
 
 
 _TRAFFIC_RULES = (_small_copies, _unaligned_copies)

@@ -86,7 +86,7 @@ def _compare_launch(old: LaunchReport | None, new: LaunchReport | None) -> str:
             change = _change(*(use.busy_us if use else 0 for use in uses))
             rows.append((name, cells[0], cells[1], change))
     rows += _figures(old.bytes_moved, new.bytes_moved, size)
-    rows += _figures(_counts(old), _counts(new), "{:,}".format)
+    rows += _figures(counts_of(old), counts_of(new), "{:,}".format)
     codes = [Counter(advice.code for advice in report.advice) for report in (old, new)]
     # Without a profile there are no lines and no advice, which is not the same as none being due.
     if old.lines and new.lines:
@@ -96,7 +96,7 @@ def _compare_launch(old: LaunchReport | None, new: LaunchReport | None) -> str:
     return _section(printable(name), rows)
 
 
-def _counts(report: LaunchReport) -> dict[str, int]:
+def counts_of(report: LaunchReport) -> dict[str, int]:
     counts = {
         "instructions": report.instructions,
         "bank conflicts": report.bank_conflicts,

@@ -173,15 +173,19 @@ def _callers(site: Site, style: _Style) -> Iterator[str]:
             yield f"{style.paint('  from:')} {place}"
 
 
-def _quote(site: Site, style: _Style) -> Iterator[str]:
-    """The site's line, and those that continue it."""
+def quoted(site: Site) -> Iterator[tuple[int, str]]:
+    """The site's line and those that continue it, each with its number."""
     lines = linecache.getlines(site.file)[max(site.line - 1, 0) :][:_MOST_QUOTED]
     length = len(next(statements(site.file, "".join(lines))).lines)
     margin = _WIDEST
     for number, raw in enumerate(lines[:length], site.line):
         if line := raw.rstrip().expandtabs():
             margin = min(margin, len(line) - len(line.lstrip()))
-            yield f"{style.paint(f'{number:>5} |')} {printable(line[margin:])}"
+            yield number, printable(line[margin:])
+
+
+def _quote(site: Site, style: _Style) -> Iterator[str]:
+    return (f"{style.paint(f'{number:>5} |')} {text}" for number, text in quoted(site))
 
 
 def _core_ranges(cores: Sequence[str]) -> str:

@@ -7,12 +7,11 @@ import numpy as np
 from ascendkit.hardware.units import Pipe
 from ascendkit.machine.instruction import CoreId, Kind
 from ascendkit.report.recording import Recording
-from ascendkit.report.text import size
-from ascendkit.report.usage import route_name
+from ascendkit.report.text import route_name, size
 from ascendkit.timing.result import Step
 
 PIPE_COLOURS = {
-    Pipe.S: "#a9b1c0",
+    Pipe.S: "#e3c84e",
     Pipe.MTE2: "#5aa9f0",
     Pipe.MTE1: "#4cc9c0",
     Pipe.M: "#f2994a",
@@ -39,8 +38,8 @@ class Label(NamedTuple):
     role: str
     """"work", "wait" or "set"."""
     pipe: Pipe
-    site: int
-    """An index into the timeline's sites."""
+    chain: int
+    """An index into the timeline's chains."""
     detail: str
 
 
@@ -76,17 +75,17 @@ class Lanes:
         self.cause = index[np.where(set_row >= 0, timeline.cause[set_row], -1)]
         """For a wait, what that set had to let finish."""
 
-        shape = (len(timeline.steps), len(timeline.sites), len(timeline.flags) + 1)
-        columns = timeline.step[rows], timeline.site[rows], timeline.flag[rows] + 1
+        shape = (len(timeline.steps), len(timeline.chains), len(timeline.flags) + 1)
+        columns = timeline.step[rows], timeline.chain[rows], timeline.flag[rows] + 1
         keys = (columns[0].astype(np.int64) * shape[1] + columns[1]) * shape[2] + columns[2]
         _, examples, self.label = np.unique(keys, return_index=True, return_inverse=True)
         self.labels = [
-            _label(timeline.steps[step], site, timeline.flags[flag - 1] if flag else "")
-            for step, site, flag in zip(*(c[examples].tolist() for c in columns), strict=True)
+            _label(timeline.steps[step], chain, timeline.flags[flag - 1] if flag else "")
+            for step, chain, flag in zip(*(c[examples].tolist() for c in columns), strict=True)
         ]
 
 
-def _label(step: Step, site: int, flag: str) -> Label:
+def _label(step: Step, chain: int, flag: str) -> Label:
     details = [flag] if flag else []
     if step.route is not None:
         details.append(f"{size(step.nbytes)} {route_name(step.route)}")
@@ -99,4 +98,4 @@ def _label(step: Step, site: int, flag: str) -> Label:
     if step.conflict_cycles:
         details.append(f"{step.conflict_cycles:,.0f} cycles of {step.conflict} bank conflict")
     role = {Kind.WAIT: "wait", Kind.SET: "set"}.get(step.kind, "work")
-    return Label(step.name, role, step.pipe, site, ", ".join(details))
+    return Label(step.name, role, step.pipe, chain, ", ".join(details))

@@ -1,13 +1,11 @@
 """The report of one launch. Every time in it is modelled, in microseconds."""
 
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
 
 from ascendkit.machine.findings import Finding, Site
 from ascendkit.machine.waivers import Waiver
-
-if TYPE_CHECKING:
-    from ascendkit.report.recording import Recording
+from ascendkit.report.line_cost import LineCost as LineCost
+from ascendkit.report.recording import Recording
 
 
 @dataclass(frozen=True)
@@ -38,29 +36,8 @@ class Roofline:
     """Which of those floors is the highest."""
     share: float = 0.0
     """That floor over the launch's time."""
-
-
-@dataclass(frozen=True)
-class LineCost:
-    """What one source line costs a core that runs it, as the mean over those cores."""
-
-    site: Site
-    text: str
-    instructions: int
-    """On all cores together."""
-    busy_us: dict[str, float]
-    """By pipe. Issuing counts for S."""
-    wait_us: float
-    """The longest that its waits held up one pipe."""
-
-    @property
-    def pipe(self) -> str:
-        """The pipe that it keeps busy for longest."""
-        return max(self.busy_us, key=self.busy_us.__getitem__)
-
-    @property
-    def cost_us(self) -> float:
-        return self.busy_us[self.pipe]
+    flops_by_unit: dict[str, int] = field(default_factory=dict)
+    """The arithmetic of each unit that has any."""
 
 
 @dataclass(frozen=True)
@@ -104,8 +81,12 @@ class LaunchReport:
     roofline: Roofline = field(default_factory=Roofline, repr=False)
     lines: list[LineCost] = field(default_factory=list, repr=False)
     """The costliest first. Empty unless the launch was profiled."""
+    calls: list[LineCost] = field(default_factory=list, repr=False)
+    """As `lines`, for each line that calls a helper, with all that the call costs."""
     advice: list[Advice] = field(default_factory=list, repr=False)
     """The most promising first. Empty unless the launch was profiled."""
+    arguments: dict[str, str] = field(default_factory=dict, repr=False)
+    """Each argument's type and shape, or its value."""
     waived: list[Finding] = field(default_factory=list, repr=False)
     """The findings that a comment waives. They are not in `findings`."""
     waivers: list[Waiver] = field(default_factory=list, repr=False)
@@ -114,7 +95,7 @@ class LaunchReport:
     """Facts about the kernel that are no faults, such as why it cannot be exported."""
     failed: bool = False
     """Whether its findings fail it, under its device's `check` and `fail_on`."""
-    _recording: "Recording | None" = field(default=None, repr=False, compare=False)
+    _recording: Recording | None = field(default=None, repr=False, compare=False)
 
     @property
     def errors(self) -> list[Finding]:

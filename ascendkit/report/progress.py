@@ -1,7 +1,8 @@
 """Shows on a terminal how far a long run has come, at no cost for each instruction.
 
-The status is drawn to the right of the cursor, which stays where it is, and only while a launch
-runs. Anything that a kernel prints erases it first, so the user's own output is never disturbed.
+The bar is rich's, but not its live display, which would erase a line that the user has half
+printed. So it is put to the right of the cursor, which stays where it is, and only while a launch
+runs. Anything that a kernel prints erases it first.
 """
 
 import sys
@@ -12,14 +13,18 @@ from contextlib import ExitStack, contextmanager, redirect_stderr, redirect_stdo
 from dataclasses import dataclass
 from datetime import timedelta
 from math import inf
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 from ascendkit.machine.core import Core
 from ascendkit.machine.launch import Launch
 from ascendkit.report.text import printable
 
+if TYPE_CHECKING:
+    from rich.progress import Progress, ProgressColumn
+
 Body = Callable[[Core], None]
 
+_BAR_WIDTH = 16
 _TICK_SECONDS = 0.25
 _QUIET_SECONDS = 1.0
 """A run shows nothing for this long. A pause of this length between launches ends a run."""
@@ -42,6 +47,21 @@ class _Run:
 
 
 _run = _Run()
+
+
+def progress_bar(terminal: TextIO, *columns: "ProgressColumn") -> "Progress":
+    """A task's name and its bar, and then `columns`. It starts no thread, so it is safe to fork."""
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn
+
+    return Progress(
+        TextColumn("{task.description}", markup=False),
+        BarColumn(_BAR_WIDTH),
+        *columns,
+        console=Console(file=terminal),
+        auto_refresh=False,
+        redirect_stdout=False,
+    )
 
 
 @contextmanager
@@ -144,10 +164,10 @@ class _Status:
 
     def _worded(self, seconds: float) -> str:
         """Empty on a terminal that cannot move its cursor."""
-        from rich.console import Console
-        from rich.progress_bar import ProgressBar
+        from rich.progress import TextColumn
 
-        console = Console(file=self._terminal, markup=False, highlight=False, soft_wrap=True)
+        bar = progress_bar(self._terminal, TextColumn("{task.fields[facts]}"))
+        console = bar.console
         if not console.is_interactive or console.legacy_windows:
             return ""
         run, cores = self._run, len(self._launch.cores)
@@ -157,12 +177,12 @@ class _Status:
             f"{run.instructions + _issued(self._launch):,} instructions",
             str(timedelta(seconds=int(seconds))),
         ]
+        # The last step of the bar is the cycle model's, which runs when the cores are done.
+        name = printable(self._launch.spec.kernel)
+        bar.add_task(name, total=cores + 1, completed=self.finished, facts=", ".join(facts))
         with console.capture() as capture:
-            console.print(printable(self._launch.spec.kernel), end=" ", emoji=False)
-            # The last step of the bar is the cycle model's, which runs when the cores are done.
-            console.print(ProgressBar(cores + 1, self.finished, width=16), end="")
-            console.print("", ", ".join(facts), end="")
-        return capture.get()
+            console.print(bar)
+        return capture.get().rstrip()
 
 
 class _Erasing:

@@ -1,21 +1,23 @@
 """All that a profiled launch leaves behind, and the views of it that the reports share."""
 
 import linecache
+import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from ascendkit.hardware.units import Pipe
+from ascendkit.hardware.units import CoreKind, Pipe
 from ascendkit.machine.findings import Site
 from ascendkit.machine.instruction import Kind
 from ascendkit.machine.launch_spec import LaunchSpec
+from ascendkit.machine.memory import Array
 from ascendkit.report.footprints import Footprints, Operand
-from ascendkit.report.launch import LineCost
-from ascendkit.report.usage import pipe_name
+from ascendkit.report.line_cost import LineCost
+from ascendkit.report.text import pipe_name
 from ascendkit.timing.result import Step, Timing
 
 
@@ -25,7 +27,6 @@ class Tally(NamedTuple):
     site: Site
     step: Step
     instructions: int
-    cores: int
     cycles: float
 
 
@@ -36,7 +37,7 @@ class Conflict(NamedTuple):
     kind: str
     instructions: int
     lost_us: float
-    """For a core that runs the line."""
+    """As the mean over all Vector cores, so that the lines add up to the launch's figure."""
     operands: tuple[Operand, ...]
     """Of one such instruction; () if none was sampled."""
 
@@ -53,7 +54,10 @@ class Recording:
         self.timeline = timeline = timing.timeline
         self.footprints = footprints
         self.cores = [totals.core for totals in timing.cores]
-        files = dict.fromkeys(site.file for site in timeline.sites)
+        callers = (caller for site in timeline.chains for caller in site.callers)
+        self.lines = list(dict.fromkeys([*timeline.sites, *callers]))
+        """The timeline's sites, in their order, and then the lines that only call helpers."""
+        files = dict.fromkeys(site.file for site in self.lines)
         self.sources = {file: linecache.getlines(file) for file in files}
         self.pipe = np.array([step.pipe for step in timeline.steps], np.int8)[timeline.step]
         self.kind = np.array([step.kind for step in timeline.steps], np.int8)[timeline.step]
@@ -74,46 +78,66 @@ class Recording:
             timeline.site.astype(np.int64) * shapes + timeline.step, return_inverse=True
         )
         columns = pairs, np.bincount(pair), np.bincount(pair, self.duration)
-        cores = self._count_cores(pair, len(pairs))
         return [
-            Tally(timeline.sites[key // shapes], timeline.steps[key % shapes], count, used, cycles)
-            for key, count, cycles, used in zip(
-                *map(np.ndarray.tolist, columns), cores, strict=True
-            )
+            Tally(timeline.sites[key // shapes], timeline.steps[key % shapes], count, cycles)
+            for key, count, cycles in zip(*map(np.ndarray.tolist, columns), strict=True)
         ]
 
-    def line_costs(self) -> list[LineCost]:
-        timeline, mhz = self.timeline, self.timing.clock_mhz
-        duration, sites = self.duration, len(timeline.sites)
-        core_kind = np.array([core.kind for core in self.cores], np.int8)[timeline.core]
-        busy: defaultdict[int, dict[str, float]] = defaultdict(dict)
-        wait = np.zeros(sites)
-        for kind in sorted({core.kind for core in self.cores}):
-            rows = core_kind == kind
-            site, pipe = timeline.site[rows], self.pipe[rows]
-            # Sorting the other kind's rows into a spare bin keeps them out of the count.
-            cores = self._count_cores(np.where(rows, timeline.site, sites), sites + 1)[:sites]
-            scale = 1 / (mhz * np.maximum(cores, 1))
-            bins = site.astype(np.int64) * len(Pipe) + pipe
-            waits = self.kind[rows] == Kind.WAIT
-            worked, waited = (
-                np.bincount(bins, duration[rows] * chosen, sites * len(Pipe)).reshape(-1, len(Pipe))
-                for chosen in (~waits, waits)
+    def on_busiest_core(self, chosen: Callable[[Step], bool]) -> tuple[float, int]:
+        """The most time that any core spends on the chosen steps, and how many it runs."""
+        timeline = self.timeline
+        rows = np.array([chosen(step) for step in timeline.steps], np.bool_)[timeline.step]
+        cycles = np.bincount(timeline.core[rows], self.duration[rows], 1)
+        return float(cycles.max()), int((timeline.core[rows] == cycles.argmax()).sum())
+
+    def costs(self) -> tuple[list[LineCost], list[LineCost]]:
+        """What each line's own instructions cost, and what each call of a helper does."""
+        timeline = self.timeline
+        shape = len(timeline.chains), len(self.cores), len(Pipe)
+        by_core = timeline.chain.astype(np.int64) * shape[1] + timeline.core
+
+        def summed(pipe: NDArray[np.int8] | int, weights: Array | None) -> Array:
+            bins = by_core * shape[2] + pipe
+            return np.bincount(bins, weights, math.prod(shape)).reshape(shape)
+
+        waits = self.kind == Kind.WAIT
+        worked = summed(self.pipe, self.duration * ~waits) + summed(Pipe.S, timeline.issue)
+        totals = summed(self.pipe, None), worked, summed(self.pipe, self.duration * waits)
+        own: defaultdict[Site, list[int]] = defaultdict(list)
+        called: defaultdict[Site, list[int]] = defaultdict(list)
+        # The costliest chain comes first, and so gives each line its callers.
+        for chain in np.argsort(-worked.sum(axis=(1, 2)), kind="stable").tolist():
+            site = timeline.chains[chain]
+            own[site].append(chain)
+            for caller in dict.fromkeys(site.callers):
+                outer = site.callers[site.callers.index(caller) + 1 :]
+                called[caller.called_from(outer)].append(chain)
+        lines, calls = (
+            sorted(
+                (
+                    self._cost(site, [t[chains].sum(axis=0) for t in totals])
+                    for site, chains in group.items()
+                ),
+                key=lambda cost: (-cost.cost_us, cost.site),
             )
-            worked[:, Pipe.S] += np.bincount(site, timeline.issue[rows], sites)
-            wait = np.maximum(wait, waited.max(axis=1) * scale)
-            for index in np.flatnonzero(cores).tolist():
-                for used in Pipe:
-                    if worked[index, used] or used is Pipe.S:
-                        cost = worked[index, used] * scale[index]
-                        busy[index][pipe_name(kind, used)] = float(cost)
-        counts = np.bincount(timeline.site, minlength=sites).tolist()
-        costs = []
-        for index, by_pipe in busy.items():
-            line = timeline.sites[index]
-            text = self.source_line(line)
-            costs.append(LineCost(line, text, counts[index], by_pipe, float(wait[index])))
-        return sorted(costs, key=lambda cost: (-cost.cost_us, cost.site))
+            for group in (own, called)
+        )
+        return lines, calls
+
+    def _cost(self, site: Site, totals: Sequence[Array]) -> LineCost:
+        """`totals` are the counts, the work and the waits, each by core and pipe."""
+        counts, worked, waited = totals
+        kinds = np.array([core.kind for core in self.cores])
+        busy: dict[str, float] = {}
+        wait = 0.0
+        for kind in CoreKind:
+            ran = counts.any(axis=1) & (kinds == kind)
+            if ran.any():
+                means = worked[ran].mean(axis=0) / self.timing.clock_mhz
+                used = (pipe for pipe in Pipe if means[pipe] or pipe is Pipe.S)
+                busy |= {pipe_name(kind, pipe): float(means[pipe]) for pipe in used}
+                wait = max(wait, float(waited[ran].mean(axis=0).max()) / self.timing.clock_mhz)
+        return LineCost(site, self.source_line(site), int(counts.sum()), busy, wait)
 
     def conflicts(self) -> list[Conflict]:
         """The lines with bank conflicts, the costliest first."""
@@ -124,7 +148,7 @@ class Recording:
         conflicts = []
         for (site, kind), tallies in groups.items():
             lost = sum(tally.instructions * tally.step.conflict_cycles for tally in tallies)
-            lost /= max(tally.cores for tally in tallies) * self.timing.clock_mhz
+            lost /= sum(core.kind is CoreKind.AIV for core in self.cores) * self.timing.clock_mhz
             count = sum(tally.instructions for tally in tallies)
             operands = next(self._operands(site, kind), ())
             conflicts.append(Conflict(site, kind, count, lost, operands))
@@ -139,10 +163,3 @@ class Recording:
                 step = timeline.steps[timeline.step[row]]
                 if step.conflict_cycles and step.conflict == conflict:
                     yield operands
-
-    def _count_cores(self, group: NDArray[np.integer], groups: int) -> list[int]:
-        """On how many cores each group of rows ran."""
-        ran = np.zeros((groups, len(self.cores)), bool)
-        ran[group, self.timeline.core] = True
-        counts: list[int] = ran.sum(axis=1).tolist()
-        return counts

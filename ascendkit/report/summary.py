@@ -2,8 +2,10 @@
 
 import textwrap
 
-from ascendkit.report.launch import Advice, LaunchReport, Roofline
+from ascendkit.machine.site import Site
+from ascendkit.report.launch import Advice, LaunchReport, LineCost, Roofline
 from ascendkit.report.text import (
+    calling_line,
     line_label,
     microseconds,
     plural,
@@ -45,6 +47,15 @@ def describe_roofline(roofline: Roofline) -> str:
     return f"the chip's {roofline.limit} units need at least {least}"
 
 
+def costly_lines(report: LaunchReport) -> list[LineCost]:
+    return [cost for cost in report.lines[:_LINES_SHOWN] if cost.cost_us]
+
+
+def _with_caller(site: Site) -> str:
+    caller = calling_line(site)
+    return line_label(*site) + (f" from {line_label(*caller)}" if caller else "")
+
+
 def summarize(report: LaunchReport) -> str:
     """Modelled time, each pipe's share, the bottleneck, the roofline, costly lines and advice."""
     heading = f"{printable(report.kernel)} on {report.device}, {describe_cores(report)}"
@@ -74,10 +85,10 @@ def summarize(report: LaunchReport) -> str:
         if use.busy_us
     ]
     lines += ["", *table([("pipe", "busy", "share", ""), *pipes], "<>><")]
-    if costly := [cost for cost in report.lines[:_LINES_SHOWN] if cost.cost_us]:
+    if costly := costly_lines(report):
         rows = [
             (
-                printable(line_label(*cost.site)),
+                printable(_with_caller(cost.site)),
                 microseconds(cost.cost_us),
                 cost.pipe,
                 _shorten(printable(cost.text)),
@@ -146,4 +157,6 @@ def _describe_advice(advice: Advice) -> list[str]:
     place = printable(f"{short_path(advice.site.file)}:{advice.site.line}")
     message = textwrap.wrap(advice.message, _WIDTH, initial_indent="    ", subsequent_indent="    ")
     heading = f"  {place}: advice[{advice.code}]"
+    if caller := calling_line(advice.site):
+        message.append(printable(f"    from: {short_path(caller.file)}:{caller.line}"))
     return [heading, *message, f"    fix: {advice.fix}", f"    docs: {advice.doc}"]

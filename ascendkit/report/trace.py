@@ -46,8 +46,10 @@ def _events(
     )
     heads = []
     for label in lanes.labels:
-        site = recording.timeline.sites[label.site]
+        site = recording.timeline.chains[label.chain]
         args = {"line": printable(line_label(*site)), "detail": label.detail}
+        if site.callers:
+            args["from"] = printable(", ".join(line_label(*caller) for caller in site.callers))
         heads.append(_fields(name=label.name, cat=label.role, args=args))
 
     tracks: list[str] = []

@@ -7,18 +7,11 @@ from ascendkit.hardware.bandwidth import hbm_bytes_per_cycle, l2_bytes_per_cycle
 from ascendkit.hardware.parts import Part
 from ascendkit.hardware.units import PIPES_OF, CoreKind, Pipe, Space
 from ascendkit.report.launch import LaunchReport, PipeUse, Roofline
+from ascendkit.report.text import pipe_name, route_name
 from ascendkit.timing.result import CoreTotals, Route, Step, Timing
 
 LAUNCH = "launch"
 """The bottleneck of a kernel that takes longer to start than any pipe works."""
-
-
-def pipe_name(kind: CoreKind, pipe: Pipe) -> str:
-    return f"{kind.name}.{pipe.name}"
-
-
-def route_name(route: Route) -> str:
-    return f"{route[0].name}->{route[1].name}"
 
 
 def cores_by_kind(timing: Timing) -> Iterator[tuple[CoreKind, list[CoreTotals]]]:
@@ -90,4 +83,5 @@ def _roofline(steps: Counter[Step], gm_bytes: int, timing: Timing, part: Part) -
         return Roofline()
     limit = max(floors, key=floors.__getitem__)
     share = floors[limit] / timing.time_us
-    return Roofline(unit, flops.get(unit, 0), gm_bytes, hbm_bytes, floors, limit, share)
+    by_unit = {name: count for name, count in flops.items() if count}
+    return Roofline(unit, flops.get(unit, 0), gm_bytes, hbm_bytes, floors, limit, share, by_unit)

@@ -12,6 +12,7 @@ from typing import Generic, TypeVar
 from ascendkit.device import CheckMode, Device, KernelError, current_device
 from ascendkit.hardware.parts import PARTS, Part
 from ascendkit.report.launch import LaunchReport
+from ascendkit.report.progress import progress_bar
 from ascendkit.report.text import microseconds, printable, table
 
 Candidate = TypeVar("Candidate")
@@ -156,15 +157,10 @@ def _bar(total: int, wanted: bool | None) -> Iterator[Callable[[], None]]:
     if not (sys.stderr is not None and sys.stderr.isatty() if wanted is None else wanted):
         yield lambda: None
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+    from rich.progress import MofNCompleteColumn, TimeRemainingColumn
 
-    columns = ("Tuning", BarColumn(), MofNCompleteColumn(), TimeRemainingColumn())
-    # Without a refreshing thread, an executor may safely fork.
-    with Progress(
-        *columns, console=Console(stderr=True), auto_refresh=False, redirect_stdout=False
-    ) as bar:
-        task = bar.add_task("", total=total)
+    with progress_bar(sys.stderr, MofNCompleteColumn(), TimeRemainingColumn()) as bar:
+        task = bar.add_task("Tuning", total=total)
         bar.refresh()
         yield partial(bar.update, task, advance=1, refresh=True)
 

@@ -82,12 +82,15 @@ class Timeline:
 
     steps: tuple[Step, ...]
     sites: tuple[Site, ...]
+    chains: tuple[Site, ...]
+    """Each site once for each way in which it was called."""
     flags: tuple[str, ...]
     core: NDArray[np.int32]
     """The core's slot."""
     step: NDArray[np.int32]
     """An index into `steps`, which also gives the pipe."""
     site: NDArray[np.int32]
+    chain: NDArray[np.int32]
     flag: NDArray[np.int32]
     """For a set or a wait, an index into `flags`; otherwise -1."""
     start: NDArray[np.float64]

@@ -19,24 +19,25 @@ class Labels:
     """The source line and the flag of every instruction, which only a profile needs."""
 
     def __init__(self) -> None:
-        self.sites: dict[Site, int] = {}
+        self.chains: dict[tuple[Site, tuple[Site, ...]], int] = {}
         self.flags: dict[Hashable, int] = {}
         self.rows = array("i")
-        """Core, serial number, site and flag, in the order of arrival."""
+        """Core, serial number, chain of calls and flag, in the order of arrival."""
 
     def read(self, instruction: Instruction) -> None:
         flag = -1
         if instruction.op.kind in (Kind.SET, Kind.WAIT):
             flag = self.flags.setdefault(instruction.flag, len(self.flags))
-        site = self.sites.setdefault(instruction.site, len(self.sites))
-        self.rows.extend((instruction.core.slot, instruction.serial, site, flag))
+        site = instruction.site
+        chain = self.chains.setdefault((site, site.callers), len(self.chains))
+        self.rows.extend((instruction.core.slot, instruction.serial, chain, flag))
 
 
 def timeline_of(
     stream: Stream, labels: Labels, steps: list[Step], prices: list[Price], replay: Replay
 ) -> Timeline:
     labelled = np.array(labels.rows, np.int32).reshape(-1, 4)
-    core, _, site, flag = labelled[np.lexsort((labelled[:, 1], labelled[:, 0]))].T
+    core, _, chain, flag = labelled[np.lexsort((labelled[:, 1], labelled[:, 0]))].T
     shape = np.concatenate([np.array(program.shapes, np.intp) for program in stream.programs])
     operand = np.concatenate([np.array(program.operands, np.int64) for program in stream.programs])
     slot = np.repeat(np.arange(len(stream.programs)), [len(p.shapes) for p in stream.programs])
@@ -52,13 +53,17 @@ def timeline_of(
     shape, operand, kind, lane, spans = shape[ran], operand[ran], kind[ran], lane[ran], spans[ran]
     distinct = dict.fromkeys(steps[NEVER_RAN + 1 :])
     numbers = {step: number for number, step in enumerate(distinct)}
+    chains = tuple(site for site, _ in labels.chains)
+    lines = {site: number for number, site in enumerate(dict.fromkeys(chains))}
     return Timeline(
         steps=tuple(distinct),
-        sites=tuple(labels.sites),
+        sites=tuple(lines),
+        chains=chains,
         flags=tuple(map(str, labels.flags)),
         core=core,
         step=np.array([numbers.get(step, -1) for step in steps], np.int32)[shape],
-        site=site,
+        site=np.array([lines[site] for site in chains], np.int32)[chain],
+        chain=chain,
         flag=flag,
         start=spans[:, 0],
         end=spans[:, 1],

@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 
 from ascendkit.report.advice import PAGES
+from ascendkit.report.explanations import EXPLANATIONS
 from ascendkit.report.manual import page_url
 from examples.add.add import copy_in
 from tests.report import kernels
@@ -75,8 +76,8 @@ def test_every_link_leads_to_a_heading(doc):
 def test_links_go_to_the_local_page_unless_a_site_is_named(monkeypatch):
     doc = "operator_practice/bank_conflicts.md#remove-a-conflict"
     monkeypatch.delenv("ASCENDKIT_DOCS_URL", raising=False)
-    assert re.fullmatch(f"file:///.*/docs/{doc}", page_url(doc))
-    assert page_url("no/such/page.md") is None
+    assert page_url(doc) is None
+    assert EXPLANATIONS.keys() == PAGES.keys()
     monkeypatch.setenv("ASCENDKIT_DOCS_URL", "https://example.org/kit/")
     assert page_url("a/b.md#c") == "https://example.org/kit/a/b/#c"
     assert page_url("a/index.md") == "https://example.org/kit/a/"

@@ -158,6 +158,6 @@ def test_a_plain_run_loads_no_heavy_library(folder):
     check = "import runpy, sys, ascendkit.tiling; runpy.run_path('fill.py'); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", check, "1"], text=True).split()
     assert "ascendkit.device" in loaded
-    heavy = {"rich", "jinja2", "networkx", "ml_dtypes", "ascendkit.report.recording"}
+    heavy = {"rich", "jinja2", "networkx", "ml_dtypes", "ascendkit.report.advice"}
     heavy |= {"ascendkit.asc.adv", "ascendkit.asc.lib"}
     assert heavy & set(loaded) == set()

@@ -92,12 +92,14 @@ def test_every_panel_of_every_launch(show):
     conflicted = profile(kernels.strided[1], 16, 50)
     page = show(profiled_add(), conflicted, profiled_race(), profile(kernels.empty[1]))
     assert "error[race]" in page.inner_text("#findings")
+    assert "asc.data_copy(gm(y), tile, 64)" in page.inner_text("#findings")
     page.get_by_role("button", name="add_kernel").click()
     assert page.locator("#roofline circle").count() >= 1
     assert page.locator("#buffers .memory div:not(.reserved)").count() == 6
     page.get_by_role("button", name="strided").click()
     assert page.locator("#banks .crowded").all_inner_texts() == ["8"]
-    assert page.locator("#advice a.doc[href*=bank_conflicts]").count() == 1
+    assert "UB is divided into banks" in page.inner_text("#advice")
+    assert page.locator("a[href]:not([href^='#'])").count() == 0
     page.get_by_role("button", name="empty").click()
     page.wait_for_selector(".timeline.ready")
     assert "no on-core memory" in page.inner_text("#buffers")
@@ -134,6 +136,58 @@ def test_script_text_stays_text(show, tmp_path):
     assert page.locator("img").count() == 0
 
 
+def test_a_kernel_built_from_blocks_shows_its_own_file(show):
+    page = show(report := kernels.profiled_gemm())
+    assert page.locator("#source h4").first.inner_text().endswith("gemm/gemm.py")
+    assert "from gemm.py:" in page.inner_text("#costly")
+    line = next(cost.site for cost in report.calls if cost.site.file.endswith("/gemm.py"))
+    page.locator(f"#site-{report._recording.lines.index(line)}.call button").click()
+    assert "Only gemm.py:" in page.inner_text(".toolbar")
+    assert page.evaluate("() => timeline.marked.at(-1)") > 0
+
+
+def test_every_lane_can_be_reached_by_keyboard(show):
+    page = show(profiled_add(1 << 16, cores=4))
+    lanes = page.evaluate("() => timeline.events.lanes.length")
+    reached = []
+    for _ in range(lanes):
+        page.locator("canvas").press("ArrowDown")
+        reached.append(page.evaluate("() => timeline.events.laneOf(timeline.selected).first"))
+    assert len(set(reached)) == lanes
+    page.keyboard.press("ArrowUp")
+    assert page.evaluate("() => timeline.events.laneOf(timeline.selected).first") == reached[-2]
+
+
+@pytest.mark.parametrize("width", [768, 1280])
+def test_a_selection_is_told_in_full_on_screen(show, width):
+    page = show(profiled_add(buffers=1, tile_length=4096))
+    page.set_viewport_size({"width": width, "height": 800})
+    page.evaluate(FRAME)
+    page.mouse.click(*point_at(page, "V", "wait"))
+    assert page.locator(".details p", has_text="Waited for").count() == 1
+    for code in page.locator(".details code").all():
+        box = code.bounding_box()
+        assert box["x"] + box["width"] <= width
+        assert 0 <= box["y"] <= 800 - box["height"]
+
+
+def test_the_choice_of_launches_survives_back_and_reload(show):
+    page = show(profiled_add(), profiled_add(part="950PR"), profiled_add(1 << 16))
+    assert "float32[65536]" in page.inner_text("#launches")
+    page.locator("[data-launch='1']").click()
+    page.get_by_label("Compare with launch 2").click()
+    page.locator("#costly a").first.click()
+    page.reload()
+    page.wait_for_selector(".source tr:target")
+    assert "950PR" in page.inner_text("h2")
+    moved = page.locator("#comparison tr", has_text="GM->UB").inner_text()
+    assert moved.split("\t")[1:] == ["16 MiB", "512 KiB", "-96.9%"]
+    for _ in range(3):
+        page.go_back()
+    assert "910B3" in page.inner_text("h2")
+    assert page.locator("#comparison").is_hidden()
+
+
 def repeated(report, times):
     """The same launch with each core's instructions run `times` times over."""
     recording = report._recording
@@ -148,7 +202,9 @@ def repeated(report, times):
         columns[name] += rounds * timing.cycles
     moved = np.argsort(order)[columns["cause"] + rounds * len(old.core)]
     columns["cause"] = np.where(columns["cause"] < 0, -1, moved)
-    new = Timeline(old.steps, old.sites, old.flags, **{k: v[order] for k, v in columns.items()})
+    new = Timeline(
+        old.steps, old.sites, old.chains, old.flags, **{k: v[order] for k, v in columns.items()}
+    )
     longer = dataclasses.replace(timing, cycles=timing.cycles * times, timeline=new)
     spec = type("Spec", (), {"part": recording.part, "site": recording.site})
     return dataclasses.replace(report, _recording=Recording(spec, longer, recording.footprints))

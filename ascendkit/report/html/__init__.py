@@ -8,6 +8,9 @@ from typing import TextIO
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from ascendkit.report import summary, text
+from ascendkit.report.explanations import EXPLANATIONS
+from ascendkit.report.findings import quoted
+from ascendkit.report.html.figures import figures_of
 from ascendkit.report.html.listing import listings
 from ascendkit.report.html.memories import bank_table, memory_maps
 from ascendkit.report.html.packing import pack_timeline
@@ -59,6 +62,9 @@ def _environment() -> Environment:
     environment.globals.update(
         summary=summary,
         bank_table=bank_table,
+        explanations=EXPLANATIONS,
+        figures_of=figures_of,
+        quoted=quoted,
         listings=listings,
         memory_maps=memory_maps,
         pack_timeline=pack_timeline,

@@ -84,6 +84,11 @@ class Events {
     return this.steps[this.step[index]];
   }
 
+  /** The line that issued a step, and then its callers. */
+  linesOf(step) {
+    return this.chains[step.chain];
+  }
+
   laneOf(index) {
     return this.lanes.find((lane) => index < lane.stop);
   }

@@ -16,7 +16,8 @@ class Line(NamedTuple):
     text: str
     cost: LineCost | None
     site: int | None
-    """An index into the timeline's sites."""
+    """An index into the recording's lines."""
+    is_call: bool
 
 
 class Listing(NamedTuple):
@@ -25,10 +26,12 @@ class Listing(NamedTuple):
 
 
 def listings(report: LaunchReport, recording: Recording) -> Iterator[Listing]:
-    costs = {cost.site: cost for cost in report.lines}
-    indices = {site: index for index, site in enumerate(recording.timeline.sites)}
-    # The lines come costliest first, and so do their files.
-    for file in dict.fromkeys(site.file for site in costs):
+    costs = {cost.site: cost for cost in report.calls + report.lines}
+    own = {cost.site for cost in report.lines}
+    indices = {site: index for index, site in enumerate(recording.lines)}
+    # The kernel's own file comes first, and then the costliest.
+    ranked = [recording.site, *(cost.site for cost in report.lines + report.calls)]
+    for file in dict.fromkeys(site.file for site in ranked if site.file in recording.sources):
         source = recording.sources[file]
         ran = {site.line for site in costs if site.file == file}
         near = {line + step for line in ran for step in range(-_CONTEXT, _CONTEXT + 1)}
@@ -39,5 +42,6 @@ def listings(report: LaunchReport, recording: Recording) -> Iterator[Listing]:
                 stretches.append([])
             site = Site(file, number)
             text = "".join(source[number - 1 : number]).rstrip()
-            stretches[-1].append(Line(number, printable(text), costs.get(site), indices.get(site)))
+            cost, index = costs.get(site), indices.get(site)
+            stretches[-1].append(Line(number, printable(text), cost, index, site not in own))
         yield Listing(printable(short_path(file)), stretches)

@@ -32,6 +32,7 @@ def pack_timeline(recording: Recording) -> Packed:
     links = [np.where(link >= 0, link - index, 0) for link in (lanes.set, lanes.cause)]
     columns = np.stack([start - previous_end, end - start, lanes.label, *links]).astype("<i4")
     planes = columns.view(np.uint8).reshape(len(columns), len(start), 4).transpose(0, 2, 1)
+    numbers = {site: number for number, site in enumerate(recording.lines)}
     meta = {
         "tick": tick,
         "mhz": timing.clock_mhz,
@@ -48,9 +49,12 @@ def pack_timeline(recording: Recording) -> Packed:
             for core, pipe, first, stop in lanes.lanes
         ],
         "steps": [label._asdict() | {"pipe": label.pipe.name} for label in lanes.labels],
-        "sites": [
+        "chains": [
+            [numbers[line] for line in (site, *site.callers)] for site in recording.timeline.chains
+        ],
+        "lines": [
             {"label": printable(line_label(*site)), "text": printable(recording.source_line(site))}
-            for site in recording.timeline.sites
+            for site in recording.lines
         ],
     }
     return Packed(meta, b64encode(zlib.compress(planes.tobytes())).decode())

@@ -137,7 +137,7 @@ class Painter {
     const [left, right] = this.span(index);
     const width = right - left > 4 ? right - left - 1 : Math.max(right - left, 0.4);
     const step = events.stepOf(index);
-    const alpha = view.marked && step.site !== view.markedSite ? 0.2 : 1;
+    const alpha = view.marked && !events.linesOf(step).includes(view.markedLine) ? 0.2 : 1;
     let label = step.name;
     if (step.role === "wait") {
       this.box("wait", left, y + 1, width, ROW - 2, alpha);

@@ -31,17 +31,19 @@ class Plot(NamedTuple):
     frame: tuple[int, int, int, int] = (_LEFT, _RIGHT, _TOP, _BOTTOM)
 
 
-def plot_roofline(report: LaunchReport) -> Plot | None:
+def plot_roofline(report: LaunchReport, unit: str) -> Plot | None:
     """None for a launch that lacks either arithmetic or GM traffic, and so has no intensity."""
     roofline = report.roofline
     floors = roofline.floors_us
     traffic = {"L2": roofline.gm_bytes, "HBM": roofline.hbm_bytes}
     traffic = {memory: nbytes for memory, nbytes in traffic.items() if memory in floors}
-    if roofline.unit not in floors or not traffic:
+    if unit not in floors or not traffic:
         return None
-    work = roofline.flops / _FLOPS_IN_A_MICROSECOND_AT_A_TFLOP
-    peak, reached = work / floors[roofline.unit], work / report.time_us
-    intensities = {memory: roofline.flops / nbytes for memory, nbytes in traffic.items()}
+    work = roofline.flops_by_unit[unit] / _FLOPS_IN_A_MICROSECOND_AT_A_TFLOP
+    peak, reached = work / floors[unit], work / report.time_us
+    intensities = {
+        memory: roofline.flops_by_unit[unit] / nbytes for memory, nbytes in traffic.items()
+    }
     rates = {memory: work / floors[memory] / intensities[memory] for memory in traffic}
 
     xs = [*intensities.values(), *(peak / rate for rate in rates.values())]

@@ -19,7 +19,7 @@ class Timeline {
     this.coreChoice = root.querySelector("select");
     this.unmarkButton = root.querySelector("[data-unmark]");
     this.painter = new Painter(this);
-    this.hovered = this.selected = this.markedSite = -1;
+    this.hovered = this.selected = this.markedLine = -1;
     this.marked = this.marquee = null;
     this.from = 0;
     this.to = events.cycles;
@@ -91,12 +91,13 @@ class Timeline {
     this.show(this.from + shift, this.to + shift);
   }
 
-  /** Dims everything but the instructions of one source line; -1 dims nothing. */
-  mark(site) {
-    this.markedSite = site;
-    this.marked = site < 0 ? null : this.events.runningTotal((step) => step.site === site);
-    this.unmarkButton.hidden = site < 0;
-    if (site >= 0) this.unmarkButton.textContent = `Only ${this.events.sites[site].label} ✕`;
+  /** Dims everything but the instructions of one source line and of its calls; -1 dims nothing. */
+  mark(line) {
+    const { events } = this;
+    this.markedLine = line;
+    this.marked = line < 0 ? null : events.runningTotal((step) => events.linesOf(step).includes(line));
+    this.unmarkButton.hidden = line < 0;
+    if (line >= 0) this.unmarkButton.textContent = `Only ${events.lines[line].label} ✕`;
     this.redraw();
   }
 
@@ -131,6 +132,8 @@ class Timeline {
   }
 
   describe(index) {
+    this.details.classList.toggle("telling", index >= 0);
+    this.details.classList.toggle("pinned", this.selected >= 0);
     if (index < 0) return this.details.replaceChildren(...this.hint);
     const { events } = this;
     const cycles = Math.round(events.end[index] - events.start[index]);
@@ -144,15 +147,16 @@ class Timeline {
 
   row(heading, index) {
     const step = this.events.stepOf(index);
-    const site = this.events.sites[step.site];
+    const [line, ...callers] = this.events.linesOf(step);
     const name = element(heading ? "button" : "b", step.name);
     if (heading) name.addEventListener("click", () => this.reveal(index));
-    const link = element("a", site.label);
-    link.href = `#site-${step.site}`;
+    const link = (to) => Object.assign(element("a", this.events.lines[to].label), { href: `#site-${to}` });
+    const from = callers.flatMap((caller) => [" from ", link(caller)]);
+    const code = element("code", this.events.lines[line].text);
     const where = ` on ${this.events.laneOf(index).core} ${step.pipe}`;
     const detail = step.detail ? `, ${step.detail}` : "";
     const title = element("span", heading || "Instruction");
-    return element("p", title, name, `${where}${detail} at `, link, " ", element("code", site.text));
+    return element("p", title, name, `${where}${detail} at `, link(line), ...from, " ", code);
   }
 
   listen(root) {
@@ -236,12 +240,27 @@ class Timeline {
       0: () => this.show(0, events.cycles),
       arrowleft: () => move(-1),
       arrowright: () => move(1),
+      arrowup: () => this.changeLane(-1),
+      arrowdown: () => this.changeLane(1),
       enter: () => selected >= 0 && this.reveal(events.causeOf(selected)),
       escape: () => this.select(-1),
     }[event.key.toLowerCase()];
     if (!action || event.ctrlKey || event.metaKey || event.altKey) return;
     event.preventDefault();
     action();
+    this.details.parentNode.scrollIntoView({ block: "nearest" });
+  }
+
+  /** Selects the event nearest in time on the next lane that has any. */
+  changeLane(direction) {
+    const { events, selected } = this;
+    if (selected < 0) return this.reveal(this.eventNearStart());
+    const lanes = [...this.tops.keys()];
+    const time = (events.start[selected] + events.end[selected]) / 2;
+    for (let n = lanes.indexOf(events.laneOf(selected)) + direction; lanes[n]; n += direction) {
+      const index = events.near(lanes[n], time, Infinity);
+      if (index >= 0) return this.reveal(index);
+    }
   }
 
   eventNearStart() {

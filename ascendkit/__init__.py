@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from ascendkit.cpp.library import load
     from ascendkit.device import Device, KernelError, current_device
+    from ascendkit.isa.host_arrays import to_numpy
     from ascendkit.machine.findings import Finding
     from ascendkit.machine.unwritten import empty
     from ascendkit.report.comparison import compare
@@ -20,6 +21,7 @@ __all__ = [
     "current_device",
     "empty",
     "load",
+    "to_numpy",
 ]
 
 # Loaded on first use, so that `ascendkit --help` does not wait for NumPy.
@@ -32,6 +34,7 @@ _HOMES = {
     "current_device": "ascendkit.device",
     "load": "ascendkit.cpp.library",
     "empty": "ascendkit.machine.unwritten",
+    "to_numpy": "ascendkit.isa.host_arrays",
 }
 _SUBPACKAGES = ("asc", "blocks", "sparse", "tiling")
 

@@ -27,6 +27,17 @@ def as_array(name: str, value: Any) -> Array | None:
     return np.asarray(tensor.numpy())
 
 
+def to_numpy(value: object) -> Array:
+    """An array, a CPU torch tensor or a nested list, as a NumPy array that a launch accepts.
+
+    The result is contiguous, in the machine's byte order, and of the same type, bfloat16 included.
+    It shares the value's memory unless that needs a copy.
+    """
+    array = as_array("value", value)
+    array = np.asarray(value) if array is None else array
+    return np.asarray(array, array.dtype.newbyteorder("="), order="C")
+
+
 def element_type(name: str, array: Array) -> dtypes.DataType:
     dtype = dtypes.from_numpy(array.dtype)
     if dtype is None:

@@ -137,7 +137,7 @@ def add(
     tile_length: int | None = None,
 ) -> np.ndarray:
     """Return x + y. With two buffers, copies overlap the arithmetic; with one they take turns."""
-    x, y = np.asarray(x, order="C"), np.asarray(y, order="C")
+    x, y = ascendkit.to_numpy(x), ascendkit.to_numpy(y)
     if x.shape != y.shape:
         raise ValueError(f"x and y must have one shape, not {x.shape} and {y.shape}")
     if x.dtype != y.dtype or x.dtype.name not in DTYPES:

@@ -45,7 +45,7 @@ int main(int, char** argv) {
 
 def to_cpp(kernel, pyasc):
     arguments = {"out": np.zeros(1, np.float32), "n": 0, "x": 0.0, "wide": True}
-    return translate(describe_launch(Request(kernel, arguments, {})), pyasc).source
+    return translate(describe_launch(Request(kernel, arguments, {}, [])), pyasc).source
 
 
 def model_results(kernel):

@@ -1,8 +1,14 @@
 """Puts a benchmark's figures into the docs."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Generic, TypeVar
+
+PRACTICE = Path(__file__).parents[1] / "docs" / "operator_practice"
+
+Case = TypeVar("Case")
 
 
 def markdown_table(
@@ -13,12 +19,64 @@ def markdown_table(
     return "\n".join(f"| {' | '.join(map(str, row))} |" for row in (heading, rule, *rows))
 
 
+def _marked(content: str, page: Path, name: str) -> re.Match[str]:
+    marked = re.search(rf"(?s)<!-- generated: {name} -->\n(.*?)<!-- /generated -->", content)
+    if marked is None:
+        raise ValueError(f"{page} has no place for the {name}")
+    return marked
+
+
 def replace_sections(page: Path, sections: Mapping[str, str]) -> None:
     """Put each text between `<!-- generated: NAME -->` and `<!-- /generated -->`."""
     content = page.read_text("utf-8")
     for name, text in sections.items():
-        marked = re.search(rf"(?s)<!-- generated: {name} -->\n(.*?)<!-- /generated -->", content)
-        if marked is None:
-            raise ValueError(f"{page} has no place for the {name}")
+        marked = _marked(content, page, name)
         content = f"{content[: marked.start(1)]}\n{text}\n\n{content[marked.end(1) :]}"
     page.write_text(content, "utf-8")
+
+
+def read_section(page: Path, name: str) -> str:
+    """What the page now has in that place."""
+    return _marked(page.read_text("utf-8"), page, name)[1]
+
+
+@dataclass(frozen=True)
+class Table(Generic[Case]):
+    """A table of modelled figures in a page, in which each case gives one or more rows."""
+
+    page: Path
+    name: str
+    heading: Sequence[str]
+    alignments: str
+    rows: Callable[[Case], Iterable[Sequence[object]]]
+    cases: Sequence[Case]
+    quick: Sequence[Case] = ()
+    """The cases that the tests rerun. Each should take about a second."""
+
+    def text(self) -> str:
+        return self._of(self.cases)
+
+    def stale_lines(self) -> list[str]:
+        """The lines of the quick cases, with the heading, that the page does not have."""
+        shown = read_section(self.page, self.name).splitlines()
+        return [line for line in self._of(self.quick).splitlines() if line not in shown]
+
+    def _of(self, cases: Sequence[Case]) -> str:
+        rows = (row for case in cases for row in self.rows(case))
+        return markdown_table(self.heading, self.alignments, rows)
+
+
+@dataclass(frozen=True)
+class Paragraph:
+    """Sentences with modelled figures in them, such as a page's finding."""
+
+    page: Path
+    name: str
+    text: Callable[[], str]
+    quick: bool = False
+    """Whether the tests rerun it."""
+
+    def stale_lines(self) -> list[str]:
+        shown = read_section(self.page, self.name).splitlines()
+        fresh = self.text().splitlines() if self.quick else []
+        return [line for line in fresh if line not in shown]

@@ -257,7 +257,7 @@ from ascendkit.isa.vector.transposes import (
 
 language = _mirror(_sys.modules[__name__])
 
-__all__ = _exported(globals(), "adv", "lib", "runtime")
+__all__ = _exported(globals(), "adv", "lib", "runtime", "sort")
 
 
 def __dir__() -> list[str]:
@@ -266,10 +266,13 @@ def __dir__() -> list[str]:
 
 if _typing.TYPE_CHECKING:  # A type checker should still catch misspelt names.
     from ascendkit.asc import adv, lib
+    from ascendkit.library.sorting.sort import sort
 else:
 
     def __getattr__(name):
         # These two are a quarter of the language, and most kernels can start without them.
         if name in ("adv", "lib"):
             return _import_module(f"{__name__}.{name}")
+        if name == "sort":  # The library builds it, although pyasc has it here.
+            return _import_module("ascendkit.library.sorting.sort").sort
         return _stand_ins()(name)

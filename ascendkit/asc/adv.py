@@ -32,11 +32,13 @@ from ascendkit.library.mathematics.functions import (
     ceil,
     cos,
     cosh,
+    digamma,
     erf,
     erfc,
     exp,
     floor,
     frac,
+    lgamma,
     log,
     power,
     round,
@@ -50,13 +52,11 @@ from ascendkit.library.mathematics.functions import (
 )
 from ascendkit.library.matmul.config import MatmulConfig
 from ascendkit.library.matmul.types import MatmulType, TCubeTiling
-from ascendkit.library.normalisation.normalisation import (
-    RmsNormTiling,
-    SoftmaxTiling,
-    rmsnorm,
-    softmax,
-)
+from ascendkit.library.normalisation.rmsnorm import RmsNormTiling, rmsnorm
+from ascendkit.library.normalisation.softmax import softmax
+from ascendkit.library.normalisation.softmax_tiling import SoftmaxTiling
 from ascendkit.library.quantisation.quant import QuantConfig, quant
+from ascendkit.library.sorting.sort import concat, extract
 
 __all__ = _exported(globals())
 

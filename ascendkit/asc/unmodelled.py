@@ -24,8 +24,6 @@ GAPS = (
         "AippChannelPaddingParams AippColorSpaceConvParams AippDataTypeConvParams "
         "AippPaddingParams AippSingleLineParams AippSwapParams",
     ),
-    Gap("Full sorts", "sort adv.concat adv.extract", "use sort32 and mrg_sort"),
-    Gap("Gamma functions", "adv.lgamma adv.digamma"),
     Gap("The first form of convolution loads", "LoadData3DParamsV1", "use LoadData3DParamsV2"),
     Gap("Atomic scalar stores", "set_store_atomic_config get_store_atomic_config"),
     Gap("Tensor lists", "TensorDesc ListTensorDesc", "pass each tensor as an argument"),

@@ -8,7 +8,7 @@ import numpy as np
 
 from ascendkit.isa.enums import CMPMODE, RoundMode
 from ascendkit.isa.vector import arithmetic
-from ascendkit.library.mathematics.expressions import Lanes
+from ascendkit.library.expressions import Lanes
 
 # Below this, the closed forms of odd functions cancel, and their series take over.
 _SMALL = 0.25
@@ -19,6 +19,10 @@ _ATAN = [(-1) ** k / (2 * k + 1) for k in _TERMS]
 _ATANH = [abs(coefficient) for coefficient in _ATAN]
 _ASINH = [math.comb(2 * k, k) / 4**k * _ATAN[k] for k in _TERMS]
 _ERF = [2 / math.sqrt(math.pi) / math.factorial(k) * _ATAN[k] for k in _TERMS]
+# The asymptotic series of the gamma functions converge once this has been added.
+_SHIFT = 4
+_STIRLING = [1 / 12, -1 / 360, 1 / 1260, -1 / 1680]
+_DIGAMMA = [1 / 12, -1 / 120, 1 / 252, -1 / 240]
 
 
 def _pieces_of_pi() -> list[float]:
@@ -49,7 +53,7 @@ def log(x: Lanes) -> Lanes:
     return x.apply(arithmetic.ln)
 
 
-def _sqrt(x: Lanes) -> Lanes:
+def sqrt(x: Lanes) -> Lanes:
     return x.apply(arithmetic.sqrt)
 
 
@@ -123,19 +127,19 @@ def tan(x: Lanes) -> Lanes:
 
 def atan(x: Lanes) -> Lanes:
     size = abs(x)
-    tangent = size.apply(arithmetic.min, 1 / size)
+    tangent = size.at_most(1 / size)
     for _ in range(2):  # Each halves the angle.
-        tangent = tangent / (1 + _sqrt(1 + tangent * tangent))
+        tangent = tangent / (1 + sqrt(1 + tangent * tangent))
     angle = 4 * _odd_series(tangent, _ATAN)
     return _with_sign_of(x, (size > 1).choose(math.pi / 2 - angle, angle))
 
 
 def asin(x: Lanes) -> Lanes:
-    return atan(x / _sqrt((1 - x) * (1 + x)))
+    return atan(x / sqrt((1 - x) * (1 + x)))
 
 
 def acos(x: Lanes) -> Lanes:
-    return 2 * atan(_sqrt((1 - x) / (1 + x)))
+    return 2 * atan(sqrt((1 - x) / (1 + x)))
 
 
 def _half_exp(x: Lanes) -> Lanes:
@@ -155,7 +159,7 @@ def cosh(x: Lanes) -> Lanes:
 
 
 def tanh(x: Lanes) -> Lanes:
-    bounded = x.apply(arithmetic.mins, 20).apply(arithmetic.maxs, -20)
+    bounded = x.at_most(20).at_least(-20)
     return sinh(bounded) / cosh(bounded)
 
 
@@ -165,11 +169,11 @@ def _log_of_sum(size: Lanes, root: Lanes) -> Lanes:
 
 
 def asinh(x: Lanes) -> Lanes:
-    return _odd(x, _ASINH, _log_of_sum(abs(x), _sqrt(x * x + 1)))
+    return _odd(x, _ASINH, _log_of_sum(abs(x), sqrt(x * x + 1)))
 
 
 def acosh(x: Lanes) -> Lanes:
-    sine = _sqrt(x - 1) * _sqrt(x + 1)
+    sine = sqrt(x - 1) * sqrt(x + 1)
     return (sine < 1).choose(asinh(sine), _log_of_sum(x, sine))
 
 
@@ -197,3 +201,65 @@ def power(base: Lanes, exponent: Lanes) -> Lanes:
     size = exp(exponent * log(abs(base)))
     signed = frac(exponent).test(CMPMODE.EQ, 0).choose(size * _alternating(exponent), math.nan)
     return exponent.test(CMPMODE.NE, 0).choose((base < 0).choose(signed, size), 1)
+
+
+def integer_power(base: Lanes, exponent: Lanes) -> Lanes:
+    """By repeated squaring. A negative exponent gives 0, unless the base is 1 or -1."""
+    small = base.at_most(2).at_least(-2)
+    distance = small * small - 1
+    result = 1 + (exponent >> 31) * (distance * distance).at_most(1)
+    for _ in range(31):
+        rest = exponent >> 1
+        result = result * (1 + (exponent - rest * 2) * (base - 1))
+        base, exponent = base * base, rest
+    return result
+
+
+def log2(x: Lanes) -> Lanes:
+    return log(x) * (1 / math.log(2))
+
+
+def log10(x: Lanes) -> Lanes:
+    return log(x) * (1 / math.log(10))
+
+
+def fmod(x: Lanes, y: Lanes) -> Lanes:
+    return x.plus_product(-trunc(x / y), y)
+
+
+def hypot(x: Lanes, y: Lanes) -> Lanes:
+    x, y = abs(x), abs(y)
+    larger = x.at_least(y)
+    ratio = x.at_most(y) / larger
+    result = larger.test(CMPMODE.NE, 0).choose(larger * sqrt(1 + ratio * ratio), 0)
+    for side in (x, y):  # An infinite side wins over NaN.
+        result = side.test(CMPMODE.NE, math.inf).choose(result, math.inf)
+    return result
+
+
+def _reflected(x: Lanes) -> tuple[Lanes, Lanes, Lanes]:
+    """`x` or `1 - x`, whichever is positive; that plus `_SHIFT`; and x's angle from a pole."""
+    positive = (x < 0).choose(1 - x, x)
+    return positive, positive + _SHIFT, (x - round(x)) * math.pi
+
+
+def lgamma(x: Lanes) -> Lanes:
+    positive, far, angle = _reflected(x)
+    product = ratio = positive / far
+    for _ in range(1, _SHIFT):
+        ratio = ratio + 1 / far
+        product = product * ratio
+    series = _odd_series(1 / far, _STIRLING) + 0.5 * math.log(2 * math.pi)
+    value = (positive - 0.5) * log(far) - far + series - log(product)
+    value = (x < 0).choose(math.log(math.pi) - log(abs(_odd_series(angle, _SIN))) - value, value)
+    return abs(x).test(CMPMODE.NE, math.inf).choose(value, math.inf)
+
+
+def digamma(x: Lanes) -> Lanes:
+    positive, far, angle = _reflected(x)
+    inverse = 1 / far
+    value = log(far) - inverse * (0.5 + _odd_series(inverse, _DIGAMMA))
+    for step in range(_SHIFT):
+        value = value - 1 / (positive + step if step else positive)
+    beside_pole = angle.test(CMPMODE.NE, 0).choose(value - math.pi / tan(angle), math.nan)
+    return (x < 0).choose(beside_pole, value)

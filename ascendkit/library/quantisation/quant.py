@@ -1,30 +1,32 @@
-"""`asc.adv.quant`: from floats to int8."""
+"""From floats to int8: `src * scale + offset`, rounded."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import dataclass
-from operator import index
-from typing import Any
+from typing import SupportsIndex
 
-from ascendkit.hardware.units import REPEAT_BYTES, Pipe
-from ascendkit.isa.declarations import Api, everywhere
-from ascendkit.isa.dtypes import float16, int8
+from ascendkit.hardware.sizes import round_up
+from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES
+from ascendkit.isa.declarations import Api, Rule, not_modelled
+from ascendkit.isa.dtypes import DataType, bfloat16, float16, float32, int8
 from ascendkit.isa.enums import RoundMode
-from ascendkit.isa.memory.operands import Tensor
 from ascendkit.isa.memory.tensors import LocalTensor
+from ascendkit.isa.signatures import cpp_struct, cpp_text
 from ascendkit.isa.vector import rules
-from ascendkit.isa.vector.arithmetic import adds, muls
-from ascendkit.isa.vector.casts import cast
-from ascendkit.library.scratch import ROOM_FOR_TEMPORARIES, scratch, step
+from ascendkit.library.bindings import Fields, config, host, includes, overloads, struct
+from ascendkit.library.calls import WHOLE_BLOCK_ROWS, Call, Number, library_api, only_3510
+from ascendkit.library.evaluation import Matrix, PerColumn, by_rows, elementwise
+from ascendkit.library.expressions import Lanes
+from ascendkit.library.quantisation.scales import Factor, Groups
+from ascendkit.library.scratch import SCRATCH_RULES, Need, in_registers
 
-_QUANT = Api(
-    "adv.quant",
-    "adv/quant",
-    pipes=(Pipe.V,),
-    dtypes=everywhere(*rules.FLOATS),
-    constraints=(rules.COUNT, ROOM_FOR_TEMPORARIES, *rules.TENSOR_RULES),
+WHOLE_GROUPS = Rule(
+    "A group must have elements, and the count must be a multiple of the number of scales",
+    consequence="Elements get the scales of others",
 )
 
 
-@Api("adv.QuantConfig", "adv/quant")
+@Api("adv.QuantConfig", "adv/quant", decided_by="include/adv_api/quantization/ascend_quant_utils.h")
 @dataclass(slots=True)
 class QuantConfig:
     """Sizes that are known at compile time. A `calc_count` other than 0 replaces `count`."""
@@ -35,41 +37,154 @@ class QuantConfig:
     work_local_size: int = 0
 
 
-@_QUANT
+def _need(shape: Sequence[int]) -> Need:
+    return Need(2 * REPEAT_BYTES, round_up(math.prod(shape) * float16.itemsize, BLOCK_BYTES))
+
+
+def _scaled(x: Lanes, scale: Lanes | float, offset: Lanes | float | None, work: DataType) -> Lanes:
+    def worked(value: Lanes | float) -> Lanes | float:
+        return value.to(work) if isinstance(value, Lanes) else value
+
+    scaled = x.to(work) * worked(scale)
+    return scaled if offset is None else scaled + worked(offset)
+
+
+def _quantised(
+    x: Lanes, scale: Lanes | float, offset: Lanes | float | None, work: DataType, mode: RoundMode
+) -> Lanes:
+    return _scaled(x, scale, offset, work).to(int8, mode)
+
+
+def _begin(dst: LocalTensor, src: LocalTensor, scale: object, offset: object) -> Call:
+    call = Call(dst=dst, src=src, scale=scale, offset=offset)
+    call.alike("src")
+    if in_registers() and dst.dtype.itemsize == 1 and not dst.dtype.integral:
+        not_modelled(call.core, f"quantisation to {dst.dtype}", fix="scale, and then cast")
+    call.typed("dst", int8)
+    return call
+
+
+@library_api(
+    "quant",
+    "quant",
+    "quantization/quant/ascend_quant_common_impl.h",
+    rules.types(rules.FLOATS, bfloat16),
+    (rules.COUNT, WHOLE_GROUPS, WHOLE_BLOCK_ROWS, *SCRATCH_RULES),
+)
 def quant(
     dst: LocalTensor,
     src: LocalTensor,
-    scale: Any,
-    offset: Any,
-    count: Any = None,
-    temp_buffer: Any = None,
+    scale: Number | LocalTensor,
+    offset: Number | LocalTensor,
+    count: SupportsIndex | None = None,
+    temp_buffer: LocalTensor | None = None,
     reuse_source: bool = False,
     config: QuantConfig | None = None,
 ) -> None:
     """Store `src * scale + offset`, rounded to the nearest int8, for `count` elements or all.
 
-    The arithmetic is done in float16, and what is out of range saturates.
+    The arithmetic is done in float16, and what is out of range saturates. In C++, `scale` and
+    `offset` may be tensors with one element for each column.
     """
-    core = _QUANT.enter()
-    if isinstance(scale, Tensor) or isinstance(offset, Tensor):
-        core.stop(
-            "unsupported", "adv.quant with a scale or offset for each channel is not modelled"
-        )
-    if not (
-        rules.admitted(core, ("src", "dst"), (src, dst), alike=1)
-        and rules.has_type(core, dst, "dst", int8)
-    ):
+    call = _begin(dst, src, scale, offset)
+    elements = call.count((config and config.calc_count) or count, src)
+    if not in_registers():
+        call.claim(temp_buffer, _need([elements]), elements)
+    settings = float16, RoundMode.CAST_RINT
+    if not isinstance(scale, LocalTensor):
+        elementwise(call, _quantised, dst, elements, src, scale, offset, *settings, widen=False)
         return
-    count = index((config and config.calc_count) or (src.get_size() if count is None else count))
-    if not rules.COUNT.holds(core, count):
-        return
-    halves = scratch(core, temp_buffer, REPEAT_BYTES, float16)
-    piece = halves.size // REPEAT_BYTES * REPEAT_BYTES // float16.itemsize
-    for start in range(0, count, piece):
-        source, lanes = src[start:], min(piece, count - start)
-        if source.dtype is not float16:
-            step(core, cast, halves, source, RoundMode.CAST_NONE, lanes)
-            source = halves
-        step(core, muls, halves, source, scale, lanes)
-        step(core, adds, halves, halves, offset, lanes)
-        step(core, cast, dst[start:], halves, RoundMode.CAST_RINT, lanes)
+    width = call.count((config and config.scale_count) or None, scale)
+    call.check(elements % width == 0, WHOLE_GROUPS, f"got {elements} elements and {width} scales")
+    call.rows(elements // width, width, width, src.dtype)
+    # Rounded in a second pass, because the rows of int8 need not start on the grid.
+    matrix, dense = Matrix(elements // width, width, width), call.private.tensor(float16, elements)
+    added = PerColumn(offset) if isinstance(offset, LocalTensor) else offset
+    by_rows(call, _scaled, (dense,), matrix, src, PerColumn(scale), added, float16, widen=False)
+    elementwise(call, Lanes.to, dst, elements, dense, int8, widen=False)
+
+
+@library_api(
+    "quantize",
+    "quantize",
+    "quantization/quantize/quantize_impl.h",
+    only_3510(*rules.FLOATS, bfloat16),
+    (WHOLE_GROUPS, WHOLE_BLOCK_ROWS),
+    migration="use AscendQuant",
+)
+def quantize(
+    dst: LocalTensor,
+    src: LocalTensor,
+    scale: Factor,
+    offset: Factor,
+    params: Fields,
+    options: Fields,
+) -> None:
+    """Store `src * scale + offset` as int8, with one scale or one for each column, row or group."""
+    offset = offset if options.has_offset else None
+    call = _begin(dst, src, scale, offset)
+    groups, matrix = grouped(call, params, options, dst.dtype)
+    work = float16 if getattr(scale, "dtype", src.dtype) is float16 else float32
+    factors = (groups.operand(call, each, work) for each in (scale, offset))
+    by_rows(call, _quantised, (dst,), matrix, src, *factors, work, options.round_mode, widen=False)
+
+
+def grouped(
+    call: Call, params: Fields, options: Fields, narrowest: DataType
+) -> tuple[Groups, Matrix]:
+    call.rows(params.m, params.n, params.n, narrowest)
+    groups = Groups.of(options.policy, params.m, params.n, params.group_size, options.k_dim == 1)
+    call.check(groups.height and groups.width, WHOLE_GROUPS, "groupSize is 0")
+    return groups, Matrix(params.m, params.n, params.n)
+
+
+def _with_scales(config: QuantConfig, count: int | None) -> QuantConfig:
+    return QuantConfig(config.calc_count, scale_count=config.scale_count or count or 0)
+
+
+cpp_struct(
+    QuantConfig,
+    "struct AscendQuantConfig { uint32_t calcCount, offsetCount, scaleCount, workLocalSize; }",
+)
+cpp_text("constexpr AscendQuantConfig ASCEND_QUANT_DEFAULT_CFG = {};")
+_HEAD = """<T, REUSE, const AscendQuantConfig& config = ASCEND_QUANT_DEFAULT_CFG>
+    void AscendQuant(Local<int8_t> dst, Local<T> src, TMP?"""
+for _factors, _count, _scales in (
+    ("float scale, float offset, COUNT?", "calCount", "None"),
+    ("Local<T> scale, T offset", "None", "None"),
+    ("Local<T> scale, Local<T> offset", "None", "None"),
+    ("Local<T> scale, T offset, uint32_t scaleCount, uint32_t count", "count", "scaleCount"),
+    (
+        """Local<T> scale, Local<T> offset, uint32_t scaleCount, uint32_t offsetCount,
+            uint32_t count""",
+        "count",
+        "scaleCount",
+    ),
+):
+    overloads(
+        quant,
+        f"""{_HEAD}, {_factors})
+            => (dst, src, scale, offset, {_count}, sharedTmpBuffer, config=with_scales(config,
+                {_scales}));""",
+        with_scales=_with_scales,
+    )
+config(
+    "QuantizeConfig",
+    """QuantizePolicy policy; bool hasOffset; RoundMode roundMode = RoundMode::CAST_RINT;
+        int32_t kDim = 1;""",
+)
+struct("struct QuantizeParams { uint32_t m, n, groupSize; }")
+overloads(
+    quantize,
+    """<const QuantizeConfig& config, DstT, SrcT, ScaleT, OffsetT> void Quantize(Local<DstT> dst,
+        Local<SrcT> src, TMP?, const ScaleT& scale, const OffsetT& offset,
+        const QuantizeParams& params)
+        => (dst, src, scale, offset, params, config);""",
+)
+for _name in ("AscendQuant", "Quantize"):
+    host(
+        _need,
+        f"""void Get{_name}MaxMinTmpSize(Shape srcShape, uint32_t typeSize, LIMITS)
+            => LIMITS(target(srcShape));""",
+    )
+includes("quantization", "ascend_quant quantize")

@@ -1,0 +1,1 @@
+"""Reductions and running sums along one axis of a matrix."""

@@ -1,0 +1,1 @@
+"""APIs that fill, filter or rearrange a tensor."""

@@ -127,7 +127,7 @@ class Device:
         if not self._part_is_fixed:
             self._larger_part = find_part(name)
 
-    def _launch(self, spec: LaunchSpec, body: Callable[[Core], None]) -> None:
+    def _launch(self, spec: LaunchSpec, body: Callable[[Core], None]) -> LaunchReport:
         spec = replace(
             spec,
             checked=self.check != "off",
@@ -165,6 +165,7 @@ class Device:
         if report.failed:
             raise KernelError(report)
         _print_findings(report)
+        return report
 
     def _conclude(self, launch: Launch, report: LaunchReport) -> None:
         for finding in launch.findings.collected():

@@ -6,14 +6,16 @@ Each source is preprocessed on every run. All that follows is cached under the r
 import json
 import os
 import re
+import shutil
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import cache, cached_property
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property, partial
+from itertools import product
 from pathlib import Path
 
 from ascendkit.cpp import kernels, rewriting, tokens
-from ascendkit.cpp.cache import cached
-from ascendkit.cpp.compiler import Compiler, CompilerError, find_compiler
+from ascendkit.cpp.cache import cached, entry_for
+from ascendkit.cpp.compiler import Compiler, CompilerError, find_compiler, side_by_side
 from ascendkit.cpp.debug_info import Module
 from ascendkit.cpp.diagnostics import explained
 from ascendkit.cpp.headers import INCLUDE, generated_headers
@@ -27,6 +29,7 @@ HOST = "host"
 EXPORTS = "ascendkit_exports"
 _RUNTIME = Path(__file__).with_name("runtime") / "runtime.cpp"
 _LANGUAGE = INCLUDE / "ascendkit" / "language.h"
+_STANDARD = INCLUDE / "ascendkit" / "host" / "standard.h"
 _EPILOGUE = INCLUDE / "ascendkit" / "epilogue.h"
 _UNITS = {"AIC": "CUBE", "AIV": "VEC"}
 _GENERATIONS = {"2201": ("220", "C220"), "3510": ("310", "C310")}
@@ -41,6 +44,7 @@ class Recipe:
     include_dirs: tuple[Path, ...] = ()
     defines: Mapping[str, str] = field(default_factory=dict)
     tiling_key: int | None = None
+    is_program: bool = False
 
     def __post_init__(self) -> None:
         for name, value in self.defines.items():
@@ -62,13 +66,16 @@ class Unit:
     """One source, preprocessed for the host or for one kind of core."""
 
     def __init__(self, recipe: Recipe, source: Path, architecture: str, kind: str) -> None:
-        self._compiler, self._kind, self._key = find_compiler(), kind, recipe.tiling_key
+        self._compiler, self.kind, self._key = find_compiler(), kind, recipe.tiling_key
         self._generated = generated_headers(architecture)
         macros = {**_macros(architecture, kind, recipe.tiling_key), **recipe.defines}
+
+        standard = _standard_headers() if recipe.is_program else ()
 
         def preprocessed(*files: Path) -> bytes:
             return _compile(
                 self._compiler,
+                *standard,
                 *(f"-D{name}={value}" for name, value in macros.items()),
                 *(f"-I{folder}" for folder in (*recipe.include_dirs, INCLUDE, self._generated)),
                 *(word for file in (_LANGUAGE, *files) for word in ("-include", file)),
@@ -78,6 +85,9 @@ class Unit:
         self._text = preprocessed(source)
         if header := tiling_header(source, recipe.include_dirs, self._text.decode("latin-1")):
             self._text = preprocessed(_written(header), source)
+        self._own_text = self._text[max(self._text.find(bytes(_LANGUAGE)), 0) :]
+        """What follows the standard headers, which is the same whether they are precompiled."""
+        self.is_new = False
 
     @cached_property
     def _tokens(self) -> tokens.Tokens:
@@ -94,7 +104,7 @@ class Unit:
             files = list(map(os.path.normpath, self._tokens.files))
             (folder / "contents.json").write_text(json.dumps([rows, files]))
 
-        entry = cached("contents", [_rewriter(), self._text, self._key], write)
+        entry = cached("contents", [_rewriter(), self._own_text, self._key], write)
         rows, files = json.loads((entry / "contents.json").read_bytes())
         found = [
             Kernel(
@@ -106,7 +116,7 @@ class Unit:
 
     def compiled(self, addition: str = "", *, describe_types: bool = False) -> Path:
         """Its object file, with `addition` after the source."""
-        compiler, for_core = self._compiler, self._kind != HOST
+        compiler, for_core = self._compiler, self.kind != HOST
         flags = [
             "-O0",
             "-gdwarf-5",
@@ -120,8 +130,9 @@ class Unit:
             source.write_bytes(text + addition.encode())
             _compile(compiler, *flags, "-c", source, "-o", folder / "unit.o", scratch=folder)
             source.unlink()
+            self.is_new = True
 
-        key = [compiler, compiler.flags, flags, _rewriter(), self._text, addition]
+        key = [compiler, compiler.flags, flags, _rewriter(), self._own_text, addition]
         return cached("object", key, write) / "unit.o"
 
 
@@ -150,16 +161,33 @@ def _rewriter() -> bytes:
     return b"".join(Path(str(each.__file__)).read_bytes() for each in (tokens, kernels, rewriting))
 
 
-def _runtime() -> Path:
+def _runtime_key() -> list[object]:
     compiler = find_compiler()
     sources = [_RUNTIME, _LANGUAGE, *(_LANGUAGE.with_name(n) for n in ("wire.h", "elements.h"))]
+    return [compiler, compiler.flags, *map(Path.read_bytes, sources)]
+
+
+def _runtime() -> Path:
+    def write(folder: Path) -> None:
+        flags = "-O1", "-g0", "-fno-exceptions", f"-I{INCLUDE}", "-c"
+        _compile(find_compiler(), *flags, _RUNTIME, "-o", folder / "runtime.o", scratch=folder)
+
+    return cached("runtime", _runtime_key(), write) / "runtime.o"
+
+
+def _standard_headers(*, precompile: bool = False) -> tuple[str | Path, ...]:
+    """The flags that put them first. Unless they are precompiled, they take half of each build."""
+    compiler = find_compiler()
+    flags = "-O0", "-gdwarf-5", *compiler.line_flags
+    key = [compiler, compiler.flags, _STANDARD.read_bytes()]
 
     def write(folder: Path) -> None:
-        flags = "-O1", "-g0", "-fno-exceptions", f"-I{INCLUDE}"
-        _compile(compiler, *flags, "-c", _RUNTIME, "-o", folder / "runtime.o", scratch=folder)
+        header = Path(shutil.copy(_STANDARD, folder))
+        _compile(compiler, *flags, "-x", "c++-header", _STANDARD, "-o", f"{header}.gch")
 
-    key = [compiler, compiler.flags, *map(Path.read_bytes, sources)]
-    return cached("runtime", key, write) / "runtime.o"
+    if compiler.is_clang or not (precompile or entry_for("standard", key).is_dir()):
+        return *flags, "-include", _STANDARD
+    return *flags, "-fpch-preprocess", "-include", cached("standard", key, write) / _STANDARD.name
 
 
 def link(kind: str, objects: Sequence[Path], files: Iterable[str]) -> Module:
@@ -175,22 +203,28 @@ def link(kind: str, objects: Sequence[Path], files: Iterable[str]) -> Module:
 
 
 def build_program(recipe: Recipe, architecture: str) -> Build:
-    hosts = [Unit(recipe, source, architecture, HOST) for source in recipe.sources]
-    vectors = [Unit(recipe, source, architecture, "AIV") for source in recipe.sources]
-    found = [kernel for unit in vectors for kernel in unit.contents[0]]
-    units = {HOST: hosts}
-    for kind in sorted({kind for kernel in found for kind in kinds_of(kernel.kernel_type)}):
-        units[kind] = (
-            vectors
-            if kind == "AIV"
-            else [Unit(recipe, source, architecture, kind) for source in recipe.sources]
-        )
-    files = _files(unit for group in units.values() for unit in group)
-    modules = {
-        kind: link(kind, [unit.compiled() for unit in group], files)
-        for kind, group in units.items()
-    }
-    return Build(architecture, modules, found, files)
+    recipe = replace(recipe, is_program=True)
+    generated_headers(architecture)
+
+    def units_for(*kinds: str) -> list[Unit]:
+        pairs = product(kinds, recipe.sources)
+        return side_by_side(partial(Unit, recipe, path, architecture, kind) for kind, path in pairs)
+
+    units = units_for(HOST, "AIV")
+    found = [kernel for unit in units if unit.kind != HOST for kernel in unit.contents[0]]
+    kinds = [HOST, *sorted({kind for kernel in found for kind in kinds_of(kernel.kernel_type)})]
+    units = [unit for unit in units if unit.kind in kinds] + units_for(*{"AIC"} & {*kinds})
+    files = _files(units)
+    # Precompiling costs more than a whole build, so it waits for a second one.
+    is_later_build = entry_for("runtime", _runtime_key()).is_dir()
+    objects = side_by_side([*(unit.compiled for unit in units), _runtime])
+    if is_later_build and any(unit.is_new for unit in units):
+        _standard_headers(precompile=True)
+    by_kind = [
+        [o for unit, o in zip(units, objects, strict=False) if unit.kind == k] for k in kinds
+    ]
+    modules = side_by_side(partial(link, *pair, files) for pair in zip(kinds, by_kind, strict=True))
+    return Build(architecture, dict(zip(kinds, modules, strict=True)), found, files)
 
 
 def build_library(recipe: Recipe, architecture: str, instance: str = "") -> Build:

@@ -22,17 +22,20 @@ def cache_folder() -> Path:
     return Path(chosen or platformdirs.user_cache_dir("ascendkit")).absolute() / _FORMAT
 
 
+def entry_for(kind: str, key: Iterable[object]) -> Path:
+    digest = hashlib.sha256()
+    for part in key:
+        data = part if isinstance(part, bytes) else os.fsencode(str(part))
+        digest.update(b"%d:%b" % (len(data), data))
+    return cache_folder() / f"{kind}-{digest.hexdigest()[:32]}"
+
+
 def cached(kind: str, key: Iterable[object], fill: Callable[[Path], None]) -> Path:
     """The folder for `key`, which `fill` writes if there is none.
 
     A folder appears whole, by a rename, so runs that race at worst do the same work twice.
     """
-    digest = hashlib.sha256()
-    for part in key:
-        data = part if isinstance(part, bytes) else os.fsencode(str(part))
-        digest.update(b"%d:%b" % (len(data), data))
-    root = cache_folder()
-    entry = root / f"{kind}-{digest.hexdigest()[:32]}"
+    root, entry = cache_folder(), entry_for(kind, key)
     if entry.is_dir():
         with suppress(OSError):  # A read-only cache still serves.
             os.utime(entry)

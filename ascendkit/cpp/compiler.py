@@ -7,15 +7,22 @@ import shutil
 import signal
 import subprocess
 import sys
-from collections.abc import Sequence
+import threading
+import time
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
+from typing import TypeVar
 
 from ascendkit.cpp.errors import BuildError
 
+T = TypeVar("T")
+_WORKER = threading.local()
+_POLL_SECONDS = 0.01
 _EVERY_PASS = (
     *("-std=gnu++20", "-fPIC", "-fvisibility=hidden", "-w", "-fno-strict-aliasing"),
     *("-ffunction-sections", "-fdata-sections", "-ffp-contract=off"),
@@ -25,7 +32,7 @@ _EVERY_PASS = (
 )
 _GCC = ("-fpermissive", "-fmax-errors=5", "-ftrack-macro-expansion=0")
 _CLANG = ("-Wno-c++11-narrowing", "-ferror-limit=5", "-fno-sanitize=undefined")
-_HOOKS = ("-fsanitize=thread", "-fno-threadsafe-statics")
+_HOOKS = ("-fsanitize=thread,signed-integer-overflow", "-fno-threadsafe-statics")
 _GCC_HOOKS = ("--param=tsan-instrument-func-entry-exit=0",)
 _CLANG_HOOKS = (
     *("-mllvm", "-tsan-instrument-func-entry-exit=0", "-mllvm", "-tsan-instrument-atomics=0"),
@@ -52,7 +59,7 @@ class Compiler:
 
     @property
     def hook_flags(self) -> tuple[str, ...]:
-        """Make a core's code call the runtime before each access to memory."""
+        """Make a core's code call the runtime before each access to memory, and on overflow."""
         return _HOOKS + (_CLANG_HOOKS if self.is_clang else _GCC_HOOKS)
 
     @property
@@ -78,16 +85,39 @@ def _run(command: Sequence[str | Path], scratch: Path | None = None) -> bytes:
         env=environment,
         process_group=0,
     ) as process:
+        started = getattr(_WORKER, "processes", [])
+        started.append(process)
         try:
             output, errors = process.communicate()
         except BaseException:
-            with suppress(ProcessLookupError):
-                os.killpg(process.pid, signal.SIGKILL)  # The driver has children of its own.
+            _kill(process)
             raise
     if process.returncode:
         message = errors.decode(errors="replace").strip()
         raise CompilerError(message or f"{command[0]} ended with status {process.returncode}")
     return output
+
+
+def _kill(process: subprocess.Popen[bytes]) -> None:
+    if process.returncode is None:
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)  # The driver has children of its own.
+
+
+def side_by_side(jobs: Iterable[Callable[[], T]]) -> list[T]:
+    """The results of jobs that mostly wait for the compiler. If one fails, the others are ended."""
+    processes: list[subprocess.Popen[bytes]] = []
+    workers = len(os.sched_getaffinity(0))
+    with ThreadPoolExecutor(workers, "build", setattr, (_WORKER, "processes", processes)) as pool:
+        futures = [pool.submit(job) for job in jobs]
+        try:
+            return [future.result() for future in futures]
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+            while not all(future.done() for future in futures):
+                for process in processes:
+                    _kill(process)
+                time.sleep(_POLL_SECONDS)
 
 
 def find_compiler() -> Compiler:

@@ -12,6 +12,8 @@ from ascendkit.isa.dtypes import DataType
 from ascendkit.isa.memory.allocation import allocate
 from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.machine.core import RUNNING_CORE, Core
+from ascendkit.machine.findings import Site
+from ascendkit.machine.runaway import Pace, stop_runaway
 
 if TYPE_CHECKING:
     from ascendkit.cpp.session import Session
@@ -78,6 +80,7 @@ class CoreCaller(Caller):
         self.pointers = pointers
         self.pointer = pointers.resolve  # type: ignore[method-assign]
         self.returned: Any = None
+        self._loops: dict[Site, tuple[int, Pace | None]] = {}
         core.state(_Running).context = self
 
     def address(self, pointer: Any) -> int:
@@ -105,17 +108,29 @@ class CoreCaller(Caller):
         buffer = allocate(self.core, Space(space), size, f"array {name}")
         return LocalTensor()._bind(buffer, DataType("uint8"))
 
-    def lap(self, trips: int) -> None:
-        """A loop may be waiting for another core. Turns come ever more rarely, as in Python."""
-        if trips <= _LAST_TURN:
-            self.core.launch.give_way(self.core)
+    def lap(self, trips: int, may_poll: bool) -> None:
+        """A loop has run for some time. It may be waiting for another core, or never end."""
+        core = self.core
+        earlier, pace = self._loops.get(core.site, (trips, None))
+        if pace is None or trips <= earlier:
+            pace = Pace(core)
+        self._loops[core.site] = trips, pace
+        if trips > core.launch.spec.loop_limit:
+            stop_runaway(core, f"the limit of {core.launch.spec.loop_limit:,} trips")
+        if pace.trip():
+            stop_runaway(core, f"{trips:,} trips, and has long stopped reaching new places in GM")
+        # Turns come ever more rarely, or forty runaway cores would each run to the limit.
+        if may_poll and trips <= _LAST_TURN and trips.bit_count() == 1:
+            core.launch.give_way(core)
 
-    def runaway(self) -> NoReturn:
-        limit = self.core.launch.spec.loop_limit
-        self.core.stop(
-            "deadlock",
-            f"this loop has not ended after the limit of {limit:,} trips",
-            fix=f"check its condition; {_RAISE_THE_LIMIT}",
+    def overflow(self, operator: str) -> None:
+        self.core.report(
+            "constraint",
+            f"the signed result of a `{operator}` on this line overflows. That is undefined, and "
+            "as an offset it would point at the wrong bytes.",
+            fix="make the first operand an int64_t, or use an unsigned type if it is meant to wrap",
+            doc="programming_guide/cpp.md#findings",
+            severity="warning",
         )
 
     def crash(self, cause: str, number: int, detail: int, frames: list[int]) -> NoReturn:
@@ -162,7 +177,7 @@ def method_call(name: str) -> Callable[..., Any]:
 RUNTIME_CALLS = {
     name: method_call(name)
     for name in (
-        *("end", "result", "access", "bare_address", "array", "lap", "runaway", "crash"),
+        *("end", "result", "access", "bare_address", "array", "lap", "overflow", "crash"),
         *("launch", "serve", "export", "parameter"),
     )
 }

@@ -6,7 +6,9 @@ from collections.abc import Sequence
 from typing import NoReturn
 
 from ascendkit.cpp import wire
-from ascendkit.cpp.acl import RUNTIME, Runtime
+from ascendkit.cpp.acl.codes import RefusedError
+from ascendkit.cpp.acl.runtime import RUNTIME, Runtime
+from ascendkit.cpp.acl.streams import Task, Ticket
 from ascendkit.cpp.building import Recipe, build_program
 from ascendkit.cpp.contexts import Caller, describe_crash
 from ascendkit.cpp.errors import BuildError, ChannelError
@@ -47,11 +49,22 @@ class _Host(Caller):
             for number, (is_pointer, data) in enumerate(arguments)
             if is_pointer
         }
-        buffers = self.runtime.prepare_launch(kernel.name, pointers, stream)
         values = [data for _, data in arguments]
-        session.launch(kernel, blocks, entries, values, buffers, self.runtime.bind)
-        if session.broken:
-            raise _Ended(1)
+        heap, streams = self.runtime.heap, self.runtime.streams
+
+        def run(ticket: Ticket) -> None:
+            buffers = heap.arguments(pointers, ticket)
+            report = session.launch(kernel, blocks, entries, values, buffers, heap.bind)
+            if session.broken:
+                raise _Ended(1)
+            streams.elapsed_us += report.time_us
+            if not report.completed:
+                ticket.stream.failure = f"{kernel.name} did not complete"
+
+        try:
+            streams.submit(stream, Task(kernel.name, run))
+        except RefusedError as refusal:
+            raise ValueError(f"cannot launch {kernel.name}: {refusal.args[1]}") from None
 
     def _find(self, name: str, symbol: str, thunk: int) -> tuple[Kernel, dict[str, Entry]]:
         """The host's stand-in for a kernel has the symbol that the kernel has on each core."""

@@ -20,6 +20,7 @@ _LOOP_PRAGMA = re.compile(r"\s*#\s*pragma\s+(?:(?:no)?unroll|GCC unroll|clang lo
 _KEPT = "__attribute__((used, retain))"
 _TRIPS = "::ascendkit::Word ascendkitTrips = 0"
 _COUNTED = f"if ({_TRIPS}; false) {{}} else "
+_BYTE_FUNCTIONS = {f"{p}mem{n}" for p in ("", "__builtin_") for n in ("cpy", "move", "set")}
 _BEFORE_A_CAST = ("return", "else", "do")
 
 
@@ -117,6 +118,9 @@ def _for_core(editor: _Editor, function: Function) -> None:
                 first -= 1 + (tokens[first - 2] in ("AscendC", "std", "cce"))
             editor.erase(first, at)
             editor.replace(at, "::ascendkit::Print")
+        elif tokens[at] in _BYTE_FUNCTIONS and tokens[at - 1] not in (".", "->"):
+            editor.erase(at - 2 if tokens.texts[at - 2 : at] == ["std", "::"] else at, at)
+            editor.replace(at, f"__tsan_{tokens[at].removeprefix('__builtin_')}")
         elif tokens[at] in SPACES:
             _on_core(editor, at)
 

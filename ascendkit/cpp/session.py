@@ -24,6 +24,7 @@ from ascendkit.isa.signatures import FUNCTIONS
 from ascendkit.machine.core import Core
 from ascendkit.machine.findings import Site
 from ascendkit.machine.memory import Buffer, Memory
+from ascendkit.report.launch import LaunchReport
 
 RESUME, START, _LIST_HANDLES = range(3)
 HOST_FIBER = 0
@@ -156,7 +157,7 @@ class Session:
         arguments: Iterable[bytes],
         buffers: Iterable[Buffer],
         bind: Callable[[Allocation], list[Buffer]],
-    ) -> None:
+    ) -> LaunchReport:
         """`bind` names an allocation that the kernel reaches other than through an argument."""
         shared = self.child.memory
         words = [word for argument in arguments for word in wire.bytes_as_words(argument)]
@@ -168,7 +169,7 @@ class Session:
             self.run_fiber(context, *entries[core.kind.name], words)
 
         try:
-            launch(
+            return launch(
                 *(self.front_end, kernel.name, kernel.site, kernel.kernel_type, blocks),
                 *(buffers, body),
                 auto_sync=self._auto_sync,

@@ -12,6 +12,7 @@ from ascendkit.machine.front_end import FrontEnd
 from ascendkit.machine.launch import rare_collections
 from ascendkit.machine.launch_spec import LaunchSpec
 from ascendkit.machine.memory import Buffer
+from ascendkit.report.launch import LaunchReport
 
 
 def launch(
@@ -26,7 +27,7 @@ def launch(
     auto_sync: bool = True,
     insert_sync: bool = False,
     given: Mapping[str, object] | None = None,
-) -> None:
+) -> LaunchReport:
     """Run `body` on each core of `blocks` blocks, on the current device.
 
     `given` are the arguments as the host gave them, for the report. It otherwise shows the buffers.
@@ -61,4 +62,4 @@ def launch(
             body(core)
 
     with rare_collections():
-        device._launch(spec, run_core)
+        return device._launch(spec, run_core)

@@ -509,12 +509,12 @@ void Launch(uint32_t blocks, const void*, void* stream) {
     Call<void>("launch", kernel, blocks, reinterpret_cast<Word>(stream));
 }
 
-void Lap(uint64_t trips) {
+void Lap(uint64_t trips, bool mayPoll) {
     if (!running) return;
     if (trips > loopLimit) {
-        Call<bool>("runaway");
+        Call<bool>("lap", trips, mayPoll);
     } else {
-        Call<bool>("lap", trips);
+        Call<void>("lap", trips, mayPoll);
     }
 }
 
@@ -531,7 +531,7 @@ Word OnCoreAddress(int space, Word address) {
 
 }  // namespace ascendkit
 
-// A core's code is compiled for the thread sanitizer, which calls these before each access.
+// A core's code is compiled for the sanitizers, which call these at each access and overflow.
 #pragma GCC visibility push(default)
 extern "C" {
 
@@ -568,6 +568,17 @@ void* __tsan_memset(void* to, int value, size_t size) {
     if (size) ascendkit::Access(to, size, true);
     return memset(to, value, size);
 }
+
+#define ASCENDKIT_OVERFLOW_HOOK(name, sign)                                 \
+    void __ubsan_handle_##name##_overflow(void*, size_t, size_t) {          \
+        if (ascendkit::running) ascendkit::Call<void>("overflow", sign);    \
+    }
+
+ASCENDKIT_OVERFLOW_HOOK(add, "+")
+ASCENDKIT_OVERFLOW_HOOK(sub, "-")
+ASCENDKIT_OVERFLOW_HOOK(mul, "*")
+ASCENDKIT_OVERFLOW_HOOK(negate, "-")
+ASCENDKIT_OVERFLOW_HOOK(divrem, "/")
 
 // Under `ascendkit.load` there is no program, and the model starts every launch.
 __attribute__((weak)) int main() { ascendkit::Call<void>("serve"); }

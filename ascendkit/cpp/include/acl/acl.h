@@ -12,20 +12,23 @@ using aclFloat16 = uint16_t;
 using aclrtContext = void*;
 using aclrtStream = void*;
 using aclrtEvent = void*;
+using aclmdlRI = void*;
 
 #include "ascendkit/generated/acl.h"
 
 inline aclError aclrtMemcpy(void* dst, size_t destMax, const void* src, size_t count,
                             aclrtMemcpyKind kind) {
-    aclError error = ::ascendkit::CheckCopy(dst, destMax, src, count, kind, nullptr, false);
-    if (!error) memmove(dst, src, count);
+    bool moves = false;
+    aclError error = ::ascendkit::CheckCopy(&moves, dst, destMax, src, count, kind, nullptr, false);
+    if (moves) memmove(dst, src, count);
     return error;
 }
 
 inline aclError aclrtMemcpyAsync(void* dst, size_t destMax, const void* src, size_t count,
                                  aclrtMemcpyKind kind, aclrtStream stream) {
-    aclError error = ::ascendkit::CheckCopy(dst, destMax, src, count, kind, stream, true);
-    if (!error) memmove(dst, src, count);
+    bool moves = false;
+    aclError error = ::ascendkit::CheckCopy(&moves, dst, destMax, src, count, kind, stream, true);
+    if (moves) memmove(dst, src, count);
     return error;
 }
 

@@ -35,7 +35,13 @@
 #define GM_ADDR uint8_t*
 
 #pragma GCC visibility push(default)
-extern "C" int64_t block_idx, block_num;
+extern "C" {
+extern int64_t block_idx, block_num;
+// What a kernel's `memcpy` and its like become, so that the model sees them.
+void* __tsan_memcpy(void* to, const void* from, size_t size);
+void* __tsan_memmove(void* to, const void* from, size_t size);
+void* __tsan_memset(void* to, int value, size_t size);
+}
 #pragma GCC visibility pop
 
 namespace AscendC {}
@@ -52,7 +58,7 @@ struct Argument {
 #pragma GCC visibility push(default)
 void StageKernel(const char* kernel, Thunk thunk, const Argument* arguments, size_t count);
 void Launch(uint32_t blocks, const void* control = nullptr, void* stream = nullptr);
-void Lap(uint64_t trips);
+void Lap(uint64_t trips, bool mayPoll);
 void Jump();
 Word OnCoreAddress(int space, Word address);
 extern uint64_t loopLimit;
@@ -111,13 +117,12 @@ void Export(const char* name, void (*kernel)(Parameters...)) {
     (ExportParameter<Parameters>(), ...);
 }
 
-// Counts the trips of one loop in a kernel.
+// Counts the trips of one loop in a kernel. The model hears of a long one now and then.
 ASCENDKIT_UNCHECKED constexpr void Trip(uint64_t& trips, bool mayPoll) {
     ++trips;
     if (__builtin_is_constant_evaluated()) return;
-    if (trips > loopLimit || (mayPoll && trips >= 16 && !(trips & (trips - 1)))) {
-        Lap(trips);
-    }
+    bool reported = mayPoll ? trips == 16 || trips % 32 == 0 : trips >= 4096 && trips % 256 == 0;
+    if (reported || trips > loopLimit) Lap(trips, mayPoll);
 }
 
 // Stands in a cast to an on-core pointer, where a number is an address within that memory.

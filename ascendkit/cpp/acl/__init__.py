@@ -1,0 +1,1 @@
+"""The host's ACL runtime: devices, streams, events, allocations and copies."""

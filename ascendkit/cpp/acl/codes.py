@@ -1,0 +1,23 @@
+"""The runtime's error codes."""
+
+from enum import IntEnum
+
+
+class Error(IntEnum):
+    ACL_SUCCESS = 0
+    ACL_ERROR_INVALID_PARAM = 100000
+    ACL_ERROR_UNINITIALIZE = 100001
+    ACL_ERROR_REPEAT_INITIALIZE = 100002
+    ACL_ERROR_RT_PARAM_INVALID = 107000
+    ACL_ERROR_RT_INVALID_DEVICEID = 107001
+    ACL_ERROR_RT_CONTEXT_NULL = 107002
+    ACL_ERROR_RT_STREAM_CONTEXT = 107003
+    ACL_ERROR_RT_EVENT_NULL = 107008
+    ACL_ERROR_BAD_ALLOC = 200000
+    ACL_ERROR_RT_FEATURE_NOT_SUPPORT = 207000
+    ACL_ERROR_RT_MEMORY_ALLOCATION = 207001
+    ACL_ERROR_RT_AICORE_EXCEPTION = 507015
+
+
+class RefusedError(Exception):
+    """A call fails with an error code, and the reason that `aclGetRecentErrMsg` gives."""

@@ -7,8 +7,9 @@ from tools.apidocs.site import generate, leftovers
 
 
 def main() -> int:
+    only = "|".join(sys.argv[1:])
     try:
-        files = generate()
+        files = generate(only)
     except ContentError as error:
         print(error, file=sys.stderr)
         return 1
@@ -18,7 +19,7 @@ def main() -> int:
             path.parent.mkdir(parents=True, exist_ok=True)
             path.write_text(text, encoding="utf-8", newline="\n")
             print(f"wrote {name}")
-    for name in leftovers(files):
+    for name in [] if only else leftovers(files):
         (ROOT / name).unlink()
         print(f"deleted {name}")
     return 0

@@ -20,7 +20,11 @@ _TEXT = SITE["compatibility"]
 
 
 def _links(entries: Iterable[Entry]) -> str:
-    return ", ".join(f"[`{entry.name}`](/{entry.api.doc})" for entry in entries if entry.api)
+    return ", ".join(
+        f"[`{entry.name if entry.in_python else entry.cpp_names[0]}`](/{entry.api.doc})"
+        for entry in entries
+        if entry.api
+    )
 
 
 def _lacking(
@@ -29,8 +33,8 @@ def _lacking(
     """What the other architecture has and this one lacks, and what to do on this one."""
     absent = [e for e in entries if e.api and architecture not in e.api.architectures]
     steps = {entry.api.migration for entry in absent if entry.api}
-    for entry in absent:
-        yield _links([entry]), sentence(entry.api.migration if entry.api else "")
+    for step in sorted(steps):
+        yield _links(e for e in absent if e.api and e.api.migration == step), sentence(step)
     for feature, step in architecture.cube.lacks.items():
         if any(feature.name in page.features for page in pages):
             yield sentence(feature.value).removesuffix("."), sentence(step)

@@ -15,11 +15,11 @@ from tools.apidocs.prose import Page
 from tools.apidocs.surface import Entry
 
 Declared = dict[str, Api]
-"""The declared APIs of a page, by their short names."""
+"""The declared APIs of a page, by the names that it calls them."""
 
 
 def declared_in(entries: Sequence[Entry]) -> Declared:
-    return {entry.short: entry.api for entry in entries if entry.api}
+    return {entry.label: entry.api for entry in entries if entry.api}
 
 
 def _supporting(apis: Declared) -> list[Architecture]:

@@ -4,16 +4,24 @@ import inspect
 from collections.abc import Iterator, Sequence
 from dataclasses import is_dataclass
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 from ascendkit import asc
 from ascendkit.asc.catalog import APIS
+from ascendkit.cpp.notation import snake_case
 from tools.apidocs import signatures
-from tools.apidocs.markdown import code, fence, marked, table
+from tools.apidocs.cpp_forms import listing
+from tools.apidocs.markdown import code, fence, language_tabs, marked, table
 from tools.apidocs.prose import ContentError, Page
-from tools.apidocs.surface import Entry
+from tools.apidocs.surface import Entry, plain
 
 _DECLARED = {id(api.target) for api in APIS.values()}
+
+
+class _Row(NamedTuple):
+    cpp: list[str]
+    python: list[str]
+    meaning: str
 
 
 class Describer:
@@ -27,6 +35,8 @@ class Describer:
         self._methods: set[Any] = set()
 
     def summary(self, entry: Entry) -> str:
+        if entry.is_group:
+            return self._page.groups[entry.name]["text"]
         if entry.is_constant:
             own = signatures.constant_doc(entry.short) if entry.short.isupper() else ""
         else:
@@ -36,25 +46,34 @@ class Describer:
             self._missing.append(f"{entry.name} needs a docstring, or a line under `meanings`")
         return text
 
-    def _meaning(self, entry: Entry, name: str, documented: str = "") -> str:
+    def _written_meaning(self, entry: Entry, name: str, documented: str = "") -> str:
         for key in (f"{entry.short}.{name}", name):
             if key in self._page.parameters:
                 self._unused.discard(key)
                 return self._page.parameters[key]
-        text = documented or self._page.common_parameters.get(name, "")
+        return documented or self._page.common_parameters.get(name, "")
+
+    def _meaning(self, entry: Entry, name: str, documented: str = "") -> str:
+        text = self._written_meaning(entry, name, documented)
         if not text:
             self._missing.append(f"`{name}` of {entry.name} needs a line under `parameters`")
         return text
 
-    def prototype(self, entry: Entry) -> str:
-        if entry.is_enum:
-            return "Members: " + code(entry.target.__members__) + "."
+    def _python_prototype(self, entry: Entry) -> str:
         forms = self._page.forms.get(entry.short)
-        if forms == "":
+        if forms == "" or not entry.in_python:
             return ""
         return fence("python {.excerpt}", forms or signatures.prototype(entry.name, entry.target))
 
+    def prototype(self, entry: Entry) -> str:
+        if entry.is_enum:
+            return "Members: " + code(entry.target.__members__) + "."
+        cpp = fence("cpp {.excerpt}", listing(entry.cpp)) if entry.cpp else ""
+        return language_tabs(cpp, self._python_prototype(entry))
+
     def _parameter_names(self, entry: Entry) -> list[str]:
+        if not entry.in_python:
+            return []
         actual = signatures.parameters_of(entry.target)
         forms = self._page.forms.get(entry.short)
         if forms is None:
@@ -69,28 +88,47 @@ class Describer:
         )
         return names
 
-    def parameters(self, entry: Entry) -> str:
-        if entry.is_enum:
-            return ""
+    def _rows(self, entry: Entry) -> list[_Row]:
+        """Python's parameters in order, each with its C++ name, and then those of C++ alone."""
         is_record = _is_record(entry.target)
         documented = signatures.attribute_docs(entry.target) if is_record else {}
-        meanings = [
-            (name, self._meaning(entry, name, marked(documented.get(name, ""))))
+        rows = [
+            _Row([], [name], self._meaning(entry, name, marked(documented.get(name, ""))))
             for name in self._parameter_names(entry)
         ]
-        rows = [
-            (code(name for name, _ in run), meaning)
-            for meaning, run in groupby(meanings, key=lambda row: row[1])
-        ]
-        text = table(["Field" if is_record else "Parameter", "Meaning"], rows)
+        has_class = any(form.is_class for form in entry.cpp)
+        forms = (form for form in entry.cpp if not (has_class and form.owner))
+        for name in dict.fromkeys(name for form in forms for name in form.parameters):
+            row = next((r for r in rows if plain(name) in map(plain, r.python)), None)
+            if row is None:
+                key = snake_case(name)
+                meaning = self._meaning(entry, key, marked(documented.get(key, "")))
+                row = next((r for r in rows if r.meaning == meaning), _Row([], [], meaning))
+                rows += [row] * (row not in rows)
+            row.cpp.append(name)
+        return rows
+
+    def parameters(self, entry: Entry) -> str:
+        if entry.is_enum or entry.is_group:
+            return ""
+        rows = []
+        for meaning, run in groupby(self._rows(entry), key=lambda row: row.meaning):
+            alike = list(run)
+            cpp = code(name for row in alike for name in row.cpp)
+            rows.append((cpp, code(name for row in alike for name in row.python), meaning))
+        if entry.in_python and any(cpp and cpp != python for cpp, python, _ in rows):
+            text = table(["In C++", "In Python", "Meaning"], rows)
+        else:
+            kind = "Field" if _is_record(entry.target) else "Parameter"
+            text = table([kind, "Meaning"], ((cpp or python, m) for cpp, python, m in rows))
         first = self._tables.setdefault(text, entry)
         if first is not entry and len(rows) > 2:
-            return f"Its parameters are those of `{first.name}`."
+            return f"Its parameters are those of `{first.names[0]}`."
         return text
 
     def members(self, entry: Entry) -> Iterator[str]:
         cls = entry.target
-        if not inspect.isclass(cls) or entry.is_enum:
+        if not inspect.isclass(cls) or entry.is_enum or not entry.in_python:
             return
         if issubclass(cls, asc.Struct) and cls is not asc.Struct:
             fields = (name for name, value in vars(cls).items() if isinstance(value, asc.Field))

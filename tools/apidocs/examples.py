@@ -4,7 +4,8 @@ import ast
 import io
 import runpy
 import tempfile
-from contextlib import redirect_stderr, redirect_stdout
+from collections.abc import Iterable
+from contextlib import chdir, redirect_stderr, redirect_stdout
 from pathlib import Path
 from string import Template
 from textwrap import indent
@@ -19,7 +20,9 @@ from ascendkit.hardware.units import BLOCK_BYTES
 from tools.apidocs.prose import ContentError, Page
 from tools.apidocs.surface import MODULES
 
+KERNEL_FILE = "kernel.asc"
 _WIDTH = 96
+_CPP_TYPES = {"float16": "half", "float32": "float"}
 _KERNEL_TYPE_COMMENT = "# The kernel_type says which cores make up one block."
 
 
@@ -27,6 +30,8 @@ class Example(NamedTuple):
     code: str
     highlighted: range
     """The lines that are about the page's API, where the others only move data."""
+    kernel_file: str = ""
+    """The C++ that `code` loads, if the example is in C++. The lines are then this file's."""
 
 
 def _filled(text: str, page: Page) -> str:
@@ -72,14 +77,24 @@ def _header(arguments: dict[str, Any], options: str) -> list[str]:
     return [*comment, f"@asc.jit({options})" if options else "@asc.jit", *lines]
 
 
-def _kernel(page: Page, setup: str) -> tuple[str, str]:
-    """The kernel and its launch. Its arguments are the arrays and tilings that `setup` makes."""
+def _arguments(page: Page, setup: str) -> dict[str, Any]:
+    """The kernel's arguments, which are the arrays and tilings that `setup` makes."""
     made: dict[str, Any] = {}
     known = {"np": np, **MODULES}
     if "@" not in page.helpers:  # Plain host code, which `setup` may build on.
         exec(_filled(page.helpers, page), known)
     exec(setup, known, made)
-    arguments = {k: v for k, v in made.items() if isinstance(v, np.ndarray | asc.Struct)}
+    return {k: v for k, v in made.items() if isinstance(v, np.ndarray | asc.Struct)}
+
+
+def _launch(page: Page, kernel: str, arguments: Iterable[str]) -> str:
+    launch = f"{kernel}[{page.cores}]({', '.join(arguments)})"
+    return f'with ascendkit.Device("{page.part}"):\n    {launch}' if page.part else launch
+
+
+def _kernel(page: Page, setup: str) -> tuple[str, str]:
+    """The kernel and its launch."""
+    arguments = _arguments(page, setup)
     arrays = {k: v for k, v in arguments.items() if isinstance(v, np.ndarray)}
     before, after = _staging(arrays, setup) if page.staged else ([], [])
     body = _filled(page.body, page)
@@ -88,9 +103,7 @@ def _kernel(page: Page, setup: str) -> tuple[str, str]:
     declarations += (f"{name}_gm.set_global_buffer({name})" for name in tensors)
     paragraphs = ("\n".join(declarations + before), body, "\n".join(after))
     lines = indent("\n\n".join(filter(None, paragraphs)), "    ")
-    launch = f"kernel[{page.cores}]({', '.join(arguments)})"
-    if page.part:
-        launch = f'with ascendkit.Device("{page.part}"):\n    {launch}'
+    launch = _launch(page, "kernel", arguments)
     return "\n".join([*_header(arguments, _filled(page.options, page)), lines]), launch
 
 
@@ -129,17 +142,62 @@ def build(page: Page) -> Example:
     code = "\n\n\n".join(filter(None, [_filled(page.helpers, page), kernel, host]))
     gap = "\n\n\n" if code.startswith(("@", "class ", "def ", "#")) else "\n\n"
     code = _imports(code, page.imports) + gap + code
+    return Example(code, _lines_of(page, page.body, code))
+
+
+def _lines_of(page: Page, body: str, source: str) -> range:
     if not page.staged:
-        return Example(code, range(0))
-    body = indent(_filled(page.body, page), "    ")
-    first = code[: code.index(body)].count("\n") + 1
-    return Example(code, range(first, first + body.count("\n") + 1))
+        return range(0)
+    body = indent(_filled(body, page), "    ")
+    first = source[: source.index(body)].count("\n") + 1
+    return range(first, first + body.count("\n") + 1)
+
+
+def _cpp_kernel(page: Page, arrays: dict[str, Any], setup: str) -> str:
+    body = _filled(page.cpp, page)
+    tensors, loads, stores, address = [], [], [], 0
+    for name, array in arrays.items():
+        kind = _CPP_TYPES.get(str(array.dtype), f"{array.dtype}_t")
+        is_loaded, is_output = f"{name} = np.empty" not in setup, name.startswith("out")
+        if f"{name}Gm" in body or (page.staged and (is_loaded or is_output)):
+            tensors.append(f"GlobalTensor<{kind}> {name}Gm;")
+            tensors.append(f"{name}Gm.SetGlobalBuffer((__gm__ {kind}*){name});")
+        if page.staged:
+            place = f"TPosition::{'VECOUT' if is_output else 'VECIN'}, {address}, {array.size}"
+            tensors.append(f"LocalTensor<{kind}> {name}Ub({place});")
+            address += round_up(array.nbytes, BLOCK_BYTES)
+            loads += [f"DataCopy({name}Ub, {name}Gm, {array.size});"] * is_loaded
+            stores += [f"DataCopy({name}Gm, {name}Ub, {array.size});"] * is_output
+
+    def flags(event: str) -> list[str]:
+        return [f"{step}Flag<HardEvent::{event}>(0);" for step in ("Set", "Wait")]
+
+    before = tensors + loads + flags("MTE2_V") * bool(loads)
+    after = flags("V_MTE3") * bool(stores) + stores
+    lines = indent("\n\n".join(filter(None, ("\n".join(before), body, "\n".join(after)))), "    ")
+    parameters = ", ".join(f"GM_ADDR {name}" for name in arrays)
+    kernel = f"__global__ {page.cpp_kind} void example({parameters})\n{{\n{lines}\n}}"
+    head = '#include "kernel_operator.h"\nusing namespace AscendC;'
+    return "\n\n".join(filter(None, [head, _filled(page.cpp_helpers, page), kernel]))
+
+
+def build_cpp(page: Page) -> Example:
+    """A kernel in C++, and the Python that launches and checks it."""
+    setup = _filled(page.setup, page)
+    arrays = {k: v for k, v in _arguments(page, setup).items() if isinstance(v, np.ndarray)}
+    source = _cpp_kernel(page, arrays, setup)
+    load = f'library = ascendkit.load("{KERNEL_FILE}")'
+    launch = _launch(page, "library.example", arrays)
+    code = "\n".join(filter(None, [setup, load, launch, *_checks(page)]))
+    code = f"{_imports(code, page.imports)}\n\n{code}"
+    return Example(code, _lines_of(page, page.cpp, source), source)
 
 
 def run(page: Page, example: Example, part: str | None = None) -> str:
     """What the example prints. It must raise nothing and report nothing."""
     output, errors = io.StringIO(), io.StringIO()
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as folder, chdir(folder):
+        Path(KERNEL_FILE).write_text(example.kernel_file, encoding="utf-8")
         script = Path(folder, "example.py")
         script.write_text(example.code, encoding="utf-8")
         try:

@@ -5,6 +5,7 @@ import re
 import tomllib
 from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
+from textwrap import indent
 
 from ascendkit.hardware.architectures import Architecture
 from tools.apidocs.prose import ROOT, SITE
@@ -45,6 +46,14 @@ def table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
 
 def fence(language: str, text: str) -> str:
     return f"```{language}\n{text.strip(chr(10))}\n```"
+
+
+def language_tabs(cpp: str, python: str) -> str:
+    """Both in linked tabs, or else the one that there is."""
+    if not (cpp and python):
+        return cpp or python
+    tabs = {"C++": cpp, "Python": python}
+    return "\n\n".join(f'=== "{name}"\n\n{indent(text, "    ")}' for name, text in tabs.items())
 
 
 def products(architecture: Architecture) -> str:
@@ -88,7 +97,7 @@ def _link_first_mentions(text: str, apis: Mapping[str, str]) -> str:
 
 def confusable_page(text: str) -> str:
     """The page that compares two terms which one paragraph of `text` names, if there are such."""
-    prose = re.sub(r"(?ms)^```.*?^```$", "", text)
+    prose = re.sub(r"(?ms)^ *```.*?^ *```$", "", text)
     for passage in re.split(r"\n\n|\n(?=[|-] )", prose):
         for group in _LINT["confusable"]:
             if sum(bool(re.search(rf"\b{name}\b", passage)) for name in group["names"]) > 1:

@@ -33,6 +33,8 @@ class Page:
     names: Sequence[str] = ()
     inner: Sequence[str] = ()
     meanings: Mapping[str, str] = field(default_factory=dict)
+    in_cpp: Mapping[str, str] = field(default_factory=dict)
+    groups: Mapping[str, Mapping[str, str]] = field(default_factory=dict)
     forms: Mapping[str, str] = field(default_factory=dict)
     parameters: Mapping[str, str] = field(default_factory=dict)
     common_parameters: Mapping[str, str] = field(default_factory=dict)
@@ -50,6 +52,10 @@ class Page:
     helpers: str = ""
     options: str = ""
     body: str = ""
+    cpp: str = ""
+    cpp_helpers: str = ""
+    cpp_kind: str = "__vector__"
+    not_shown: Sequence[str] = ()
     setup: str = ""
     part: str = ""
     cores: int | str = 1

@@ -21,10 +21,17 @@ def _groups(pages: Sequence[Page]) -> list[tuple[str, list[Page]]]:
 
 
 def _link_targets(placed: Placed) -> dict[str, str]:
-    """The page behind each spelling that can only mean one API: `asc.add` or `data_copy`."""
+    """The page behind each spelling that can only mean one API: `DataCopy` or `asc.add`."""
     entries = [(path, entry) for path, entries in placed.items() for entry in entries]
+    spellings = Counter(name for _, entry in entries for name in entry.cpp_names)
+    targets = {
+        name: f"/api/{path}.md"
+        for path, entry in entries
+        for name in entry.cpp_names
+        if spellings[name] == 1
+    }
+    entries = [(path, entry) for path, entry in entries if entry.in_python]
     uses = Counter(entry.short for _, entry in entries)
-    targets = {}
     for path, entry in entries:
         targets[entry.name] = f"/api/{path}.md"
         is_ordinary_word = entry.short.isalnum() and entry.short.islower()
@@ -52,11 +59,19 @@ def _index(pages: Sequence[Page], placed: Placed) -> Iterator[str]:
 
 def _names(placed: Placed) -> Iterator[str]:
     yield from ("# All names", SITE["index"]["names"])
-    entries = [(entry, path) for path, entries in placed.items() for entry in entries]
-    entries.sort(key=lambda pair: (pair[0].short.lower(), pair[0].name))
-    for letter, run in groupby(entries, key=lambda pair: pair[0].short[0].upper()):
+    homes = {
+        (name, path)
+        for path, entries in placed.items()
+        for entry in entries
+        for name in [*entry.names, *(form.qualified for form in entry.cpp)]
+        if re.fullmatch(r"[\w.:]+", name)
+    }
+    ordered = sorted(
+        (re.split(r"\.|::", name)[-1].lower().strip("_"), name, path) for name, path in homes
+    )
+    for letter, run in groupby(ordered, key=lambda row: row[0][0].upper()):
         yield f"## {letter}"
-        yield "\n".join(f"- [`{entry.name}`](/api/{path}.md)" for entry, path in run)
+        yield "\n".join(f"- [`{name}`](/api/{path}.md)" for _, name, path in run)
 
 
 def _with_nav(config: str, pages: Sequence[Page]) -> str:
@@ -66,25 +81,27 @@ def _with_nav(config: str, pages: Sequence[Page]) -> str:
     return _NAV_SECTION.sub(lambda match: match[1] + "".join(lines), config)
 
 
-def generate() -> dict[str, str]:
-    """The text of each file, by its path in the repository."""
+def generate(only: str = "") -> dict[str, str]:
+    """The text of each file, by its path in the repository. Or `only` some pages, by a pattern."""
     pages = load_pages()
-    placed = place(pages, public_names())
+    placed = place(pages, public_names(), complete=not only)
     targets = _link_targets(placed)
     texts = {
         "api/index.md": finish("api/index.md", _index(pages, placed), {}),
         "api/names.md": finish("api/names.md", _names(placed), {}),
     }
     problems: list[str] = []
-    for page in pages:
+    for page in (page for page in pages if re.search(only, page.path)):
         path = f"api/{page.path}.md"
         others = {name: link for name, link in targets.items() if link != f"/{path}"}
         try:
-            texts[path] = finish(path, blocks_of(page, placed[page.path]), others)
+            texts[path] = finish(path, blocks_of(page, placed), others)
         except ContentError as error:
             problems += error.args
     if problems:
         raise ContentError(*problems)
+    if only:
+        return {f"docs/{path}": text for path, text in texts.items() if re.search(only, path)}
     path = "migration/api_compatibility.md"
     texts[path] = finish(path, compatibility.blocks_of(pages, placed), targets)
     config = _with_nav((ROOT / "mkdocs.yml").read_text(encoding="utf-8"), pages)

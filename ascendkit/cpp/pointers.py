@@ -13,6 +13,7 @@ from ascendkit.isa.dtypes import DataType, uint8
 from ascendkit.isa.memory.allocation import Allocations
 from ascendkit.isa.memory.operands import IN_BOUNDS, OWNED, WRITABLE, Tensor, region
 from ascendkit.isa.memory.tensors import LOAD, STORE, GlobalAddress, GlobalTensor, LocalTensor
+from ascendkit.isa.registers.function import in_vector_function, scalar_access
 from ascendkit.isa.scalar.values import Unknown
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction
@@ -121,6 +122,9 @@ class Pointers:
             core, tensor, role, size // dtype.itemsize, write=write, dtype=dtype, alignment=1
         )
         operands = ((place,), ()) if write else ((), (place,))
+        if memory.space is Space.UB and in_vector_function(core):
+            scalar_access(core, Instruction(_WRITE if write else _READ, Pipe.V, *operands))
+            return
         instruction = Instruction(_WRITE if write else _READ, Pipe.S, *operands)
         core.issue(instruction, automatic=automatic)
         core.settle(Pipe.S)

@@ -13,6 +13,8 @@ from ascendkit.hardware.constants import Constant, assumed, fitted, sourced
 
 REGISTER_BYTES = 256
 """A mask has one bit for each."""
+REGISTER_WRITES = 2
+"""How many registers can take a result in one cycle."""
 SUBBANK_BYTES = 8
 """What a gather or scatter can take from a bank by itself."""
 

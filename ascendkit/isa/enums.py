@@ -285,6 +285,7 @@ class RoundMode(IntEnum):
     CAST_TRUNC = 5
     CAST_ODD = 6
     CAST_HYBRID = 7
+    UNKNOWN = -1
 
 
 class ScheduleType(IntEnum):

@@ -10,7 +10,7 @@ from heapq import heappop, heappush
 from typing import NamedTuple
 
 from ascendkit.hardware.banks import Banks
-from ascendkit.hardware.registers import SUBBANK_BYTES, Cost, RegisterSpeeds, Unit
+from ascendkit.hardware.registers import REGISTER_WRITES, SUBBANK_BYTES, Cost, RegisterSpeeds, Unit
 from ascendkit.hardware.units import BLOCK_BYTES
 
 _STORES = (Unit.STORE, Unit.SCATTER)
@@ -64,6 +64,8 @@ class Schedule:
         """The cycles in which UB can serve nothing more."""
         self._serving: dict[int, int] = {}
         """The banks of the one access that UB serves in a cycle, with `_WRITING` for a store."""
+        self._written = bytearray()
+        """How many registers are written in each cycle."""
         self._done = [0, 0]
         self._floor = [0, 0]
         """For loads and for stores: when the last is complete, and when the next may start."""
@@ -124,7 +126,13 @@ class Schedule:
             first[time : time + held] = b"\1" * held
         if unit is not Unit.MASK:
             heappush(waiting, time)
-        return time + held - 1 + self._latencies[unit]
+        done = time + held - 1 + self._latencies[unit]
+        if unit not in _STORES:
+            written = self._written
+            while written[done] == REGISTER_WRITES:
+                done += 1
+            written[done] += 1
+        return done
 
     def _beside_arithmetic(self, first: bytearray, second: bytearray, held: int, time: int) -> int:
         free, choices = bytes(held), []
@@ -164,5 +172,5 @@ class Schedule:
     def _grow(self) -> None:
         more = bytes(max(_HEADROOM, self._room))
         self._room += len(more)
-        for cycles in (self._full, *(each for pair in self._units.values() for each in pair)):
+        for cycles in (self._full, self._written, *(each for pair in self._units.values() for each in pair)):
             cycles += more

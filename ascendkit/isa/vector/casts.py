@@ -53,7 +53,7 @@ from ascendkit.machine.memory import Array
 _Modes = dict[tuple[DataType, DataType], tuple[RoundMode, ...]]
 
 _EXACT = (RoundMode.CAST_NONE,)
-_ANY = tuple(mode for mode in RoundMode if mode is not RoundMode.CAST_HYBRID)
+_ANY = tuple(mode for mode in RoundMode if RoundMode.CAST_NONE <= mode <= RoundMode.CAST_ODD)
 _ROUNDED = tuple(mode for mode in _ANY if mode not in (*_EXACT, RoundMode.CAST_ODD))
 _TAPERED = (RoundMode.CAST_ROUND, RoundMode.CAST_HYBRID)
 

@@ -1,0 +1,1 @@
+"""Register programming on architecture 3510, which exists only in C++."""

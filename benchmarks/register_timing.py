@@ -23,7 +23,7 @@ RANGES = {
     "load": range(4, 17),
     "store": range(2, 17),
     "indexed": range(6, 25),
-    "call": range(0, 61),
+    "call": range(61),
 }
 """What is plausible for a vector unit at 1.65 GHz, set before fitting."""
 
@@ -73,7 +73,9 @@ def _adds(second: int, result: int, ways: int, chain: int = 0) -> Callable[[Trac
     def body(trace: Trace) -> None:
         for trip in range(64 // ways):
             offsets = [256 * (trip + way * 64 // ways) for way in range(ways)]
-            pairs = [[trace.access(costs.LOAD, at + base) for base in (0, second)] for at in offsets]
+            pairs = [
+                [trace.access(costs.LOAD, at + base) for base in (0, second)] for at in offsets
+            ]
             for _ in range(chain):
                 pairs[0][0] = trace.run(costs.FULL, pairs[0][0])
             sums = [trace.run(costs.FULL, *pair) for pair in pairs]

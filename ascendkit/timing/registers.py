@@ -172,5 +172,9 @@ class Schedule:
     def _grow(self) -> None:
         more = bytes(max(_HEADROOM, self._room))
         self._room += len(more)
-        for cycles in (self._full, self._written, *(each for pair in self._units.values() for each in pair)):
+        for cycles in (
+            self._full,
+            self._written,
+            *(each for pair in self._units.values() for each in pair),
+        ):
             cycles += more

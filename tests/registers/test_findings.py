@@ -51,7 +51,9 @@ __global__ __vector__ void unwrapped(__gm__ float* x) {
 """)
 PARTLY_LOADED = {"staging": ", false"}
 COPY = "LoadAlign(a, x); StoreAlign(y, a, all);"
-STORE_THEN = "LoadAlign(a, x); StoreAlign(y, a, all); {} LoadAlign({}, y); StoreAlign(y + 64, {}, all);"
+STORE_THEN = (
+    "LoadAlign(a, x); StoreAlign(y, a, all); {} LoadAlign({}, y); StoreAlign(y + 64, {}, all);"
+)
 
 CLEAN = {
     "a tail runs past the buffer": body(
@@ -77,7 +79,10 @@ CLEAN = {
     ),
 }
 FAULTY = {
-    "a store past the end": ("out-of-bounds", body("LoadAlign(a, x); StoreAlign(y + 480, a, all); /* 1 */")),
+    "a store past the end": (
+        "out-of-bounds",
+        body("LoadAlign(a, x); StoreAlign(y + 480, a, all); /* 1 */"),
+    ),
     "a used lane past the end": (
         "out-of-bounds",
         body("m = First(9); LoadAlign(a, x + 504); /* 2 */\n Exp(a, a, m); StoreAlign(y, a, all);"),
@@ -90,7 +95,10 @@ FAULTY = {
         "out-of-bounds",
         body("RegTensor<uint32_t> i; Duplicate(i, 512);\n Gather(a, x, i, all); /* 4 */"),
     ),
-    "a load off the grid": ("misaligned", body("LoadAlign(a, x + 1); /* 5 */\n StoreAlign(y, a, all);")),
+    "a load off the grid": (
+        "misaligned",
+        body("LoadAlign(a, x + 1); /* 5 */\n StoreAlign(y, a, all);"),
+    ),
     "an unwritten lane": (
         "uninitialized-read",
         body(
@@ -115,7 +123,9 @@ FAULTY = {
     ),
     "a store overtakes a load": (
         "race",
-        body("LoadAlign(a, y); Duplicate(b, 0);\n StoreAlign(y, b, all); /* 10 */\n StoreAlign(x, a, all);"),
+        body(
+            "LoadAlign(a, y); Duplicate(b, 0);\n StoreAlign(y, b, all); /* 10 */\n StoreAlign(x, a, all);"
+        ),
     ),
     "a scalar load overtakes a store": (
         "race",

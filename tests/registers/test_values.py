@@ -107,7 +107,10 @@ on_registers(
     lambda a, b, c: a * F32(1e-39) / b * F32(1e38),
 )
 on_registers(
-    "half saturates", "Muls(r, a, 60000, all)", lambda a, b, c: (a * F32(60000)).clip(0, 65504), "half"
+    "half saturates",
+    "Muls(r, a, 60000, all)",
+    lambda a, b, c: (a * F32(60000)).clip(0, 65504),
+    "half",
 )
 on_registers(
     "bits",
@@ -145,7 +148,9 @@ case(
     "int64_t",
 )
 
-on_registers("Duplicate", "m = First<T>(5); Duplicate(r, 2, m)", lambda a, b, c: first(5, a * 0 + 2))
+on_registers(
+    "Duplicate", "m = First<T>(5); Duplicate(r, 2, m)", lambda a, b, c: first(5, a * 0 + 2)
+)
 on_registers("Duplicate a lane", "Duplicate(r, b, all)", lambda a, b, c: np.full(64, b[0]))
 on_registers("Arange", "Arange(r, 100)", lambda *_: np.arange(100, 356).astype(np.int8), "int8_t")
 on_registers(
@@ -157,7 +162,11 @@ on_registers(
     "Not(n, n, all); Xor(m, m, n, all); Select(r, a, c, m)",
     lambda a, b, c: np.where((a > b) ^ (c > 2), a, c),
 )
-for _pattern, _live in {"M3": np.arange(64) % 3 == 0, "Q": np.arange(64) < 16, "VL2": [1, 1]}.items():
+for _pattern, _live in {
+    "M3": np.arange(64) % 3 == 0,
+    "Q": np.arange(64) < 16,
+    "VL2": [1, 1],
+}.items():
     case(
         f"pattern {_pattern}",
         f"LoadAlign(a, x); m = CreateMask<T, MaskPattern::{_pattern}>(); StoreAlign(y, a, m);",
@@ -187,7 +196,9 @@ on_registers(
     "uint32_t",
 )
 
-on_registers("Interleave", "Interleave(c, r, a, b)", lambda a, b, c: np.stack([a, b], 1)[32:].ravel())
+on_registers(
+    "Interleave", "Interleave(c, r, a, b)", lambda a, b, c: np.stack([a, b], 1)[32:].ravel()
+)
 on_registers("DeInterleave", "DeInterleave(c, r, a, b)", lambda a, b, c: np.r_[a, b][1::2])
 on_registers(
     "Pack",
@@ -209,14 +220,18 @@ case(
     """UnalignRegForStore u; Reg::ClearSpr<SpecialPurposeReg::AR>();
     for (int i = 0; i < 4; ++i) {
         LoadAlign(a, x + 64 * i); Compares<T, CMPMODE::GT>(m, a, 3, all);
-        Squeeze<T, GatherMaskMode::STORE_REG>(r, a, m); StoreUnAlign(y, r, u);
+        Squeeze<T, Reg::GatherMaskMode::STORE_REG>(r, a, m); StoreUnAlign(y, r, u);
     }
     StoreUnAlignPost(y, u);""",
     lambda x: x[:256][x[:256] > 3],
 )
 
 on_registers(
-    "sum", "Reduce(r, a, First<T>(70))", lambda a, *_: padded([a[:70].sum()], 64), "int16_t", "int32_t"
+    "sum",
+    "Reduce(r, a, First<T>(70))",
+    lambda a, *_: padded([a[:70].sum()], 64),
+    "int16_t",
+    "int32_t",
 )
 on_registers(
     "minimum and its lane",

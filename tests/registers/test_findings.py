@@ -75,7 +75,9 @@ CLEAN = {
     "in place": body("LoadAlign(a, y); Exp(b, a, all); Neg(c, b, all); StoreAlign(y, c, all);"),
     "short rows in place": body(
         """m = First(8);
-        for (int i = 0; i < 4; ++i) { LoadAlign(a, y + 8 * i); Exp(b, a, m); StoreAlign(y + 8 * i, b, m); }"""
+        for (int i = 0; i < 4; ++i) {
+            LoadAlign(a, y + 8 * i); Exp(b, a, m); StoreAlign(y + 8 * i, b, m);
+        }"""
     ),
 }
 FAULTY = {
@@ -117,14 +119,16 @@ FAULTY = {
     "the wrong barrier": (
         "race",
         body(
-            "LoadAlign(a, x); StoreAlign(y, a, all); LocalMemBar<MemType::VEC_LOAD, MemType::VEC_STORE>();"
+            "LoadAlign(a, x); StoreAlign(y, a, all);"
+            "LocalMemBar<MemType::VEC_LOAD, MemType::VEC_STORE>();"
             "\n LoadAlign(b, y); /* 9 */\n StoreAlign(y + 64, b, all);"
         ),
     ),
     "a store overtakes a load": (
         "race",
         body(
-            "LoadAlign(a, y); Duplicate(b, 0);\n StoreAlign(y, b, all); /* 10 */\n StoreAlign(x, a, all);"
+            "LoadAlign(a, y); Duplicate(b, 0);\n StoreAlign(y, b, all); /* 10 */\n"
+            "StoreAlign(x, a, all);"
         ),
     ),
     "a scalar load overtakes a store": (

@@ -142,7 +142,8 @@ on_registers(
 )
 case(
     "a pair of registers",
-    """RegTensor<T, RegTraitNumTwo> p, q; uint32_t count = 40; m = UpdateMask<T, RegTraitNumTwo>(count);
+    """RegTensor<T, RegTraitNumTwo> p, q; uint32_t count = 40;
+    m = UpdateMask<T, RegTraitNumTwo>(count);
     LoadAlign(p, x); Duplicate(q, 1000); Div(p, p, q, m); StoreAlign(y, p, m);""",
     lambda x: np.sign(x[:40]) * (abs(x[:40]) // 1000),
     "int64_t",
@@ -247,7 +248,8 @@ on_registers(
 on_registers("by pair", "PairReduceElem(r, a, all)", lambda a, *_: padded(a[::2] + a[1::2], 64))
 on_registers(
     "Histograms",
-    "Duplicate(r, 1); Histograms<T, U, HistogramsBinType::BIN0, HistogramsType::FREQUENCY>(r, a, all);"
+    "Duplicate(r, 1);"
+    "Histograms<T, U, HistogramsBinType::BIN0, HistogramsType::FREQUENCY>(r, a, all);"
     "Histograms<T, U, HistogramsBinType::BIN1, HistogramsType::ACCUMULATE>(r, b, all)",
     lambda a, b, c: [1 + (a == n).sum() + (b <= 128 + n).sum() for n in range(128)],
     "uint8_t",
@@ -376,7 +378,8 @@ case(
 )
 case(
     "GatherB",
-    "Arange((RegTensor<int32_t>&)b, 1); Muls(b, b, 64, all); GatherB(a, x, b, all); StoreAlign(y, a, all);",
+    "Arange((RegTensor<int32_t>&)b, 1); Muls(b, b, 64, all);"
+    "GatherB(a, x, b, all); StoreAlign(y, a, all);",
     lambda x: x[16:144].reshape(8, 16)[:, :8],
     "uint32_t",
 )

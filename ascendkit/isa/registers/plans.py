@@ -7,6 +7,8 @@ over many rows, with regions that cover exactly what each run touched.
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from functools import cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,6 +61,11 @@ class _Overrun(ScatteredRegion):
 
     def open(self, data: Array, fill: int = POISON) -> Array:
         return super().open(data, fill or UNDEFINED)
+
+
+@cache
+def _leaving_undefined(op: Operation) -> Operation:
+    return replace(op, leaves_undefined=True)
 
 
 def check_bounds(core: Core, buffer: Buffer, low: int, high: int) -> bool:
@@ -269,10 +276,14 @@ def _batch(file: Buffer, form: Form, site: Site, runs: list[_Run], scale: float)
         for offset, result in zip(form.offsets, form.results, strict=True)
     ]
     reads = [rows(*each) for each in zip(first[1:], steps[1:], form.sources, strict=False)]
+    op = form.op
     if form.access is not None:
-        (reads if form.access is _VEC_LOAD else writes).insert(0, _in_ub(form, runs, steps[-1]))
+        region = _in_ub(form, runs, steps[-1])
+        (reads if form.access is _VEC_LOAD else writes).insert(0, region)
+        if isinstance(region, _Overrun):
+            op = _leaving_undefined(op)
     args = [] if form.immediate is None else [form.immediate([run.extra for run in runs])]
-    return Batch(site, form.op, tuple(writes), tuple(reads), (*args, reads), work)
+    return Batch(site, op, tuple(writes), tuple(reads), (*args, reads), work)
 
 
 def _in_ub(form: Form, runs: list[_Run], step: int) -> Region:

@@ -13,15 +13,19 @@ nox.options.sessions = ["lint", "docs", "wheel", "tests"]
 # Many tests start Python, which without cached bytecode would compile the kit each time.
 TEST_ENV = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "PYTHONDONTWRITEBYTECODE": ""}
 QUIET_MKDOCS = {"NO_MKDOCS_2_WARNING": "1"}
+CPP_FOLDERS = ("ascendkit", "benchmarks", "examples", "tests/cpp")
 
 
 @nox.session
 def lint(session: nox.Session) -> None:
-    """Run ruff on all code and mypy on the source."""
+    """Run ruff on all Python, mypy on the source, and clang-format on all C++."""
     session.install("-e", ".[lint]", "pytest")
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("mypy")
+    files = (path for folder in CPP_FOLDERS for path in Path(folder).rglob("*"))
+    sources = sorted(str(path) for path in files if path.suffix in (".asc", ".cpp", ".h"))
+    session.run("clang-format", "--dry-run", "--Werror", *sources)
 
 
 @nox.session

@@ -12,7 +12,9 @@ from ascendkit.machine.findings import Site
 
 SPACES = {"__ubuf__": 1, "__cbuf__": 2, "__ca__": 3, "__cb__": 4, "__cc__": 5, "__fbuf__": 7}
 """The number of the `Space` behind each qualifier."""
-FUNCTION_QUALIFIERS = ("__global__", "__aicore__", "__vector__", "__cube__", "__mix__", "__host__")
+VECTOR_FUNCTION = "__simd_vf__"
+_ON_DEVICE = ("__global__", "__aicore__", "__vector__", "__cube__", "__mix__", VECTOR_FUNCTION)
+FUNCTION_QUALIFIERS = (*_ON_DEVICE, "__host__")
 WORKSPACE = "__kfc_workspace__"
 CUBE_ONLY = "ascendkit_cube_only"
 
@@ -66,7 +68,7 @@ class Kernel(NamedTuple):
 def device_functions(tokens: Tokens) -> Iterator[Function]:
     end = 0
     for at, text in enumerate(tokens.texts):
-        if at >= end and text in FUNCTION_QUALIFIERS[:-1]:
+        if at >= end and text in _ON_DEVICE:
             start = at
             while tokens[start - 1] not in ("", ";", "{", "}", ":"):
                 start = min(start - 1, tokens.partner(start - 1))

@@ -6,6 +6,7 @@ from collections import defaultdict
 from ascendkit.cpp.kernels import (
     FUNCTION_QUALIFIERS,
     SPACES,
+    VECTOR_FUNCTION,
     WORKSPACE,
     Function,
     device_functions,
@@ -110,6 +111,8 @@ def _for_core(editor: _Editor, function: Function) -> None:
         if parameter.is_workspace and parameter.name:
             setting = f"::AscendC::SetSysWorkspaceForce((uint8_t*){parameter.name});"
             editor.after[function.body] += setting
+    if VECTOR_FUNCTION in function.specifiers:
+        editor.after[function.body] += "::ascendkit::VectorScope ascendkitScope;"
     _count_loops(editor, function.body)
     for at in range(function.body, tokens.partner(function.body)):
         if tokens[at] == "printf" and tokens[at + 1] == "(" and tokens[at - 1] not in (".", "->"):

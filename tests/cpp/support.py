@@ -36,9 +36,18 @@ class kernels:  # noqa: N801
         self._text, self._options = prelude + source, options
 
     @functools.cached_property
-    def _library(self):
+    def _built(self):
         need_compiler()
-        return ascendkit.load(source_file(self._text), **self._options)
+        try:
+            return ascendkit.load(source_file(self._text), **self._options)
+        except BuildError as error:  # Kept, or each test would try again.
+            return error
+
+    @property
+    def _library(self):
+        if isinstance(self._built, BuildError):
+            pytest.fail(str(self._built), pytrace=False)
+        return self._built
 
     def __getattr__(self, name):
         # pytest looks at every global of a test module, which must not start a build.

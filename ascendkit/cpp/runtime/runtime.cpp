@@ -59,7 +59,9 @@ struct Words {
         return data + size - count;
     }
     void Add(Word word) { *Extend(1) = word; }
-    void Add(const Word* words, size_t count) { memcpy(Extend(count), words, count * sizeof(Word)); }
+    void Add(const Word* words, size_t count) {
+        memcpy(Extend(count), words, count * sizeof(Word));
+    }
     void AddBytes(const void* bytes, size_t count) {
         Add(count);
         if (!count) return;
@@ -152,7 +154,7 @@ int Measure(dl_phdr_info* info, size_t, void* wanted) {
     module.base = info->dlpi_addr;
     Word start = 0, constantEnd = 0;
     for (int i = 0; i < info->dlpi_phnum; ++i) {
-        const ElfW(Phdr)& segment = info->dlpi_phdr[i];
+        const ElfW(Phdr) & segment = info->dlpi_phdr[i];
         Word low = module.base + segment.p_vaddr, high = low + segment.p_memsz;
         if (segment.p_type == PT_GNU_RELRO) constantEnd = high;
         if (segment.p_type == PT_LOAD) start = low, module.end = high;
@@ -336,7 +338,8 @@ void ListHandles(const Fiber& fiber) {
     ListHandles(fiber.deepest, fiber.stack + kStackBytes);
     for (int number = 0; number < kHost; ++number) {
         const Module& module = modules[number];
-        char* globals = module.owner == fiber.slot ? module.globals : slots[fiber.slot].globals[number];
+        char* globals =
+            module.owner == fiber.slot ? module.globals : slots[fiber.slot].globals[number];
         if (globals) ListHandles(globals, globals + module.globalBytes);
     }
 }
@@ -535,8 +538,8 @@ Word OnCoreAddress(int space, Word address) {
 #pragma GCC visibility push(default)
 extern "C" {
 
-#define ASCENDKIT_HOOKS(kind, size)                                                       \
-    void __tsan_##kind##read##size(void* at) { ascendkit::Access(at, size, false); }      \
+#define ASCENDKIT_HOOKS(kind, size)                                                  \
+    void __tsan_##kind##read##size(void* at) { ascendkit::Access(at, size, false); } \
     void __tsan_##kind##write##size(void* at) { ascendkit::Access(at, size, true); }
 #define ASCENDKIT_HOOKS_OF_SIZE(size) ASCENDKIT_HOOKS(, size) ASCENDKIT_HOOKS(unaligned_, size)
 
@@ -569,9 +572,9 @@ void* __tsan_memset(void* to, int value, size_t size) {
     return memset(to, value, size);
 }
 
-#define ASCENDKIT_OVERFLOW_HOOK(name, sign)                                 \
-    void __ubsan_handle_##name##_overflow(void*, size_t, size_t) {          \
-        if (ascendkit::running) ascendkit::Call<void>("overflow", sign);    \
+#define ASCENDKIT_OVERFLOW_HOOK(name, sign)                              \
+    void __ubsan_handle_##name##_overflow(void*, size_t, size_t) {       \
+        if (ascendkit::running) ascendkit::Call<void>("overflow", sign); \
     }
 
 ASCENDKIT_OVERFLOW_HOOK(add, "+")

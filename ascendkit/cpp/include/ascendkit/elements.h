@@ -65,11 +65,11 @@ using PrimitiveOf = typename Primitive<T>::Type;
 
 }  // namespace ascendkit
 
-#define ASCENDKIT_ELEMENT(type, model_name, bit_count)    \
-    template <>                                           \
-    struct ascendkit::Element<type> {                     \
-        static constexpr const char* name = model_name;   \
-        static constexpr int bits = bit_count;            \
+#define ASCENDKIT_ELEMENT(type, model_name, bit_count)  \
+    template <>                                         \
+    struct ascendkit::Element<type> {                   \
+        static constexpr const char* name = model_name; \
+        static constexpr int bits = bit_count;          \
     };
 
 ASCENDKIT_ELEMENT(half, "float16", 16)

@@ -10,6 +10,7 @@
 #define __vector__ __vector__
 #define __cube__ __cube__
 #define __mix__ __mix__
+#define __simd_vf__ __simd_vf__
 #define __kfc_workspace__ __kfc_workspace__
 #define __ubuf__ __ubuf__
 #define __cbuf__ __cbuf__
@@ -20,7 +21,6 @@
 
 #define __gm__
 #define __local_mem__ __ubuf__
-#define __simd_vf__ __aicore__
 #define __simd_callee__ __aicore__
 #define __host_aicore__
 #define __forceinline__ inline
@@ -99,7 +99,8 @@ void Stage(const char* kernel, Parameters... values) {
 template <class T>
 void ExportParameter() {
     if constexpr (std::is_pointer_v<T>) {
-        Call<void>("parameter", "pointer", Type<ElementOrVoid<std::remove_pointer_t<T>>>{}, sizeof(T));
+        Call<void>("parameter", "pointer", Type<ElementOrVoid<std::remove_pointer_t<T>>>{},
+                   sizeof(T));
     } else if constexpr (std::is_enum_v<T>) {
         ExportParameter<std::underlying_type_t<T>>();
     } else if constexpr (IsElement<T>) {

@@ -41,7 +41,8 @@ constexpr auto Pick(const auto& nest) {
 template <class Shape>
 constexpr size_t Volume(const Shape& shape) {
     if constexpr (AscendC::Std::is_tuple_v<Shape>) {
-        return std::apply([](const auto&... axes) { return (size_t{1} * ... * Volume(axes)); }, shape);
+        return std::apply([](const auto&... axes) { return (size_t{1} * ... * Volume(axes)); },
+                          shape);
     } else {
         return shape;
     }

@@ -35,21 +35,21 @@ constexpr TQueConfig GetTQueConfig(bool nd2nz, bool nz2nd, bool scmBlockGroup, u
     return config;
 }
 
-#define ASCENDKIT_QUEUE_METHODS                                           \
-    ASCENDKIT_METHODS_TQue                                                \
-    template <class T>                                                    \
-    void AllocTensor(LocalTensor<T>& tensor) {                            \
-        tensor = ::ascendkit::AllocInPlace<T>(AsObject());                \
-    }                                                                     \
-    template <class T>                                                    \
-    bool EnQue(const LocalTensor<T>& tensor) {                            \
-        ::ascendkit::EnQue(AsObject(), tensor);                           \
-        return true;                                                      \
-    }                                                                     \
-    template <TPosition srcUserPos, TPosition dstUserPos, class T>        \
-    bool EnQue(const LocalTensor<T>& tensor) {                            \
-        ::ascendkit::EnQue(AsObject(), tensor, srcUserPos, dstUserPos);   \
-        return true;                                                      \
+#define ASCENDKIT_QUEUE_METHODS                                         \
+    ASCENDKIT_METHODS_TQue                                              \
+    template <class T>                                                  \
+    void AllocTensor(LocalTensor<T>& tensor) {                          \
+        tensor = ::ascendkit::AllocInPlace<T>(AsObject());              \
+    }                                                                   \
+    template <class T>                                                  \
+    bool EnQue(const LocalTensor<T>& tensor) {                          \
+        ::ascendkit::EnQue(AsObject(), tensor);                         \
+        return true;                                                    \
+    }                                                                   \
+    template <TPosition srcUserPos, TPosition dstUserPos, class T>      \
+    bool EnQue(const LocalTensor<T>& tensor) {                          \
+        ::ascendkit::EnQue(AsObject(), tensor, srcUserPos, dstUserPos); \
+        return true;                                                    \
     }
 
 template <TPosition src, TPosition dst, int32_t depth, auto mask = 0>

@@ -53,7 +53,8 @@ inline void SetSysWorkspace(GM_ADDR workspace) {
 }
 
 inline GM_ADDR GetUserWorkspace(GM_ADDR workspace) {
-    return ::ascendkit::namedWorkspace ? ::ascendkit::namedWorkspace + RESERVED_WORKSPACE : workspace;
+    return ::ascendkit::namedWorkspace ? ::ascendkit::namedWorkspace + RESERVED_WORKSPACE
+                                       : workspace;
 }
 
 }  // namespace AscendC

@@ -102,7 +102,9 @@ public:
         return addresses[entry] + (*this)[offset].offset_;
     }
 
-    PrimType GetValue(uint32_t index) const { return ::ascendkit::GetValue<PrimType>(*this, index); }
+    PrimType GetValue(uint32_t index) const {
+        return ::ascendkit::GetValue<PrimType>(*this, index);
+    }
     template <class Value>
     void SetValue(uint32_t index, Value value) const {
         ::ascendkit::SetValue(*this, index, static_cast<PrimType>(value));
@@ -111,11 +113,15 @@ public:
         return *static_cast<PrimType*>(::ascendkit::ElementOf((*this)[index]));
     }
 
-    uint32_t GetSize() const { return 8 * uint64_t{GetLength()} / ::ascendkit::Element<PrimType>::bits; }
+    uint32_t GetSize() const {
+        return 8 * uint64_t{GetLength()} / ::ascendkit::Element<PrimType>::bits;
+    }
     uint32_t GetLength() const { return ::ascendkit::LengthOf(*this); }
     void SetSize(uint32_t size) { SetBufferLen(::ascendkit::BytesOf<T>(size)); }
     void SetBufferLen(uint32_t dataLen) { *this = ::ascendkit::WithLength(*this, dataLen); }
-    void SetShapeInfo(const ShapeInfo& shapeInfo) { *this = ::ascendkit::WithShape(*this, shapeInfo); }
+    void SetShapeInfo(const ShapeInfo& shapeInfo) {
+        *this = ::ascendkit::WithShape(*this, shapeInfo);
+    }
     ShapeInfo GetShapeInfo() const { return ::ascendkit::ShapeOf(*this); }
     ASCENDKIT_METHODS_LocalTensor
 
@@ -155,14 +161,22 @@ public:
         return reinterpret_cast<PrimType*>((*this)[offset].address_);
     }
 
-    PrimType GetValue(uint64_t offset) const { return ::ascendkit::GetValue<PrimType>(*this, offset); }
-    void SetValue(uint64_t offset, PrimType value) const { ::ascendkit::SetValue(*this, offset, value); }
+    PrimType GetValue(uint64_t offset) const {
+        return ::ascendkit::GetValue<PrimType>(*this, offset);
+    }
+    void SetValue(uint64_t offset, PrimType value) const {
+        ::ascendkit::SetValue(*this, offset, value);
+    }
     PrimType& operator()(uint64_t offset) const {
         return *static_cast<PrimType*>(::ascendkit::ElementOf((*this)[offset]));
     }
 
-    uint64_t GetSize() const { return 8 * ::ascendkit::LengthOf(*this) / ::ascendkit::Element<PrimType>::bits; }
-    void SetShapeInfo(const ShapeInfo& shapeInfo) { Become(::ascendkit::WithShape(*this, shapeInfo)); }
+    uint64_t GetSize() const {
+        return 8 * ::ascendkit::LengthOf(*this) / ::ascendkit::Element<PrimType>::bits;
+    }
+    void SetShapeInfo(const ShapeInfo& shapeInfo) {
+        Become(::ascendkit::WithShape(*this, shapeInfo));
+    }
     ShapeInfo GetShapeInfo() const { return ::ascendkit::ShapeOf(*this); }
     template <CacheRwMode rwMode = CacheRwMode::RW>
     void SetL2CacheHint(CacheMode mode) {
@@ -179,7 +193,9 @@ public:
     uint64_t address_ = 0;
 };
 
-constexpr Hardware GetPhyType(TPosition pos) { return ::ascendkit::memoryAt[static_cast<int>(pos)]; }
+constexpr Hardware GetPhyType(TPosition pos) {
+    return ::ascendkit::memoryAt[static_cast<int>(pos)];
+}
 
 template <Hardware hard = Hardware::UB>
 class LocalMemAllocator {

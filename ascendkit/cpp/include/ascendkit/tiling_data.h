@@ -20,7 +20,10 @@ constexpr bool IsAmong(uint64_t key, auto... keys) { return ((key == keys) || ..
 #define TILING_KEY_IS(key) (TILING_KEY_VAR == (key))
 #define TILING_KEY_LIST(...) (::ascendkit::IsAmong(TILING_KEY_VAR, __VA_ARGS__))
 
-#define REGISTER_TILING_DEFAULT(...) static_assert(true, "ascendkit tiling" "1" #__VA_ARGS__)
+#define REGISTER_TILING_DEFAULT(...) \
+    static_assert(true,              \
+                  "ascendkit tiling" \
+                  "1" #__VA_ARGS__)
 #define REGISTER_TILING_FOR_TILINGKEY(condition, ...) \
     static_assert(true, "ascendkit tiling" condition #__VA_ARGS__)
 #define REGISTER_NONE_TILING
@@ -37,9 +40,10 @@ constexpr bool IsAmong(uint64_t key, auto... keys) { return ((key == keys) || ..
     uint8_t* name = (uint8_t*)&reinterpret_cast<const type*>(source)->member;
 
 #define __tiling_data_ptr__ const
-#define GET_TILING_DATA_PTR_WITH_STRUCT(type, name, source) const type* name = (const type*)(source);
-#define COPY_TILING_WITH_STRUCT(type, source, name)         \
-    GET_TILING_DATA_WITH_STRUCT(type, name##Copy, source)   \
+#define GET_TILING_DATA_PTR_WITH_STRUCT(type, name, source) \
+    const type* name = (const type*)(source);
+#define COPY_TILING_WITH_STRUCT(type, source, name)       \
+    GET_TILING_DATA_WITH_STRUCT(type, name##Copy, source) \
     const type* name = &name##Copy;
 #define COPY_TILING_WITH_ARRAY(type, count, source, name) \
     type name##Copy[count];                               \

@@ -339,9 +339,9 @@ struct Wire<Result (*)(Parameters...)> {
 }  // namespace ascendkit
 
 // Makes a class stand for the Python object that the expression gives, at its first use.
-#define ASCENDKIT_OBJECT(...)                                           \
-    mutable ::ascendkit::Object ascendkitObject;                        \
-    ::ascendkit::Object AsObject() const {                              \
-        if (!ascendkitObject.handle) ascendkitObject = (__VA_ARGS__);   \
-        return ascendkitObject;                                         \
+#define ASCENDKIT_OBJECT(...)                                         \
+    mutable ::ascendkit::Object ascendkitObject;                      \
+    ::ascendkit::Object AsObject() const {                            \
+        if (!ascendkitObject.handle) ascendkitObject = (__VA_ARGS__); \
+        return ascendkitObject;                                       \
     }

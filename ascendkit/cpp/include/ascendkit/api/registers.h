@@ -132,8 +132,8 @@ using SqrtSpecificMode = PreciseMode<SqrtAlgo>;
 namespace MicroAPI = Reg;
 
 // The two traits of the vendor's library that its samples use.
-inline constexpr Reg::CastTrait layoutZMrgZ{
-    .layoutMode = Reg::RegLayout::ZERO, .mrgMode = Reg::MaskMergeMode::ZEROING};
+inline constexpr Reg::CastTrait layoutZMrgZ{.layoutMode = Reg::RegLayout::ZERO,
+                                            .mrgMode = Reg::MaskMergeMode::ZEROING};
 inline constexpr Reg::CastTrait LayoutZMrgZRndRSatNS{
     Reg::RegLayout::ZERO, Reg::SatMode::NO_SAT, Reg::MaskMergeMode::ZEROING, RoundMode::CAST_RINT};
 

@@ -4,7 +4,8 @@
 namespace AscendC {
 
 constexpr uint16_t ONE_BLK_SIZE = 32, ONE_BLOCK_SIZE = 32;
-constexpr int32_t DEFAULT_C0_SIZE = 32, BLOCK_CUBE = 16, CUBE_MAX_SIZE = 256, K_MAX_DIM = 8, PAD_SIZE = 4;
+constexpr int32_t DEFAULT_C0_SIZE = 32, BLOCK_CUBE = 16, CUBE_MAX_SIZE = 256, K_MAX_DIM = 8,
+                  PAD_SIZE = 4;
 
 constexpr int16_t GetDataBlockSizeInBytes() { return ONE_BLK_SIZE; }
 // Only 3510 answers these three.
@@ -19,12 +20,16 @@ constexpr uint32_t AlignUp(uint32_t a, uint32_t b) { return DivCeil(a, b) * b; }
 constexpr int32_t CeilDivision(int32_t a, int32_t b) { return b == 0 ? 0 : (a + b - 1) / b; }
 
 template <class T>
-constexpr float ToFloat(const T& value) { return static_cast<float>(value); }
+constexpr float ToFloat(const T& value) {
+    return static_cast<float>(value);
+}
 constexpr bfloat16_t ToBfloat16(const float& value) { return value; }
 constexpr bfloat16_t Cast(const float& value) { return value; }
 template <class T, class U = float>
     requires(!std::is_arithmetic_v<T> && ::ascendkit::IsElement<T>)
-constexpr U Cast(T value) { return ToFloat(value); }
+constexpr U Cast(T value) {
+    return ToFloat(value);
+}
 
 template <int count = 1>
 void Nop() {

@@ -18,7 +18,8 @@ void InitOutput(GlobalTensor<T> gmWorkspaceAddr, uint32_t size, T value = 0) {
     if ASCEND_IS_AIV {
         LocalTensor<T> spare;
         PopStackBuffer<T, TPosition::LCM>(spare);
-        uint32_t most = 255 * 32 / sizeof(T), step = spare.GetSize() < most ? spare.GetSize() : most;
+        uint32_t most = 255 * 32 / sizeof(T),
+                 step = spare.GetSize() < most ? spare.GetSize() : most;
         Duplicate(spare, value, step);
         auto id = GetTPipePtr()->FetchEventID(HardEvent::V_MTE3);
         SetFlag<HardEvent::V_MTE3>(id);

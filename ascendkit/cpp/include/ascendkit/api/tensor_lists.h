@@ -51,7 +51,9 @@ public:
     uint32_t GetSize() { return count; }
 
     template <class T>
-    T* GetDataPtr(uint32_t index) { return reinterpret_cast<T*>(pointers[index]); }
+    T* GetDataPtr(uint32_t index) {
+        return reinterpret_cast<T*>(pointers[index]);
+    }
 
     template <class T>
     void GetDesc(TensorDesc<T>& desc, uint32_t index) {

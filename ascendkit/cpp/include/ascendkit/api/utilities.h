@@ -6,7 +6,6 @@
 
 namespace AscendC {
 
-
 constexpr int32_t DEFAULT_BLOCK_SIZE = 256, BYTE_PER_FRACTAL = 512, ONE_BYTE_BIT_SIZE = 8;
 constexpr int32_t FULL_MASK_LEN = 128, HALF_MASK_LEN = 64;
 constexpr int32_t B16_DATA_NUM_PER_REPEAT = 128, B32_DATA_NUM_PER_REPEAT = 64;

@@ -7,37 +7,56 @@
 
 constexpr uint32_t SHARED_CO1_BUFFER_SIZE = MatmulConfig{}.sharedCO1BufferSize;
 
-constexpr MatmulConfig GetNormalConfig(
-    bool intrinsicsLimit = false, bool batchLoop = false, bool isVecND2NZ = false,
-    BatchMode bmmMode = BatchMode::BATCH_LESS_THAN_L1, bool isMsgReuse = true,
-    IterateOrder iterateOrder = IterateOrder::UNDEF,
-    ScheduleType scheduleType = ScheduleType::INNER_PRODUCT, bool enUnitFlag = true,
-    bool enableMixDualMaster = false, BatchOutMode bmmOutMode = SINGLE_BATCH) {
-    return {.doNorm = true, .intrinsicsCheck = intrinsicsLimit, .isNBatch = batchLoop,
-            .enVecND2NZ = isVecND2NZ, .enUnitFlag = enUnitFlag, .batchMode = bmmMode,
-            .enableReuse = isMsgReuse, .enableUBReuse = true, .iterateOrder = iterateOrder,
-            .scheduleType = scheduleType, .enableMixDualMaster = enableMixDualMaster,
+constexpr MatmulConfig GetNormalConfig(bool intrinsicsLimit = false, bool batchLoop = false,
+                                       bool isVecND2NZ = false,
+                                       BatchMode bmmMode = BatchMode::BATCH_LESS_THAN_L1,
+                                       bool isMsgReuse = true,
+                                       IterateOrder iterateOrder = IterateOrder::UNDEF,
+                                       ScheduleType scheduleType = ScheduleType::INNER_PRODUCT,
+                                       bool enUnitFlag = true, bool enableMixDualMaster = false,
+                                       BatchOutMode bmmOutMode = SINGLE_BATCH) {
+    return {.doNorm = true,
+            .intrinsicsCheck = intrinsicsLimit,
+            .isNBatch = batchLoop,
+            .enVecND2NZ = isVecND2NZ,
+            .enUnitFlag = enUnitFlag,
+            .batchMode = bmmMode,
+            .enableReuse = isMsgReuse,
+            .enableUBReuse = true,
+            .iterateOrder = iterateOrder,
+            .scheduleType = scheduleType,
+            .enableMixDualMaster = enableMixDualMaster,
             .bmmOutMode = bmmOutMode};
 }
 
-constexpr MatmulConfig GetMDLConfig(
-    bool intrinsicsLimit = false, bool batchLoop = false, uint32_t doMTE2Preload = 0,
-    bool isVecND2NZ = false, bool isPerTensor = false, bool hasAntiQuantOffset = false,
-    bool enUnitFlag = false, bool isMsgReuse = true, bool enableUBReuse = true,
-    bool enableL1CacheUB = false, bool enableMixDualMaster = false,
-    bool enableKdimReorderLoad = false, bool enableL1BankConflictOptimise = false) {
-    return {.doMultiDataLoad = true, .intrinsicsCheck = intrinsicsLimit, .isNBatch = batchLoop,
-            .enVecND2NZ = isVecND2NZ, .doMTE2Preload = doMTE2Preload, .enUnitFlag = enUnitFlag,
-            .isPerTensor = isPerTensor, .hasAntiQuantOffset = hasAntiQuantOffset,
-            .enableReuse = isMsgReuse, .enableUBReuse = enableUBReuse,
-            .enableL1CacheUB = enableL1CacheUB, .enableMixDualMaster = enableMixDualMaster,
+constexpr MatmulConfig GetMDLConfig(bool intrinsicsLimit = false, bool batchLoop = false,
+                                    uint32_t doMTE2Preload = 0, bool isVecND2NZ = false,
+                                    bool isPerTensor = false, bool hasAntiQuantOffset = false,
+                                    bool enUnitFlag = false, bool isMsgReuse = true,
+                                    bool enableUBReuse = true, bool enableL1CacheUB = false,
+                                    bool enableMixDualMaster = false,
+                                    bool enableKdimReorderLoad = false,
+                                    bool enableL1BankConflictOptimise = false) {
+    return {.doMultiDataLoad = true,
+            .intrinsicsCheck = intrinsicsLimit,
+            .isNBatch = batchLoop,
+            .enVecND2NZ = isVecND2NZ,
+            .doMTE2Preload = doMTE2Preload,
+            .enUnitFlag = enUnitFlag,
+            .isPerTensor = isPerTensor,
+            .hasAntiQuantOffset = hasAntiQuantOffset,
+            .enableReuse = isMsgReuse,
+            .enableUBReuse = enableUBReuse,
+            .enableL1CacheUB = enableL1CacheUB,
+            .enableMixDualMaster = enableMixDualMaster,
             .enableKdimReorderLoad = enableKdimReorderLoad,
             .enableL1BankConflictOptimise = enableL1BankConflictOptimise};
 }
 
-constexpr MatmulConfig GetSpecialMDLConfig(
-    bool intrinsicsLimit = false, bool batchLoop = false, uint32_t doMTE2Preload = 0,
-    bool isVecND2NZ = false, bool isPerTensor = false, bool hasAntiQuantOffset = false) {
+constexpr MatmulConfig GetSpecialMDLConfig(bool intrinsicsLimit = false, bool batchLoop = false,
+                                           uint32_t doMTE2Preload = 0, bool isVecND2NZ = false,
+                                           bool isPerTensor = false,
+                                           bool hasAntiQuantOffset = false) {
     MatmulConfig config = GetMDLConfig(intrinsicsLimit, batchLoop, doMTE2Preload, isVecND2NZ,
                                        isPerTensor, hasAntiQuantOffset);
     config.doMultiDataLoad = false;
@@ -48,18 +67,29 @@ constexpr MatmulConfig GetSpecialMDLConfig(
 constexpr MatmulConfig GetBasicConfig(uint32_t basicM, uint32_t basicN, uint32_t basicK,
                                       bool intrinsicsLimit = false, bool batchLoop = false,
                                       BatchMode bmmMode = BatchMode::BATCH_LESS_THAN_L1) {
-    return {.doBasicBlock = true, .basicM = basicM, .basicN = basicN, .basicK = basicK,
-            .intrinsicsCheck = intrinsicsLimit, .isNBatch = batchLoop, .enUnitFlag = false,
-            .batchMode = bmmMode, .enableUBReuse = true};
+    return {.doBasicBlock = true,
+            .basicM = basicM,
+            .basicN = basicN,
+            .basicK = basicK,
+            .intrinsicsCheck = intrinsicsLimit,
+            .isNBatch = batchLoop,
+            .enUnitFlag = false,
+            .batchMode = bmmMode,
+            .enableUBReuse = true};
 }
 
-constexpr MatmulConfig GetIBShareNormConfig(
-    bool intrinsicsLimit = false, bool batchLoop = false, bool isVecND2NZ = false,
-    BatchMode bmmMode = BatchMode::BATCH_LESS_THAN_L1, bool isDoubleCache = false,
-    bool enUnitFlag = true) {
-    return {.intrinsicsCheck = intrinsicsLimit, .isNBatch = batchLoop, .enVecND2NZ = isVecND2NZ,
-            .enUnitFlag = enUnitFlag, .doIBShareNorm = true, .batchMode = bmmMode,
-            .enableUBReuse = true, .enableDoubleCache = isDoubleCache};
+constexpr MatmulConfig GetIBShareNormConfig(bool intrinsicsLimit = false, bool batchLoop = false,
+                                            bool isVecND2NZ = false,
+                                            BatchMode bmmMode = BatchMode::BATCH_LESS_THAN_L1,
+                                            bool isDoubleCache = false, bool enUnitFlag = true) {
+    return {.intrinsicsCheck = intrinsicsLimit,
+            .isNBatch = batchLoop,
+            .enVecND2NZ = isVecND2NZ,
+            .enUnitFlag = enUnitFlag,
+            .doIBShareNorm = true,
+            .batchMode = bmmMode,
+            .enableUBReuse = true,
+            .enableDoubleCache = isDoubleCache};
 }
 
 constexpr MatmulConfig CFG_NORM = GetNormalConfig();
@@ -162,8 +192,8 @@ struct MatmulTypeWithScale
 
 template <class T>
 struct GetMmDstType {
-    using Type = std::conditional_t<std::is_same_v<T, int8_t> || std::is_same_v<T, int4b_t>,
-                                    int32_t, float>;
+    using Type =
+        std::conditional_t<std::is_same_v<T, int8_t> || std::is_same_v<T, int4b_t>, int32_t, float>;
 };
 
 constexpr MatmulConfig ToMatmulConfig(const MatmulConfig& config) { return config; }

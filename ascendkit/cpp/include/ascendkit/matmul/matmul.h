@@ -44,7 +44,8 @@ struct PolicyOf {
 namespace AscendC {
 
 template <::ascendkit::CopyOutFunction DataCopyOut = nullptr,
-          ::ascendkit::CopyInFunction CopyA1 = nullptr, ::ascendkit::CopyInFunction CopyB1 = nullptr>
+          ::ascendkit::CopyInFunction CopyA1 = nullptr,
+          ::ascendkit::CopyInFunction CopyB1 = nullptr>
 struct MatmulCallBackFunc {
     static constexpr auto DataCopyOutPtr = DataCopyOut;
     static constexpr auto CopyA1Ptr = CopyA1;
@@ -59,8 +60,8 @@ namespace Impl {
 constexpr int32_t QUEUE_DEPTH = 1;
 
 namespace Detail {
-#define ASCENDKIT_POLICY(name, kind)     \
-    template <const auto&, class...>     \
+#define ASCENDKIT_POLICY(name, kind) \
+    template <const auto&, class...> \
     struct name : ::ascendkit::PolicyOf<::ascendkit::MatmulPolicyKind::kind> {};
 ASCENDKIT_POLICY(MatmulPolicy, WHOLE)
 ASCENDKIT_POLICY(TrianUpperMatmulPolicy, UPPER_TRIANGLE)
@@ -83,8 +84,8 @@ class MatmulObject {
     using BiasT = typename BIAS_TYPE::T;
 
     static constexpr auto CopyOut() {
-        if constexpr (std::is_same_v<MM_CB, MatmulCallBackFunc<nullptr, MM_CB::CopyA1Ptr,
-                                                                MM_CB::CopyB1Ptr>>) {
+        if constexpr (std::is_same_v<
+                          MM_CB, MatmulCallBackFunc<nullptr, MM_CB::CopyA1Ptr, MM_CB::CopyB1Ptr>>) {
             return nullptr;
         } else {
             return &::ascendkit::CopyOutThrough<MM_CB::DataCopyOutPtr>;
@@ -122,10 +123,10 @@ private:
     uint8_t subBlock = 0;
 };
 
-#define ASCENDKIT_MATMUL(name, cubeOnly)                                                    \
-    template <class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE = C_TYPE,           \
-              const auto& MM_CFG = CFG_NORM, class MM_CB = MatmulCallBackFunc<>,            \
-              template <const auto&, class...> class POLICY = Impl::Detail::MatmulPolicy>   \
+#define ASCENDKIT_MATMUL(name, cubeOnly)                                                  \
+    template <class A_TYPE, class B_TYPE, class C_TYPE, class BIAS_TYPE = C_TYPE,         \
+              const auto& MM_CFG = CFG_NORM, class MM_CB = MatmulCallBackFunc<>,          \
+              template <const auto&, class...> class POLICY = Impl::Detail::MatmulPolicy> \
     using name = MatmulObject<cubeOnly, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE, MM_CFG, MM_CB, POLICY>;
 ASCENDKIT_MATMUL(MatmulImpl, true)
 #ifdef ASCENDC_CUBE_ONLY
@@ -150,7 +151,8 @@ void EnrolMatmuls(Matmul& matmul) {
 
 template <class Matmul, class... More>
 void EnrolMatmuls(Matmul& matmul, const ::TCubeTiling* tiling, More&&... more) {
-    tiling ? EnrolMatmul(matmul.AsObject(), ::TCubeTiling(*tiling)) : EnrolMatmul(matmul.AsObject());
+    tiling ? EnrolMatmul(matmul.AsObject(), ::TCubeTiling(*tiling))
+           : EnrolMatmul(matmul.AsObject());
     EnrolMatmuls(more...);
 }
 

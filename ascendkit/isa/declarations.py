@@ -117,7 +117,7 @@ class Api:
     migration: str = ""
     """What to do on an architecture that lacks it."""
     decided_by: str = ""
-    """The file of the vendor's asc-devkit repository that decides what it does."""
+    """The file that decides what it does: in asc-devkit, or after `pyasc/` in pyasc."""
     extension: bool = False
     """Whether it is this kit's own, and unknown to pyasc."""
     extension_parameters: tuple[str, ...] = ()

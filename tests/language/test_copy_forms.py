@@ -179,7 +179,12 @@ def test_a_loop_mode_that_outlives_the_kernel():
 
 def gathered(loops, value=0, nearest=False):
     config = NdDmaConfig(nearest)
-    return lambda dst, src: nd_dma.data_copy_nd_dma(dst, src, NdDmaLoopInfo(*loops), value, config)
+
+    def load(dst, src):
+        nd_dma.nd_dma_dci()
+        nd_dma.data_copy_nd_dma(dst, src, NdDmaLoopInfo(*loops), value, config)
+
+    return load
 
 
 @pytest.mark.parametrize("seed", range(12))

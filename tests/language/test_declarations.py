@@ -25,3 +25,9 @@ def test_every_declared_constraint_has_a_test_that_breaks_it():
 
 def test_every_api_has_a_summary_for_its_page():
     assert [name for name, api in APIS.items() if not api.target.__doc__] == []
+
+
+def test_every_instruction_names_the_vendors_file_that_decides_it():
+    instructions = [api for api in APIS.values() if ".isa." in api.target.__module__]
+    assert len(instructions) > 200
+    assert [api.name for api in instructions if not api.decided_by] == []

@@ -40,10 +40,10 @@ def test_dump_tensor_shows_rows_and_unwritten_elements(capsys):
 
     assert codes(report_of(body, Blank(8))) == []
     assert capsys.readouterr().out.splitlines() == [
-        "DumpTensor: desc=7, core=AIV0, dtype=float32, in UB",
+        "DumpTensor: desc=7, addr=0x0, data_type=float32, position=UB, dump_size=4, core=AIV0",
         "[[0.1, 0.1],",
         " [0.1, nan]]",
-        "DumpTensor: desc=8, core=AIV0, dtype=float32, in UB",
+        "DumpTensor: desc=8, addr=0x8, data_type=float32, position=UB, dump_size=1, core=AIV0",
         "[0.1]",
     ]
 
@@ -152,9 +152,9 @@ def test_automatic_tensors_need_no_flags_and_loops_reuse_them():
 def test_the_allocator_and_what_a_tensor_knows_of_itself():
     def kernel():
         allocator = asc.LocalMemAllocator()
-        first = allocator.alloc(asc.TPosition.VECIN, asc.half, 10)
+        first = allocator.alloc(asc.TPosition.VECIN, asc.half, 16)
         second = allocator.alloc(asc.TPosition.VECOUT, asc.float32, 64)
-        assert (first.get_size(), second.get_phy_addr(8), allocator.get_cur_addr()) == (10, 64, 288)
+        assert (first.get_size(), second.get_phy_addr(8), allocator.get_cur_addr()) == (16, 64, 288)
         assert second[8:].get_position() == asc.TPosition.VECOUT
         second.set_user_tag(13)
         first.set_addr_with_offset(second, 16)

@@ -22,7 +22,14 @@ from ascendkit.isa.copies.runs import (
     copy_runs,
 )
 from ascendkit.isa.copies.slices import SliceInfo, copy_slices
-from ascendkit.isa.copies.transfers import PATH_EXISTS, SAME_TYPE, across_cores, path_pipe
+from ascendkit.isa.copies.transfers import (
+    PATH_EXISTS,
+    SAME_TYPE,
+    TWO_VECTOR_CORES,
+    across_cores,
+    check_two_vector_cores,
+    path_pipe,
+)
 from ascendkit.isa.cube.checks import MATCHING_TYPES, RIGHT_MEMORY, lies_in
 from ascendkit.isa.cube.fixpipe import copy_out
 from ascendkit.isa.cube.params import DataCopyCO12DstParams, Dn2NzParams, Nd2NzParams
@@ -58,7 +65,7 @@ _L1_TO_UB = Api(
     "data_copy_l1_to_ub",
     "copy/data_copy_l1_to_ub",
     pipes=(Pipe.MTE1,),
-    constraints=(*_RULES, RIGHT_MEMORY),
+    constraints=(*_RULES, RIGHT_MEMORY, TWO_VECTOR_CORES),
     architectures=(ARCH_3510,),
     migration="copy from L1 to GM, and from there to UB on a Vector core",
     decided_by=_DECIDED_BY,
@@ -157,6 +164,7 @@ def data_copy_l1_to_ub(
 ) -> None:
     """On a Cube core, copy from L1 to the UB of its Vector core `sub_block_id`."""
     core = _L1_TO_UB.enter()
+    check_two_vector_cores(core)
     placed = lies_in(core, dst, "dst", (Space.UB,)) and lies_in(core, src, "src", (Space.L1,))
     if placed and (pipe := path_pipe(core, dst, src)) is not None:
         _copy_plainly(core, pipe, across_cores(core, dst, index(sub_block_id)), src, count)

@@ -16,6 +16,12 @@ LOOPS_FIT = Rule(
     consequence="The fields run into one another, so other bytes are moved",
     architectures=(ARCH_3510,),
 )
+TRIPS_APART = Rule(
+    "The trips of a copy must not write the same bytes",
+    consequence="The device writes them in no defined order, and gives no warning",
+    fix="make each destination stride at least as long as what it steps over",
+    architectures=(ARCH_3510,),
+)
 LOOPS_RESET = Rule(
     "Loop mode should be reset before the kernel ends",
     consequence="The setting can outlive the kernel and repeat the copies of the next one",
@@ -27,7 +33,7 @@ _SET, _RESET = (
     Api(
         f"{verb}_loop_mode_para",
         "copy/loop_mode",
-        constraints=(LOOPS_FIT, LOOPS_RESET),
+        constraints=(LOOPS_FIT, TRIPS_APART, LOOPS_RESET),
         architectures=(ARCH_3510,),
         migration="put the copy in a loop",
         decided_by="impl/basic_api/dav_3510/kernel_operator_data_copy_impl.h",

@@ -30,6 +30,13 @@ WIDE_PADDING = Rule(
     consequence="The kernel does not compile, or the padding is undefined",
     architectures=(ARCH_3510,),
 )
+CACHE_DROPPED = Rule(
+    "A kernel should call `NdDmaDci` before its first such copy, and again after GM has changed",
+    consequence="The copy reads through a cache of its own, which can hold older bytes",
+    fix="call @nd_dma_dci before the copy",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
 
 
 def _declare(name: str, *constraints: Rule) -> Api:
@@ -45,9 +52,19 @@ def _declare(name: str, *constraints: Rule) -> Api:
 
 
 _COPY = _declare(
-    "data_copy_nd_dma", AXES_FIT, WIDE_PADDING, NO_OVERLAP, RIGHT_MEMORY, *OPERAND_RULES
+    "data_copy_nd_dma",
+    AXES_FIT,
+    WIDE_PADDING,
+    CACHE_DROPPED,
+    NO_OVERLAP,
+    RIGHT_MEMORY,
+    *OPERAND_RULES,
 )
 _INVALIDATE = _declare("nd_dma_dci")
+
+
+class _Cache:
+    dropped = False
 
 
 @dataclass(slots=True)
@@ -104,6 +121,8 @@ def data_copy_nd_dma(
     core = _COPY.enter()
     if not lies_in(core, dst, "dst", (Space.UB,)) or path_pipe(core, dst, src) is None:
         return
+    if not core.state(_Cache).dropped:
+        CACHE_DROPPED.broken(core, "this core has not dropped the cache")
     sizes, item = loops.loop_size, src.dtype.itemsize
     left, right = (
         own if shared == _UNSET else [shared] * len(sizes)
@@ -140,7 +159,7 @@ def data_copy_nd_dma(
 @_INVALIDATE
 def nd_dma_dci() -> None:
     """Drop the cache through which these copies read GM. The model's copies have no such cache."""
-    _INVALIDATE.enter()
+    _INVALIDATE.enter().state(_Cache).dropped = True
 
 
 cpp_struct(

@@ -6,9 +6,11 @@ from typing import Any
 
 import numpy as np
 
+from ascendkit.hardware.architectures import ARCH_3510
 from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.isa.copies.atomics import AtomicMode
-from ascendkit.isa.copies.loop_mode import LoopModes
+from ascendkit.isa.copies.loop_mode import TRIPS_APART, LoopModes
+from ascendkit.isa.cube.moves import Runs
 from ascendkit.isa.declarations import RIGHT_CORE, Rule, runs_on
 from ascendkit.isa.dtypes import float16
 from ascendkit.isa.enums import CacheRwMode
@@ -25,6 +27,13 @@ PATH_EXISTS = Rule(
     consequence="Nothing is moved",
     fix="go step by step: between GM and UB on a Vector core, and from GM through L1 to L0A or "
     "L0B on a Cube core",
+)
+TWO_VECTOR_CORES = Rule(
+    "The kernel's type should give each Cube core two Vector cores",
+    consequence="The vendor supports `data_copy_l1_to_ub` and cross-core mode 4 in no other kernel",
+    fix="make the kernel's type MIX_AIC_1_2",
+    architectures=(ARCH_3510,),
+    severity="warning",
 )
 SAME_TYPE = Rule(
     "Source and destination must have the same data type",
@@ -53,6 +62,11 @@ def path_pipe(core: Core, dst: Tensor, src: Tensor) -> Pipe | None:
         detail += f"; instead, {step}"
     PATH_EXISTS.broken(core, detail)
     return None
+
+
+def check_two_vector_cores(core: Core) -> None:
+    if core.launch.spec.vectors_per_block == 1:
+        TWO_VECTOR_CORES.broken(core, "each block has one Vector core")
 
 
 def across_cores(core: Core, dst: Tensor, sub_block: int = 0) -> Tensor:
@@ -117,6 +131,8 @@ def copy_rows(
         dims, src_dims = loops[pipe][0] + dims, loops[pipe][1] + src_dims
         if not all(count for count, _ in dims):
             return
+        if Runs(length, dims).overlap(dst.dtype.itemsize):
+            TRIPS_APART.broken(core, "in loop mode, pieces of dst overlap")
     writes = (region(core, dst, "dst", length, dims, write=True),)
     reads = (region(core, src, "src", src_length, src_dims),)
     issue_transfer(core, op, pipe, dst, src, writes, reads, args)

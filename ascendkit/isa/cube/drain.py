@@ -42,6 +42,8 @@ class Conversion(NamedTuple):
     shifts: bool = False
     rounding: RoundMode = RoundMode.CAST_RINT
     saturate: bool = False
+    keeps_nan: bool = False
+    """Whether a NaN stays one in an 8-bit float that saturates."""
 
 
 @lru_cache(maxsize=1024)
@@ -90,7 +92,7 @@ def _write(dst: Array, result: Array, piece: Piece) -> None:
 
 
 def _values(*operands: Any) -> None:
-    *arrays, pieces, (target, relu, scale, shifts, rounding, saturate) = operands
+    *arrays, pieces, (target, relu, scale, shifts, rounding, saturate, keeps_nan) = operands
     dst, (source, *scales) = arrays[0], arrays[len(pieces) :]
     untouched = (
         dst.dtype == source.dtype and not (relu or scales) and scale is None and len(pieces) == 1
@@ -106,7 +108,7 @@ def _values(*operands: Any) -> None:
         parameters = scales[0] if scales else np.array([scale], np.uint64)
         result = quantize(result, parameters, target, shifts)
     if not target.integral:
-        result = narrowed(result, target, rounding, saturate)
+        result = narrowed(result, target, rounding, saturate, keeps_nan)
     for array, piece in zip(arrays, pieces, strict=False):
         _write(array, result, piece)
 

@@ -32,13 +32,13 @@ from ascendkit.isa.cube.params import (
     FixpipeParamsArch3510,
     FixpipeParamsV220,
 )
-from ascendkit.isa.cube.quantization import MODES, NEWER_MODES
+from ascendkit.isa.cube.quantization import MODES, NEWER_MODES, is_usable_scale
 from ascendkit.isa.cube.unit_flag import UNIT_FLAG_RULES, in_turn
 from ascendkit.isa.declarations import Api, Rule, everywhere, not_modelled
 from ascendkit.isa.dtypes import float32, int32, uint64
 from ascendkit.isa.enums import CO2Layout, QuantModes, RoundMode
 from ascendkit.isa.memory.operands import OPERAND_RULES, WRITABLE, Tensor, region
-from ascendkit.isa.scalar.control import FLOATS_OVERFLOW, ControlRegister
+from ascendkit.isa.scalar.control import FLOAT8_KEEPS_NAN, FLOATS_OVERFLOW, ControlRegister
 from ascendkit.isa.signatures import cpp
 from ascendkit.machine.core import Core
 
@@ -57,7 +57,8 @@ DESTINATION_FIELDS = Fields(field_range("dual_dst_ctl", 0, 2), field_range("sub_
 
 MATRIX_STRIDES = Rule(
     "On 2201, row-major output takes at most 8192 rows, a `src_nd_stride` from 0 to 512 and a "
-    "`dst_nd_stride` from 0 to 65535; 3510 takes strides from 0 to 65535 and to 2^32 - 1",
+    "`dst_nd_stride` from 0 to 65535; 3510 takes strides from 0 to 65535 and to 2^32 - 1, and "
+    "at most 32767 rows for column-major output",
     consequence="The field overflows, so other bytes are moved",
     fix="write each matrix with a fixpipe of its own",
 )
@@ -77,13 +78,19 @@ HALVES = Rule(
     fix="round the size up, or write each half with a fixpipe of its own and a sub_block_id",
 )
 SCALES = Rule(
-    "`cbuf_workspace`, a uint64 tensor in L1, must be given for the modes that scale each column, "
-    "whose names start with V, and for no other; `data_copy` takes it from `SetFixPipeConfig`",
+    "`cbuf_workspace`, a uint64 tensor in L1, must be given only for the modes that scale each "
+    "column, whose names start with V; without it, these need `SetFixPipeConfig` first",
     consequence="The result is scaled by whatever the Fixpipe buffer last held",
     fix="copy one parameter for each column into L1 first; for a single scale, pass deq_scalar "
     "with `DEQF16`, `QF322B8_PRE` or `REQ8`",
 )
 
+USABLE_SCALE = Rule(
+    "The scale in `deq_scalar` must not be infinite, NaN or subnormal",
+    consequence="The result is undefined",
+    fix="pass the bits of a float32, such as 0x3F800000 for 1.0, and not its value",
+    severity="warning",
+)
 ALIGNED_RESULT = Rule(
     "Nz or column-major output must start on a multiple of 32 bytes in GM",
     consequence="The device raises an address fault",
@@ -118,8 +125,8 @@ _FIXPIPE = Api(
     dtypes=everywhere(float32, int32),
     constraints=(
         *(*FIELDS.ranges, *DESTINATION_FIELDS.ranges, MATRIX_STRIDES, WHOLE_COLUMNS),
-        *(CHANNEL_SPLIT, HALVES, SCALES, ALIGNED_RESULT, ROW_STEP, NEW_UNITS, REGISTERS_SET),
-        *(NO_OVERLAP, PATH_EXISTS, RIGHT_MEMORY, MATCHING_TYPES),
+        *(CHANNEL_SPLIT, HALVES, SCALES, USABLE_SCALE, ALIGNED_RESULT, ROW_STEP, NEW_UNITS),
+        *(REGISTERS_SET, NO_OVERLAP, PATH_EXISTS, RIGHT_MEMORY, MATCHING_TYPES),
         *(*UNIT_FLAG_RULES, WRITABLE, *OPERAND_RULES),
     ),
     decided_by=DECIDED_BY,
@@ -178,9 +185,7 @@ def copy_out(core: Core, dst: Tensor, src: Tensor, how: DataCopyCO12DstParams) -
         *((how.nz2nd_en and registers.matrices) or (1, 0, 0)),
         *(how.relu_pre, how.unit_flag, how.channel_split),
     )
-    mode = _MODES.get(how.quant_pre)
-    scales = registers.scales if mode and mode.per_column else None
-    _drain(core, dst, src, scales, params, CO2Layout.ROW_MAJOR if how.nz2nd_en else CO2Layout.NZ)
+    _drain(core, dst, src, None, params, CO2Layout.ROW_MAJOR if how.nz2nd_en else CO2Layout.NZ)
 
 
 def _drain(
@@ -195,7 +200,10 @@ def _drain(
         return
     newer = type(params) is FixpipeParamsArch3510
     _check_features(core, dst, layout, newer)
-    conversion = _conversion(core, dst, src, scales, params)
+    mode, home = _MODES.get(params.quant_pre), Space.L1
+    if scales is None and mode and mode.per_column:
+        scales, home = core.state(FixpipeRegisters).scales, Space.FB
+    conversion = _conversion(core, dst, src, scales, home, params)
     fields = FIELDS.read(core, params)
     destination = DESTINATION_FIELDS.read(core, params) if newer else (0, 0)
     if conversion is None or not fields or not destination or not all(fields[:3]):
@@ -264,7 +272,12 @@ def _check_features(core: Core, dst: Tensor, layout: CO2Layout, wide: bool) -> N
 
 
 def _conversion(
-    core: Core, dst: Tensor, src: Tensor, scales: Tensor | None, params: FixpipeParamsV220
+    core: Core,
+    dst: Tensor,
+    src: Tensor,
+    scales: Tensor | None,
+    home: Space,
+    params: FixpipeParamsV220,
 ) -> Conversion | None:
     if not core.api.accepts(core, src.dtype):
         return None
@@ -278,7 +291,6 @@ def _conversion(
         MATCHING_TYPES.broken(core, f"{quant.name} does not turn {src.dtype} into {dst.dtype}")
         return None
     per_column = mode is not None and mode.per_column
-    home = Space.L1 if core.api is _FIXPIPE else Space.FB
     if scales is None:
         if per_column:
             SCALES.broken(core, f"{quant.name} has no scales")
@@ -290,10 +302,14 @@ def _conversion(
     scale = (
         index(params.deq_scalar) % (1 << 64) if mode and mode.scaled and not per_column else None
     )
+    if scale is not None and not is_usable_scale(scale):
+        USABLE_SCALE.broken(core, f"its low bits are {scale & 0xFFFFFFFF:#x}")
+    control = core.state(ControlRegister)
     return Conversion(
         *(dst.dtype, bool(params.relu_en), scale, core.architecture.cube.shifts_before_scaling),
         mode.rounding if mode else RoundMode.CAST_RINT,
-        not core.state(ControlRegister).bit(FLOATS_OVERFLOW),
+        not control.bit(FLOATS_OVERFLOW),
+        control.bit(FLOAT8_KEEPS_NAN),
     )
 
 
@@ -318,6 +334,7 @@ def _shape_is_legal(
             ALIGNED_RESULT.broken(core, f"dst starts at byte {start} of {dst.buffer.name}")
     if core.architecture.cube.has_wide_fields:
         in_range = 0 <= src_step <= 65535 and 0 <= dst_step < 2**32
+        in_range &= layout is not CO2Layout.COLUMN_MAJOR or m <= 32767
     else:
         in_range = m <= _MOST_ROWS_TO_ND and 0 <= src_step <= 512 and 0 <= dst_step <= 65535
     if not (to_nz or in_range):

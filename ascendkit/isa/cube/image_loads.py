@@ -66,9 +66,15 @@ NO_8_BIT_TRANSPOSE = Rule(
     fix="use @load_data_with_transpose",
     architectures=(ARCH_2201,),
 )
+INSIDE_BOUNDARY = Rule(
+    "While a boundary is set, `src` must start below it",
+    consequence="What is loaded is undefined",
+    fix="call @set_load_data_boundary(0) first",
+    architectures=(ARCH_2201,),
+)
 RULES = (
     *(HEIGHT, WIDTH, *FIELDS.ranges, PADDING),
-    *(BLOCK_FITS, CHANNELS, IMAGE_SET, NO_8_BIT_TRANSPOSE),
+    *(BLOCK_FITS, CHANNELS, IMAGE_SET, NO_8_BIT_TRANSPOSE, INSIDE_BOUNDARY),
 )
 _TYPES = (
     *(dtypes.int8, dtypes.uint8, dtypes.float16, dtypes.bfloat16),
@@ -158,6 +164,8 @@ def load_image_block(
         return build_move(core, pipe, dst, src, plain)
     if plain.overlaps:
         NO_OVERLAP.broken(core, f"the columns of dst are {stride} fractals apart")
+    if src.offset >= settings.boundary > 0:
+        INSIDE_BOUNDARY.broken(core, f"it starts at {src.offset}, past {settings.boundary}")
     offsets, inside = _window_offsets(itemsize, block, settings.repeat)
     if settings.boundary and src.offset + offsets[inside].max(initial=0) >= settings.boundary:
         ring = Buffer(src.buffer.memory, 0, settings.boundary, "L1 up to the boundary")

@@ -59,10 +59,21 @@ NEWER_MODES = {
 _LARGEST = {float16: 65504.0, bfloat16: float.fromhex("0x1.fep127")}
 
 
-def narrowed(values: Array, target: DataType, rounding: RoundMode, saturate: bool) -> Array:
+def is_usable_scale(parameter: int) -> bool:
+    """Whether the float32 in a quantisation parameter is a normal number or 0."""
+    exponent = parameter >> 23 & 0xFF
+    return exponent != 0xFF and (exponent != 0 or not parameter & 0x7FFFFF)
+
+
+def narrowed(
+    values: Array, target: DataType, rounding: RoundMode, saturate: bool, keeps_nan: bool
+) -> Array:
     """Float32 `values`, ready to be stored as the float type `target`."""
     if target in FLOAT8:
-        return narrow.encode(values, target, rounding, saturate)
+        coded = narrow.encode(values, target, rounding, saturate)
+        if keeps_nan and target is not hifloat8:
+            coded = np.where(np.isnan(values), narrow.encode(values, target, rounding), coded)
+        return coded
     if saturate and target in _LARGEST:
         values = np.clip(values, -_LARGEST[target], _LARGEST[target])
         values[np.isnan(values)] = 0

@@ -47,6 +47,15 @@ class Allocations:
         self.lowest_fixed: dict[Space, Buffer] = {}
         """The first of the buffers whose address the kernel chose."""
 
+    def fix(self, core: Core, buffer: Buffer, position: TPosition) -> None:
+        """Note a buffer whose address the kernel chose."""
+        self.positions[buffer] = position
+        space = buffer.memory.space
+        lowest = self.lowest_fixed.get(space)
+        if buffer.end > buffer.start and (lowest is None or buffer.start < lowest.start):
+            self.lowest_fixed[space] = buffer
+            self.check_apart(core, space)
+
     def check_apart(self, core: Core, space: Space) -> None:
         fixed, end = self.lowest_fixed.get(space), self.pooled.get(space, 0)
         if fixed is not None and fixed.start < end:

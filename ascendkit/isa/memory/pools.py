@@ -1,5 +1,6 @@
 """TPipe and TBufPool, which give memory to queues and scratch buffers."""
 
+from collections.abc import Sequence
 from operator import index
 from typing import SupportsIndex
 
@@ -28,6 +29,8 @@ from ascendkit.machine.core import Core
 from ascendkit.machine.findings import Note
 from ascendkit.machine.memory import Buffer
 
+_MOST_IN_A_POOL = 16
+
 HAS_MEMORY = Rule(
     "A `TBuf` must have been through `init_buffer`, and a `TBufPool` through `init_buf_pool`",
     consequence="Its address is undefined",
@@ -53,13 +56,40 @@ WITHIN_POOL = Rule(
     fix="enlarge the pool, or reset it before the next stage takes its buffers",
     code="capacity",
 )
+NOT_EMPTY = Rule(
+    "A queue or a `TBuf` should get at least one buffer of at least one byte",
+    consequence="A debug build stops, and otherwise it shares its address with the next buffer",
+    fix="skip the call for a buffer that this launch does not use",
+    severity="warning",
+)
+WITHIN_BUFFER = Rule(
+    "A tensor should end within its `TBuf`",
+    consequence="A debug build stops, and otherwise its end lies in the next buffer",
+    fix="count the length in elements and the offset in bytes",
+    code="out-of-bounds",
+    severity="warning",
+)
+POOL_SHAPE = Rule(
+    f"A `TBufPool` should be in UB or L1, with a `buf_id_size` of at most {_MOST_IN_A_POOL}",
+    consequence="The vendor's library supports no other",
+    severity="warning",
+)
+ID_HELD = Rule(
+    "The id should be one that `alloc_event_id` gave for this event",
+    consequence="The library frees it even if a queue holds it, and then gives it out twice",
+    fix="release each allocated id once, and never one from fetch_event_id",
+    code="unpaired-flag",
+    severity="warning",
+)
 
 _PAGE = "memory/tpipe"
 _IMPL, _TBUF_IMPL = "impl/basic_api/kernel_tpipe_impl.h", "impl/basic_api/kernel_tbuf_impl.h"
 _POOL_RULES = (*CAPACITY_RULES, BUFFER_COUNT, HAS_MEMORY, WITHIN_POOL, OUTSIDE_THE_PIPE)
 _TPIPE = Api("TPipe", _PAGE, constraints=(ONE_PIPE,), decided_by=_IMPL)
 _GET_TPIPE_PTR = Api("get_tpipe_ptr", _PAGE, constraints=(ONE_PIPE,), decided_by=_IMPL)
-_INIT_BUFFER = Api("TPipe.init_buffer", _PAGE, constraints=_POOL_RULES, decided_by=_IMPL)
+_INIT_BUFFER = Api(
+    "TPipe.init_buffer", _PAGE, constraints=(*_POOL_RULES, NOT_EMPTY), decided_by=_IMPL
+)
 _INIT_BUF_POOL = Api("TPipe.init_buf_pool", _PAGE, constraints=_POOL_RULES, decided_by=_IMPL)
 _RESET = Api("TPipe.reset", _PAGE, decided_by=_IMPL)
 _INIT = Api("TPipe.init", _PAGE, decided_by=_IMPL)
@@ -67,14 +97,23 @@ _DESTROY = Api("TPipe.destroy", _PAGE, decided_by=_IMPL)
 _IDS_PAGE = "sync/event_ids"
 _ALLOC_ID = Api("TPipe.alloc_event_id", _IDS_PAGE, constraints=(ID_LEFT, OWN_ID), decided_by=_IMPL)
 _FETCH_ID = Api("TPipe.fetch_event_id", _IDS_PAGE, constraints=(ID_LEFT, OWN_ID), decided_by=_IMPL)
-_RELEASE_ID = Api("TPipe.release_event_id", _IDS_PAGE, constraints=(EVENT_ID,), decided_by=_IMPL)
+_RELEASE_ID = Api(
+    "TPipe.release_event_id", _IDS_PAGE, constraints=(EVENT_ID, ID_HELD), decided_by=_IMPL
+)
 _TBUF = Api("TBuf", "memory/tbuf", decided_by=_TBUF_IMPL)
-_GET = Api("TBuf.get", "memory/tbuf", constraints=(HAS_MEMORY,), decided_by=_TBUF_IMPL)
+_GET = Api(
+    "TBuf.get", "memory/tbuf", constraints=(HAS_MEMORY, WITHIN_BUFFER), decided_by=_TBUF_IMPL
+)
 _GET_WITH_OFFSET = Api(
-    "TBuf.get_with_offset", "memory/tbuf", constraints=(HAS_MEMORY,), decided_by=_TBUF_IMPL
+    "TBuf.get_with_offset", "memory/tbuf", constraints=_GET.constraints, decided_by=_TBUF_IMPL
 )
 _ALLOC = Api("TBuf.alloc_tensor", "memory/tbuf", constraints=(HAS_MEMORY,), decided_by=_TBUF_IMPL)
-_TBUF_POOL = Api("TBufPool", "memory/tbuf_pool", decided_by="impl/basic_api/kernel_tbufpool_impl.h")
+_TBUF_POOL = Api(
+    "TBufPool",
+    "memory/tbuf_pool",
+    constraints=(POOL_SHAPE,),
+    decided_by="impl/basic_api/kernel_tbufpool_impl.h",
+)
 
 
 @_TBUF
@@ -102,9 +141,7 @@ class TBuf:
         self, size: SupportsIndex, buf_offset: SupportsIndex, dtype: DataType
     ) -> LocalTensor:
         """A tensor of `size` elements, `buf_offset` bytes into the buffer."""
-        tensor = self._tensor(_GET_WITH_OFFSET.enter(), dtype, size)
-        tensor.offset += index(buf_offset)
-        return tensor
+        return self._tensor(_GET_WITH_OFFSET.enter(), dtype, size, index(buf_offset))
 
     @_ALLOC
     def alloc_tensor(self, dtype: DataType) -> LocalTensor:
@@ -115,12 +152,17 @@ class TBuf:
     def free_tensor(self, tensor: LocalTensor) -> None:
         """Accepted for symmetry with a queue. It orders nothing, and the tensor stays usable."""
 
-    def _tensor(self, core: Core, dtype: DataType, size: SupportsIndex | None) -> LocalTensor:
+    def _tensor(
+        self, core: Core, dtype: DataType, size: SupportsIndex | None, offset: int = 0
+    ) -> LocalTensor:
         if self._buffer is None:
             HAS_MEMORY.stop(core, f"{self._name} has no memory")
         tensor = LocalTensor()._bind(self._buffer, data_type(dtype), self._lease)
         if size is not None:
             tensor.set_size(size)
+            tensor.offset += offset
+            if (excess := tensor.offset + tensor.size - self._buffer.end) > 0:
+                WITHIN_BUFFER.broken(core, f"it ends {excess} bytes past {self._name}")
         return tensor
 
     def _close(self, core: Core) -> None:
@@ -165,6 +207,8 @@ class _Pool:
             self._buffers += index(num)
         else:
             raise TypeError(f"init_buffer takes a TQue or a TBuf, not {type(user).__name__}")
+        if any(each is not None and index(each) == 0 for each in (num, len)):
+            NOT_EMPTY.broken(core, f"{user._name} gets no memory")
         self._users[user] = None
         if before <= self._most_buffers < self._buffers:
             BUFFER_COUNT.broken(core, f"{self._name} now has {self._buffers} buffers")
@@ -209,6 +253,8 @@ class TBufPool(_Pool):
         core = _TBUF_POOL.enter()
         self._space = local_space(pos)
         super().__init__(core, core.name_for("pool", pos.name), index(buf_id_size))
+        if self._space not in (Space.UB, Space.L1) or self._most_buffers > _MOST_IN_A_POOL:
+            POOL_SHAPE.broken(core, f"it is in {self._space.name}, for {buf_id_size} buffers")
         self._extent: Buffer | None = None
         self._used = 0
 
@@ -282,9 +328,7 @@ class TPipe(_Pool):
     def destroy(self) -> None:
         """Take back all the memory and event ids, and wait until every pipe is idle."""
         core = _DESTROY.enter()
-        self._reset(core)
-        core.state(_Current).pipe = None
-        event_of(core, HardEvent.M_MTE1).taken &= ~_kept_for_matmul(core)
+        self._end(core)
         core.barrier_all()
 
     @_ALLOC_ID
@@ -312,12 +356,19 @@ class TPipe(_Pool):
         flags = event_of(core, event)
         if EVENT_ID.holds(core, index(id)):
             bit = flags.allocated & 1 << index(id)
+            if not bit:
+                ID_HELD.broken(core, f"{event.name} id {index(id)} is not allocated")
             flags.allocated ^= bit
             flags.taken ^= bit
 
     def _start(self, core: Core) -> None:
         core.state(_Current).pipe = self
         event_of(core, HardEvent.M_MTE1).taken |= _kept_for_matmul(core)
+
+    def _end(self, core: Core) -> None:
+        self._reset(core)
+        core.state(_Current).pipe = None
+        event_of(core, HardEvent.M_MTE1).taken &= ~_kept_for_matmul(core)
 
     def _take(self, core: Core, space: Space, size: int, name: str) -> Buffer:
         buffer, allocations = allocate(core, space, size, name), core.state(Allocations)
@@ -329,6 +380,21 @@ class TPipe(_Pool):
         super()._reset(core)
         core.state(Allocations).next_free = dict.fromkeys(Space, 0)
         core.state(Allocations).pooled.clear()
+
+
+def destroy_without_barrier(pipe: TPipe) -> None:
+    """C++'s `DestroyWithoutPipeAll`, which awaits only the queues' own flags."""
+    pipe._end(_DESTROY.enter())
+
+
+def init_buffer_at(queue: TQueBind, places: Sequence[tuple[int, int]]) -> None:
+    """C++'s `InitBuffer` with an address and a length for each buffer."""
+    core, buffers = _INIT_BUFFER.enter(), []
+    for number, (start, size) in enumerate(places):
+        buffers.append(place(core, queue._space, start, size, f"buffer {number} of {queue._name}"))
+        core.state(Allocations).fix(core, buffers[-1], queue._position)
+    queue._open(core, buffers)
+    get_tpipe_ptr()._users[queue] = None
 
 
 def _kept_for_matmul(core: Core) -> int:

@@ -71,6 +71,13 @@ IN_PLACE = Rule(
     fix="for the usual form, alloc_tensor(dtype), give the queue a depth of 1",
     code="queue-misuse",
 )
+HAS_DEPTH = Rule(
+    "The queue's depth must not be 0",
+    consequence="The kernel does not compile",
+    fix="give the queue a depth of 1, and pass alloc_tensor and deque a data type",
+    code="queue-misuse",
+    severity="warning",
+)
 WITHIN_DEPTH = Rule(
     "No more than `depth` tensors may be enqueued at once",
     consequence="The oldest entry is overwritten",
@@ -113,7 +120,16 @@ _ENQUE = Api(
 )
 _DEQUE = Api("TQue.deque", _PAGE, constraints=(NOT_EMPTY, IN_PLACE, SAME_ROUTE), decided_by=_IMPL)
 _FREE = Api("TQue.free_tensor", _PAGE, constraints=(HELD, ID_LEFT, OWN_ID), decided_by=_IMPL)
-_FREE_ALL_EVENT = Api("TQue.free_all_event", _PAGE, decided_by=_IMPL)
+_FREE_ALL_EVENT, _COUNT, _HAS_TENSOR, _VACANT, _HAS_IDLE = (
+    Api(f"TQue.{name}", _PAGE, constraints=(HAS_DEPTH,), decided_by=_IMPL)
+    for name in (
+        "free_all_event",
+        "get_tensor_count_in_que",
+        "has_tensor_in_que",
+        "vacant_in_que",
+        "has_idle_buffer",
+    )
+)
 
 
 class _Signal:
@@ -315,29 +331,39 @@ class TQueBind:
     @_FREE_ALL_EVENT
     def free_all_event(self) -> None:
         """Wait for the consumers of all freed buffers, which gives their event ids back."""
-        core = _FREE_ALL_EVENT.enter()
+        core = self._enter_with_depth(_FREE_ALL_EVENT)
         for slot in self._slots:
             slot.released.receive(core)
 
-    @Api("TQue.get_tensor_count_in_que", _PAGE, decided_by=_IMPL)
+    @_COUNT
     def get_tensor_count_in_que(self) -> Scalar:
         """How many tensors are enqueued."""
+        self._enter_with_depth(_COUNT)
         return index_scalar(len(self._queued))
 
-    @Api("TQue.has_tensor_in_que", _PAGE, decided_by=_IMPL)
+    @_HAS_TENSOR
     def has_tensor_in_que(self) -> Scalar:
         """Whether `deque` would find a tensor."""
+        self._enter_with_depth(_HAS_TENSOR)
         return Scalar(bool(self._queued), int1)
 
-    @Api("TQue.vacant_in_que", _PAGE, decided_by=_IMPL)
+    @_VACANT
     def vacant_in_que(self) -> Scalar:
         """Whether `enque` would find room."""
+        self._enter_with_depth(_VACANT)
         return Scalar(len(self._queued) < self._depth, int1)
 
-    @Api("TQue.has_idle_buffer", _PAGE, decided_by=_IMPL)
+    @_HAS_IDLE
     def has_idle_buffer(self) -> Scalar:
         """Whether `alloc_tensor` would find a buffer."""
+        self._enter_with_depth(_HAS_IDLE)
         return Scalar(any(slot.lease is None for slot in self._slots), int1)
+
+    def _enter_with_depth(self, api: Api) -> Core:
+        core = api.enter()
+        if not self._depth:
+            HAS_DEPTH.broken(core, f"{self._name} works in place")
+        return core
 
     def _in_place(self, core: Core, given: Any) -> LocalTensor:
         if not isinstance(given, LocalTensor | DataType):

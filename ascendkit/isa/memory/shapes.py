@@ -23,7 +23,12 @@ ELEMENT_IS_SET = Rule(
     code="uninitialized-read",
 )
 
-_ARRAY = Api("array", "kernel/array", constraints=(INDEX_IN_RANGE, ELEMENT_IS_SET))
+_ARRAY = Api(
+    "array",
+    "kernel/array",
+    constraints=(INDEX_IN_RANGE, ELEMENT_IS_SET),
+    decided_by="pyasc/python/asc/language/core/array.py",
+)
 _PAGE = "memory/shape_info"
 
 

@@ -76,7 +76,9 @@ _LOAD_NARROW = replace(LOAD, compute=narrow.load_element)
 _STORE_NARROW = replace(STORE, compute=narrow.store_element)
 
 
-@Api("GlobalAddress", "memory/global_tensor")
+@Api(
+    "GlobalAddress", "memory/global_tensor", decided_by="pyasc/python/asc/language/core/ir_value.py"
+)
 class GlobalAddress:
     """A typed pointer into GM: what an array argument is inside a kernel."""
 
@@ -273,12 +275,8 @@ class LocalTensor(_Sliceable):
         buffer = allocations.buffers.get((space, start, size))
         if buffer is None:
             buffer = place(core, space, start, size, core.name_for("tensor", pos.name))
-        lowest = allocations.lowest_fixed.get(space)
-        if size and (lowest is None or start < lowest.start):
-            allocations.lowest_fixed[space] = buffer
-            allocations.check_apart(core, space)
+        allocations.fix(core, buffer, pos)
         self._bind(buffer, dtype)
-        allocations.positions[buffer] = pos
 
     def _bind(self, buffer: Buffer, dtype: DataType, lease: Lease | None = None) -> Self:
         """Point the tensor at a whole buffer."""

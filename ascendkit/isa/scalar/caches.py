@@ -80,4 +80,5 @@ cpp(
 )
 cpp(_PRELOAD_DATA, "<T> void DataCachePreload(Global<uint64_t> src, T cacheOffset);")
 cpp(_PRELOAD_CODE, "void ICachePreLoad(int64_t preFetchLen);")
+cpp(_PRELOAD_CODE, "[[constant]] int64_t GetICachePreloadStatus() => 0;")  # It is always done.
 cpp(_INIT_SOC_STATE, "void InitSocState();")

@@ -11,9 +11,12 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
+from ascendkit.hardware.architectures import ARCH_3510
+from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.units import CoreKind, Space
+from ascendkit.isa import narrow
 from ascendkit.isa.declarations import Api, Rule
-from ascendkit.isa.dtypes import DataType, float32, int32
+from ascendkit.isa.dtypes import DataType, float32, int32, uint64
 from ascendkit.isa.memory.operands import IN_BOUNDS, Tensor, region, space_of
 from ascendkit.isa.memory.shapes import ShapeInfo
 from ascendkit.isa.memory.tensors import GlobalAddress
@@ -28,11 +31,30 @@ FORMAT_MATCHES = Rule(
 )
 NOT_REACHED = Rule("A kernel that succeeds must not reach `trap`", consequence="The core stops")
 
-_PRINTF = Api("printf", "debug/printf", constraints=(FORMAT_MATCHES,))
-_DUMP_TENSOR = Api("dump_tensor", "debug/dump_tensor", constraints=(IN_BOUNDS,))
-_DUMP_FROM = Api("dump_acc_chk_point", "debug/dump_tensor", constraints=(IN_BOUNDS,))
-_TRAP = Api("trap", "debug/trap", constraints=(NOT_REACHED,))
+DUMP_WORKS = Rule(
+    "A dump should take at most 30 KiB, from GM, UB, L1 or L0C, or on 3510 from the bias table or "
+    "the Fixpipe buffer",
+    consequence="The device prints nothing",
+    fix="dump a part of the tensor, or its source in L1",
+    severity="warning",
+)
 
+_DUMPS = "impl/basic_api/kernel_operator_dump_tensor_intf_impl.h"
+_PRINTF = Api("printf", "debug/printf", constraints=(FORMAT_MATCHES,), decided_by=_DUMPS)
+_DUMP_TENSOR, _DUMP_FROM = (
+    Api(name, "debug/dump_tensor", constraints=(IN_BOUNDS, DUMP_WORKS), decided_by=_DUMPS)
+    for name in ("dump_tensor", "dump_acc_chk_point")
+)
+_TRAP = Api(
+    "trap",
+    "debug/trap",
+    constraints=(NOT_REACHED,),
+    decided_by="impl/basic_api/kernel_operator_sys_var_intf_impl.h",
+)
+_MOST_DUMPED = 30 * 1024
+_TABLE_NAMES = {Space.BT: "BIAS", Space.FB: "FIXBUF"}
+_KEPT_BY_FIXPIPE = 0x7FE0_FFFF_E0FF
+"""The bits of a quantisation parameter that the Fixpipe buffer holds."""
 _CONVERSION = re.compile(r"%([-+ #0]*\d{0,3}(?:\.\d{1,3})?)[hlz]{0,2}([diuxXpfegs%])")
 
 
@@ -80,15 +102,25 @@ def _dump(core: Core, tensor: Tensor, desc: int, count: int, shape: tuple[int, .
     space = space_of(tensor, "tensor")
     if space is not Space.GM and (space is Space.UB) != (core.kind is CoreKind.AIV):
         return
-    print(f"DumpTensor: desc={desc}, core={core.id.name}, dtype={tensor.dtype}, in {space.name}")
+    size = tensor.dtype.bytes_of(count)
+    unreadable = space in _TABLE_NAMES and core.architecture is not ARCH_3510
+    if size > _MOST_DUMPED or unreadable or space in (Space.L0A, Space.L0B):
+        DUMP_WORKS.broken(core, f"it takes {size} bytes from {space.name}")
+    address = tensor.offset + (tensor.buffer.memory.address if space is Space.GM else 0)
+    print(
+        f"DumpTensor: desc={desc}, addr={address:#x}, data_type={tensor.dtype}, "
+        f"position={_TABLE_NAMES.get(space, space.name)}, dump_size={count}, core={core.id.name}"
+    )
     if core.launch.spec.timing_only:
         print(NOT_COMPUTED)
         return
     core.settle()
     values = np.empty(0, tensor.dtype.numpy)
     if count > 0:
-        source = region(core, tensor, "tensor", count, alignment=1)
-        values = source.open(source.memory.data)
+        source = region(core, tensor, "tensor", ceil_div(count, tensor.dtype.packing), alignment=1)
+        values = narrow.widened(source.open(source.memory.data))[:count]
+    if space is Space.FB and tensor.dtype is uint64:
+        values = values & np.uint64(_KEPT_BY_FIXPIPE)
     if values.dtype.kind == "V":
         values = values.astype(float32.numpy)
     if shape and min(shape) > 0 and math.prod(shape) <= count:
@@ -127,7 +159,7 @@ def trap() -> None:
     NOT_REACHED.stop(_TRAP.enter(), "the kernel has stopped itself")
 
 
-@Api("static_assert", "debug/trap")
+@Api("static_assert", "debug/trap", decided_by="pyasc/python/asc/language/core/utils.py")
 def static_assert(test: Any, message: str | None = None) -> None:
     """Raise AssertionError unless a compile-time constant is true."""
     if not test:

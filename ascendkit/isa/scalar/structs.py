@@ -7,10 +7,10 @@ from ascendkit.isa.dtypes import DataType
 from ascendkit.isa.scalar.values import convert, number
 from ascendkit.machine.core import RUNNING_CORE
 
-_PAGE = "kernel/struct"
+_PAGE, _DECIDED_BY = "kernel/struct", "pyasc/python/asc/language/core/struct.py"
 
 
-@Api("Field", _PAGE)
+@Api("Field", _PAGE, decided_by=_DECIDED_BY)
 class Field:
     """A scalar member of a Struct. `name` is its name in the generated C++."""
 
@@ -27,7 +27,7 @@ class Field:
         self.enum = enum
 
 
-@Api("StructField", _PAGE)
+@Api("StructField", _PAGE, decided_by=_DECIDED_BY)
 class StructField:
     """A member of a Struct that is itself a Struct."""
 
@@ -39,7 +39,7 @@ class StructField:
         self.name = name
 
 
-@Api("Struct", _PAGE)
+@Api("Struct", _PAGE, decided_by=_DECIDED_BY)
 class Struct:
     """Base class of tiling data. Members are plain numbers on the host, scalars in a kernel."""
 

@@ -1,7 +1,7 @@
 """The scalar unit's reads, writes and atomics that go past its data cache.
 
 Cores signal with them, so a read that sees a write also follows all that preceded the write on the
-writer's Scalar pipe.
+writer's Scalar pipe. The compiler's auto-sync covers none of them.
 """
 
 from collections.abc import Callable
@@ -107,7 +107,7 @@ def read_gm_by_pass_dcache(addr: GlobalAddress) -> Number:
     if _READ.accepts(core, addr.dtype):
         element, word = _element(core, addr, write=False)
         _follow(core, word)
-        core.issue(Instruction(_LOAD, Pipe.S, (), (element,), (result,)))
+        core.issue(Instruction(_LOAD, Pipe.S, (), (element,), (result,)), automatic=False)
     return result[0] if result else 0
 
 
@@ -117,7 +117,8 @@ def write_gm_by_pass_dcache(addr: GlobalAddress, value: Number) -> None:
     core = _WRITE.enter()
     if _WRITE.accepts(core, addr.dtype):
         element, word = _element(core, addr, write=True)
-        core.issue(Instruction(_STORE, Pipe.S, (element,), (), (convert(value, addr.dtype),)))
+        args = (convert(value, addr.dtype),)
+        core.issue(Instruction(_STORE, Pipe.S, (element,), (), args), automatic=False)
         _publish(core, word)
 
 
@@ -143,7 +144,7 @@ def _atomic(
             element, word = _element(core, address, write=True)
             _follow(core, word)
             args = (result, combine, *operands)
-            core.issue(Instruction(op, Pipe.S, (element,), (element,), args))
+            core.issue(Instruction(op, Pipe.S, (element,), (element,), args), automatic=False)
             _publish(core, word)
         return result[0] if result else 0
 

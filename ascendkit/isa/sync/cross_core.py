@@ -5,6 +5,7 @@ from typing import SupportsIndex
 
 from ascendkit.hardware.architectures import ARCH_3510, SYNC_ALL_FLAG_IDS
 from ascendkit.hardware.units import CoreKind, Pipe
+from ascendkit.isa.copies.transfers import TWO_VECTOR_CORES, check_two_vector_cores
 from ascendkit.isa.declarations import Api, InRange, Rule
 from ascendkit.isa.enums import PipeID
 from ascendkit.isa.signatures import cpp, cpp_text
@@ -61,7 +62,7 @@ _PAGE, DECIDED_BY = "sync/cross_core_flags", "impl/basic_api/dav_3510/kernel_ope
 _SET = Api(
     "cross_core_set_flag",
     _PAGE,
-    constraints=(FLAG_ID, MODE, SET_PIPE, FREE_ID, MIXED_TYPE),
+    constraints=(FLAG_ID, MODE, SET_PIPE, FREE_ID, MIXED_TYPE, TWO_VECTOR_CORES),
     decided_by=DECIDED_BY,
 )
 _WAIT = Api(
@@ -105,7 +106,8 @@ def _channel(core: Core, mode: int, flag_id: int) -> Channel:
             FREE_ID.broken(core, f"flag_id is {flag_id}")
         _check_kernel_type(core)
         senders, receivers = _parties(core, mode, flag_id)
-        one_to_one = mode == CUBE_WITH_ONE_VECTOR
+        if one_to_one := mode == CUBE_WITH_ONE_VECTOR:
+            check_two_vector_cores(core)
         channel = Channel(
             [sender.slot for sender in senders],
             [(to.slot, CrossCoreFlag(seen_as, "", one_to_one)) for to, seen_as in receivers],

@@ -177,7 +177,7 @@ _CAST = Elementwise(
     convert_into,
     1,
     conversions=ROUND_MODES,
-    constraints=(ROUND_MODE, SCALE_IS_SET, WHOLE_BYTES),
+    constraints=(ROUND_MODE, SCALE_IS_SET, WHOLE_BYTES, rules.COUNT_ONLY),
     price=FULL_RATE,
     decided_by=_DECIDED_BY,
 )

@@ -47,7 +47,7 @@ _GATHER_MASK = Api(
     pipes=(Pipe.V,),
     dtypes=types(MOVABLE, *INT8S),
     constraints=(
-        *(SAME_TYPE, PATTERN, REPEAT_COUNT, rules.COUNT),
+        *(SAME_TYPE, PATTERN, REPEAT_COUNT, rules.COUNT, rules.SOME_ELEMENTS),
         *(rules.BLOCK_STRIDE, rules.LONG_REPEAT_STRIDE, PATTERN_STRIDE, *rules.TENSOR_RULES),
     ),
     decided_by=_DECIDED_BY,

@@ -35,6 +35,12 @@ SCALE_MATCHES = Rule(
     consequence="The register's bits are read as the other form",
     fix="call the matching form of @set_deq_scale first",
 )
+SIGN_MATCHES = Rule(
+    "`dst` should be int8 if the sign mode is true, and uint8 if it is false",
+    consequence="The sign mode alone decides the range, so the bytes are read as other numbers",
+    fix="change the sign mode that @set_deq_scale gets",
+    severity="warning",
+)
 
 _DECIDED_BY = rules.library_file("vec_vconv")
 _SET_DEQ_SCALE = Api("set_deq_scale", "vector/set_deq_scale", decided_by=_DECIDED_BY)
@@ -116,7 +122,7 @@ _CAST_DEQ = Elementwise(
     _dequantise,
     1,
     conversions=dict.fromkeys(ARCHITECTURES, ((int16, int8), (int16, uint8), (int32, float16))),
-    constraints=(SCALE_MATCHES, SCALE_IS_SET),
+    constraints=(SCALE_MATCHES, SIGN_MATCHES, SCALE_IS_SET),
     decided_by=_DECIDED_BY,
 )
 _OP = Operation("cast_deq", Kind.VECTOR, _dequantise, _dequantise_flow, price=FULL_RATE)
@@ -171,6 +177,9 @@ def cast_deq(
     if (register.table if is_vec_deq else register.packed) is None:
         SCALE_MATCHES.broken(core, f"is_vec_deq is {bool(is_vec_deq)}")
         return
+    signed = dst.dtype is int8
+    if register.packed is not None and register.packed >> _SIGN_BIT & 1 != signed:
+        SIGN_MATCHES.broken(core, f"dst is {dst.dtype} and the sign mode is {not signed}")
     strides = () if repeat_params is None else unary_strides(repeat_params)
     extent = mask if count is None else count
     if not (span := _CAST_DEQ.span(core, (src, src), extent, repeat_times, strides, is_set_mask)):

@@ -14,8 +14,9 @@ from ascendkit.hardware.throughput import VectorRate
 from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe
 from ascendkit.isa.copies.transfers import SAME_TYPE
 from ascendkit.isa.declarations import SUPPORTED_TYPE, Api, Constraint, InRange, not_modelled
-from ascendkit.isa.dtypes import DataType, float16, float32, int32
+from ascendkit.isa.dtypes import NARROW, DataType, float16, float32, float64, int32
 from ascendkit.isa.memory.operands import Tensor, region
+from ascendkit.isa.scalar.bits import bits_of, element_with
 from ascendkit.isa.scalar.control import FLOATS_OVERFLOW, INTEGERS_SATURATE, ControlRegister
 from ascendkit.isa.scalar.values import convert
 from ascendkit.isa.vector import rules
@@ -51,6 +52,8 @@ def lane_flow(dst: Array, *rest: Any) -> None:
 
 def element(value: Any, dtype: DataType) -> Any:
     """A scalar operand, converted as the device converts it to the tensors' type."""
+    if dtype in NARROW:
+        return element_with(bits_of(value, dtype), dtype.numpy)
     try:
         return dtype.numpy.type(convert(value, dtype))
     except (TypeError, ValueError):
@@ -245,8 +248,10 @@ class Elementwise:
             if repeats is not None and type(repeats) is not bool:
                 raise TypeError(f"{self.api.name} needs repeat_params with a mask and repeats")
             return count_span(core, extent, width)
-        if dst is src and not rules.takes_masks(core, dst):
-            return None
+        # A conversion has masks for 8-bit and 64-bit types too, but none for float64.
+        for dtype in (dst, src):
+            if (dst is src or dtype is float64) and not rules.takes_masks(core, dtype):
+                return None
         if not rules.strides_fit(core, strides, self.block_stride, self.repeat_stride):
             return None
         span = mask_span(core, extent, repeats, width, is_set_mask)

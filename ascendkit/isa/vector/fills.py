@@ -47,7 +47,7 @@ _DUPLICATE = Elementwise(
     "duplicate",
     move,
     0,
-    types(MOVABLE, *INT8S, *INT64S),
+    types(MOVABLE, *INT8S, *rules.FLOAT8S, *INT64S),
     price=FULL_RATE,
     decided_by=rules.library_file("vec_duplicate"),
 )

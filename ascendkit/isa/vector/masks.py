@@ -18,6 +18,7 @@ from ascendkit.isa.vector.rules import (
     MODE_KNOWN,
     NORMAL_MODE,
     REPEATS,
+    SOME_ELEMENTS,
     library_file,
 )
 from ascendkit.isa.vector.spans import Span, counted, masked
@@ -134,6 +135,8 @@ def mask_span(
     repeats = index(repeats)
     if not (REPEATS if limited else COUNT).holds(core, repeats):
         return None
+    if not repeats:
+        SOME_ELEMENTS.broken(core, "it has no repeats")
     span = masked(repeats, width, value & (1 << width) - 1)
     return _bounded(core, span) if span.size else None
 
@@ -141,6 +144,8 @@ def mask_span(
 def _counted(core: Core, count: int, width: int) -> Span | None:
     if 0 < count <= _MOST_LANES:
         return counted(count, width)
+    if not count:
+        SOME_ELEMENTS.broken(core, "its count is 0")
     return _bounded(core, counted(count, width)) if count and COUNT.holds(core, count) else None
 
 

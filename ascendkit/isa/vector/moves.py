@@ -25,7 +25,7 @@ _COPY = Elementwise(
     "copy",
     move,
     1,
-    types(MOVABLE, *INT8S, *INT64S),
+    types(MOVABLE, *INT8S, *rules.FLOAT8S, *INT64S),
     repeat_stride=REPEAT_SIZE,
     price=FULL_RATE,
     decided_by=rules.library_file("data_copy"),

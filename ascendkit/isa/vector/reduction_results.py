@@ -21,6 +21,13 @@ RESULT_IS_THERE = Rule(
     consequence="The register holds something else",
     fix="call the reduction first, with the same type",
 )
+CONTIGUOUS = Rule(
+    "The reduction should have had a block stride of 1 and a repeat stride of 8, in normal mode",
+    consequence="The register's value is undefined",
+    fix="read the result from the reduction's dst",
+    architectures=(ARCH_2201,),
+    severity="warning",
+)
 
 _PAGE, _DECIDED_BY = "vector/reduction_results", rules.library_file("vec_reduce")
 _SUM = Api(
@@ -34,7 +41,7 @@ _EXTREME = Api(
     "get_reduce_repeat_max_min_spr",
     _PAGE,
     dtypes={ARCH_2201: FLOATS},
-    constraints=(RESULT_IS_THERE,),
+    constraints=(RESULT_IS_THERE, CONTIGUOUS),
     architectures=(ARCH_2201,),
     migration="read the result from the reduction's dst",
     decided_by=_DECIDED_BY,
@@ -47,6 +54,8 @@ class Results:
     total: Any = None
     extremes: tuple[Fold, Array] | None = None
     """The lanes that the last search for an extreme went through."""
+    contiguous = True
+    """Whether those lanes followed one another, in normal mode."""
 
 
 def _settled(core: Core, dtype: DataType) -> Results | None:
@@ -82,6 +91,8 @@ def get_reduce_repeat_max_min_spr(dtype: DataType) -> tuple[float, int]:
     results = _settled(core, dtype)
     if results is None:
         return 0.0, 0
+    if not results.contiguous:
+        CONTIGUOUS.broken(core, "it had other strides, or counter mode")
     fold, lanes = results.extremes or (None, None)
     if not _is_there(core, lanes, dtype) or lanes is None or fold is None or fold.locate is None:
         return 0.0, 0

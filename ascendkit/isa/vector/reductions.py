@@ -19,11 +19,11 @@ from ascendkit.isa.vector import rules
 from ascendkit.isa.vector.call_types import BlockReduction, RepeatExtreme
 from ascendkit.isa.vector.cpp_forms import camel, either_mask
 from ascendkit.isa.vector.folds import MAX, MIN, SUM, Fold, repeat_flow, store_pairs, summing
-from ascendkit.isa.vector.masks import mask_span
+from ascendkit.isa.vector.masks import in_counter_mode, mask_span
 from ascendkit.isa.vector.params import Mask, Stride, expect
 from ascendkit.isa.vector.reduction_results import Results
 from ascendkit.isa.vector.rules import FLOATS, INT16S, INT32S, types
-from ascendkit.isa.vector.spans import UNSTRIDED, Span, operand
+from ascendkit.isa.vector.spans import DENSE, UNSTRIDED, Span, operand
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation, VectorWork
 from ascendkit.machine.memory import Array, Region
@@ -125,6 +125,8 @@ def _reduce_repeats(
     if valid := _span(core, dst, src, *call):
         span, dst_stride, stride = valid
         fold = summing(core, src.dtype) if fold is SUM else fold
+        if fold.locate:
+            core.state(Results).contiguous = stride == DENSE and not in_counter_mode(core)
         only_index = order is ReduceOrder.ORDER_ONLY_INDEX
         stored = dtypes.uint32.numpy if only_index else dst.dtype.numpy
         length = 1 if only_index or order is ReduceOrder.ORDER_ONLY_VALUE else 2

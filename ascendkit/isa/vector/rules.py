@@ -21,6 +21,7 @@ INT8S = (dtypes.int8, dtypes.uint8)
 INT16S = (dtypes.int16, dtypes.uint16)
 INT32S = (dtypes.int32, dtypes.uint32)
 INT64S = (dtypes.int64, dtypes.uint64)
+FLOAT8S = (*dtypes.FLOAT8, dtypes.float8_e8m0fnu)
 NUMBERS = (dtypes.int16, dtypes.int32, *FLOATS)
 MOVABLE = (*INT16S, *INT32S, *FLOATS, dtypes.bfloat16)
 """What an instruction that only moves elements takes on every architecture."""
@@ -101,8 +102,16 @@ NORMAL_MODE = Rule(
     severity="warning",
 )
 
+SOME_ELEMENTS = Rule(
+    "The count and the number of repeats should not be 0",
+    consequence="The library builds this call from register instructions, and the vendor does not "
+    "promise that it then leaves `dst` alone, as the model does",
+    fix="skip the call when there is nothing to do",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
 TENSOR_RULES = (IN_UB, *OPERAND_RULES)
-SPAN_RULES = (COUNT, REPEATS, MASK, MASK_KNOWN, MODE_KNOWN)
+SPAN_RULES = (COUNT, REPEATS, SOME_ELEMENTS, MASK, MASK_KNOWN, MODE_KNOWN)
 _AIV, _UB = CoreKind.AIV, Space.UB
 
 

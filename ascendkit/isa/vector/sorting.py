@@ -9,7 +9,7 @@ import numpy as np
 
 from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.throughput import SORTING
-from ascendkit.hardware.units import Pipe
+from ascendkit.hardware.units import CoreKind, Pipe
 from ascendkit.isa import dtypes
 from ascendkit.isa.copies.transfers import SAME_TYPE
 from ascendkit.isa.declarations import Api, InRange, Rule, everywhere
@@ -46,6 +46,11 @@ REPEATED_MERGE = Rule(
     consequence="Only the first repeat can be relied on",
     fix="issue each merge as a call of its own",
 )
+MERGE_STOPS = Rule(
+    "The last `mrg_sort` should have had `if_exhausted_suspension` set",
+    consequence="The counts are undefined; the model gives the lengths of the lists",
+    severity="warning",
+)
 
 _PAGE, _DECIDED_BY = "vector/sorting", "impl/basic_api/kernel_operator_proposal_intf_impl.h"
 _SORT32, _MRG_SORT = (
@@ -62,7 +67,7 @@ _SORT32, _MRG_SORT = (
         ("mrg_sort", (LIST_LENGTH, VALID_LISTS, REPEATED_MERGE, rules.APART)),
     )
 )
-_RESULT = Api("get_mrg_sort_result", _PAGE, decided_by=_DECIDED_BY)
+_RESULT = Api("get_mrg_sort_result", _PAGE, constraints=(MERGE_STOPS,), decided_by=_DECIDED_BY)
 
 
 @Api("MrgSortSrcList", _PAGE, decided_by="include/basic_api/kernel_struct_proposal.h")
@@ -92,6 +97,7 @@ class _Taken:
     """How many records the last merge took from each list."""
 
     counts: tuple[Scalar, ...] = (Scalar(0, dtypes.uint16),) * 4
+    counted = False
 
 
 def _descending(scores: Array) -> Array:
@@ -201,6 +207,7 @@ def _merge_lists(core: Core, dst: Tensor, sources: MrgSortSrcList, info: MrgSort
     counts = _until_one_is_empty(core, [*reads.values()], dst.dtype) if stops else lengths
     taken = dict(zip(reads, counts if stops else filter(None, counts), strict=True))
     known = Unknown if stops and core.launch.spec.timing_only else Scalar
+    core.state(_Taken).counted = stops
     core.state(_Taken).counts = tuple(
         known(taken.get(f"src{at + 1}", 0), dtypes.uint16) for at in range(4)
     )
@@ -255,7 +262,10 @@ def mrg_sort(dst: Tensor, sort_list: MrgSortSrcList, *args: Any, **kwargs: Any) 
 @_RESULT
 def get_mrg_sort_result() -> tuple[Scalar, ...]:
     """How many records this core's last `mrg_sort` took from each of its four lists."""
-    return _RESULT.enter().state(_Taken).counts
+    core = _RESULT.enter()
+    if core.kind is CoreKind.AIV and not core.state(_Taken).counted:
+        MERGE_STOPS.broken(core, "no such merge came last")
+    return core.state(_Taken).counts
 
 
 def _fill_taken(*boxes: Out[Any]) -> None:

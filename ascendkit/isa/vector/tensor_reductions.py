@@ -55,7 +55,7 @@ INDEX_FITS = Rule(
 )
 _RULES = (
     *(SAME_TYPE, WORKSPACE, rules.COUNT_ONLY, rules.COUNT, rules.MASK, rules.MODE_KNOWN),
-    *(rules.LONG_REPEAT_STRIDE, *rules.TENSOR_RULES),
+    *(rules.SOME_ELEMENTS, rules.LONG_REPEAT_STRIDE, *rules.TENSOR_RULES),
 )
 _ROLES = ("dst", "src", "shared_tmp_buffer")
 
@@ -211,6 +211,8 @@ def _reduce(
         return
     pitch = stride[1] * BLOCK_BYTES // size
     call = _Call(span, extreme or summing(core, src.dtype), pitch, core.state(Results))
+    if extreme:
+        call.results.contiguous = stride == DENSE and not in_counter_mode(core)
     if with_index and size == 2 and (span.repeats - 1) * pitch >= 1 << 16:
         INDEX_FITS.broken(core, f"the last repeat starts at element {(span.repeats - 1) * pitch}")
     grid = size if extreme is None else 2 * size

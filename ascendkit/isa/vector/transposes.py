@@ -8,6 +8,7 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
+from ascendkit.hardware.architectures import ARCH_2201
 from ascendkit.hardware.routines import Routine
 from ascendkit.hardware.throughput import FULL_RATE
 from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe
@@ -37,6 +38,13 @@ TILE_TYPE = Rule(
     "The 16 x 16 transpose takes only int16, uint16 and float16",
     consequence="The kernel does not compile",
     fix="use trans_data_to_5hd for 8-bit and 32-bit types",
+)
+TILE_AS_BITS = Rule(
+    "With `params`, the 16 x 16 transpose should get uint16",
+    consequence="A debug build stops",
+    fix="leave out shared_tmp_buffer and params",
+    architectures=(ARCH_2201,),
+    severity="warning",
 )
 KNOWN_ORDER = Rule(
     "`transpose_type` must be `TRANSPOSE_ND2ND_B16`, `TRANSPOSE_NCHW2NHWC`, "
@@ -72,10 +80,11 @@ _TRANSPOSE = Api(
     "transpose",
     "vector/transpose",
     pipes=(Pipe.V,),
-    dtypes=_TYPES,
+    dtypes=types(_TYPES[ARCH_2201], dtypes.bfloat16, *rules.FLOAT8S),
     constraints=(
         SAME_TYPE,
         TILE_TYPE,
+        TILE_AS_BITS,
         TILE_SHAPE,
         KNOWN_ORDER,
         IMAGE_SHAPE,
@@ -190,6 +199,8 @@ def transpose(
     elif (index(params.h_size), index(params.w_size)) != (_SIDE, _SIDE):
         TILE_SHAPE.broken(core, f"they are {params.h_size} and {params.w_size}")
     elif dst.dtype in (*INT16S, dtypes.float16) or TILE_TYPE.broken(core, f"got {dst.dtype}"):
+        if shared_tmp_buffer is not None and dst.dtype is not dtypes.uint16:
+            TILE_AS_BITS.broken(core, f"got {dst.dtype}")
         written = region(core, dst, "dst", _SIDE * _SIDE, write=True)
         read = region(core, src, "src", _SIDE * _SIDE)
         work = VectorWork(_TILE_REPEATS, dst.dtype.numpy)

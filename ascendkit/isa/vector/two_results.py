@@ -36,7 +36,7 @@ def _declare(name: str, page: str, file: str, migration: str, *supported: DataTy
         f"vector/{page}",
         pipes=(Pipe.V,),
         dtypes=only_3510(*supported),
-        constraints=(SAME_TYPE, *own, rules.COUNT, *rules.TENSOR_RULES),
+        constraints=(SAME_TYPE, *own, rules.COUNT, rules.SOME_ELEMENTS, *rules.TENSOR_RULES),
         architectures=(ARCH_3510,),
         migration=migration,
         decided_by=rules.library_file(file, ARCH_3510),

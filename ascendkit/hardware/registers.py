@@ -95,10 +95,10 @@ REGISTER_SPEEDS = RegisterSpeeds(
     queue=sourced(64, "programming guide, on dual issue"),
     dispatch=assumed(5, "what the units can take: two loads, two computations and a store"),
     arithmetic=fitted(3),
-    transcendental=fitted(20),
+    transcendental=fitted(25),
     cross_lane=assumed(12, "a tree of six additions, at two cycles each"),
     mask=assumed(2, "less than arithmetic"),
-    load=fitted(8),
+    load=fitted(14),
     store=fitted(6),
-    indexed=fitted(14),
+    indexed=fitted(16),
 )

@@ -5,6 +5,8 @@ import pytest
 import ascendkit
 from ascendkit.isa.registers import (
     addresses,
+    algorithms,
+    arithmetic,
     calls,
     conversions,
     declaring,
@@ -13,6 +15,7 @@ from ascendkit.isa.registers import (
     masks,
     ordering,
     rearranging,
+    selection,
     stores,
 )
 from tests.cpp.support import run_program
@@ -20,8 +23,11 @@ from tests.registers.harness import Functions, numbers
 from tests.support import breaks, codes
 
 body = Functions("""
-constexpr CastTrait unplaced = {.roundMode = RoundMode::CAST_RINT};
-constexpr CastTrait unrounded = {.layoutMode = RegLayout::ZERO};
+constexpr auto ZEROING = MaskMergeMode::ZEROING, MERGING = MaskMergeMode::MERGING;
+constexpr CastTrait unplaced = {.mrgMode = ZEROING, .roundMode = RoundMode::CAST_RINT};
+constexpr CastTrait unrounded = {.layoutMode = RegLayout::ZERO, .mrgMode = ZEROING};
+constexpr CastTrait merged = {.mrgMode = MERGING, .roundMode = RoundMode::CAST_RINT};
+constexpr SqrtSpecificMode inverse = {.algo = SqrtAlgo::FAST_INVERSE};
 __simd_callee__ MaskReg First(uint32_t count) { return UpdateMask<float>(count); }
 __simd_vf__ void Twice(__ubuf__ float* x) {
     RegTensor<float> a, b;
@@ -136,6 +142,12 @@ FAULTY = {
         body("LoadAlign(a, x); StoreAlign(y, a, all);\n Duplicate(b, y[3]); /* 11 */"),
     ),
 }
+MERGED_CAST = body(
+    "LoadAlign(a, x); Duplicate(r, -1); m = First(3); Cast<U, T, merged>(r, a, m);"
+    "StoreAlign(y, r, all);",
+    "float",
+    "int32_t",
+)
 BREACHES = {
     ordering.BARRIER_BETWEEN: body(STORE_THEN.format("", "b", "b")),
     calls.BARRIER_SIDES: body("LocalMemBar<MemType::VEC_LOAD, MemType::VEC_LOAD>();"),
@@ -144,6 +156,13 @@ BREACHES = {
     function.STORE_COMPLETED: body("UnalignReg u; LoadAlign(a, x); StoreUnAlign(y, a, u, 9);"),
     addresses.IN_UB: body("LoadAlign(a, (__ubuf__ T*)nullptr);"),
     declaring.ZEROING_ONLY: body("Mul<T, MaskMergeMode::MERGING>(r, a, b, all);"),
+    addresses.SAME_TYPE: body("LoadAlign(a, (__ubuf__ half*)x);"),
+    addresses.BLOCK_STRIDE: body("LoadAlign<T, DataCopyMode::DATA_BLOCK_COPY>(a, x, 65536, all);"),
+    algorithms.KEEPS_SUBNORMALS: body("Sqrt<T, &inverse>(r, a, all);"),
+    arithmetic.FORWARD_SHIFT: body("ShiftLefts(r, a, int16_t(-1), all);", "int32_t"),
+    declaring.SCALAR_TYPE: body("Muls(r, a, 0.5, all);"),
+    selection.FALLING_PAIR: body("Arange<T, IndexOrder::DECREASE_ORDER>(r, 0);", "int64_t"),
+    conversions.MERGED_CAST: MERGED_CAST,
     conversions.LAYOUT: body("Cast<U, T, unplaced>(r, a, all);", "float", "half"),
     conversions.ROUNDING: body("Cast<U, T, unrounded>(r, a, all);", "float", "half"),
     masks.MASK_PART: body("MaskGenWithRegTensor<T, 16>(m, a);", "half"),
@@ -190,6 +209,11 @@ def test_each_rule_can_be_broken(test):
 def test_a_missing_barrier_comes_with_its_fix():
     (finding,) = report_of(BREACHES[ordering.BARRIER_BETWEEN]).findings
     assert "LocalMemBar<Reg::MemType::VEC_STORE, Reg::MemType::VEC_LOAD>()" in finding.fix
+
+
+def test_a_merging_cast_runs_as_the_library_runs_it():
+    y, _ = MERGED_CAST()
+    assert y[:64].tolist() == [*numbers("float")[:3].round(), *[-1] * 61]
 
 
 def test_a_type_that_the_instruction_lacks_is_refused():

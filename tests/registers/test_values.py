@@ -93,7 +93,7 @@ for _name, _body, _expected in (
     on_registers(_name, f"Sub(a, a, b, all); {_body}", lambda a, b, c, f=_expected: f(a - b, c))
 on_registers("MulAddDst", "r = c; MulAddDst(r, a, b, all)", lambda a, b, c: a * b + c)
 on_registers("MulDstAdd", "Move(r, c); MulDstAdd(r, a, b, all)", lambda a, b, c: c * a + b)
-on_registers("Axpy", "r = c; Axpy(r, a, 3, all)", lambda a, b, c: 3 * a + c)
+on_registers("Axpy", "r = c; Axpy(r, a, 3.0f, all)", lambda a, b, c: 3 * a + c)
 on_registers(
     "merging",
     "r = c; m = First<T>(9); Add<T, MERGING>(r, a, b, m)",
@@ -113,6 +113,13 @@ on_registers(
     "half",
 )
 on_registers(
+    "-0 is less than +0",
+    "Duplicate(a, 0.0f); Neg(b, a, all); Max(c, a, b, all); Min(r, b, a, all); Duplicate(a, 1.0f);"
+    "Div(c, a, c, all); Div(r, a, r, all); Sub(r, c, r, all)",
+    lambda *_: np.full(64, np.inf),
+)
+on_registers("Truncate rounds to even", "Truncate(r, a, all)", lambda a, *_: np.rint(a))
+on_registers(
     "bits",
     "And(r, a, b, all); Xor(r, r, c, all); Not(a, a, all); Or(r, r, a, all)",
     lambda a, b, c: a & b ^ c | ~a,
@@ -120,8 +127,8 @@ on_registers(
 )
 on_registers(
     "shifts",
-    "ShiftRights(b, b, 29, all); ShiftLeft(r, a, (RegTensor<int32_t>&)b, all);"
-    "ShiftLefts(r, r, 1, all); ShiftRight(r, r, (RegTensor<int32_t>&)b, all)",
+    "ShiftRights(b, b, short(29), all); ShiftLeft(r, a, (RegTensor<int32_t>&)b, all);"
+    "ShiftLefts(r, r, short(1), all); ShiftRight(r, r, (RegTensor<int32_t>&)b, all)",
     lambda a, b, c: a << (b >> 29) << 1 >> (b >> 29),
     "uint32_t",
 )
@@ -277,6 +284,21 @@ on_registers(
     before="SetCtrlSpr<60, 60>(0);",
 )
 on_registers(
+    "CAST_NONE rounds to even",
+    "Cast<U, T, trait<L0, RoundMode::CAST_NONE>>(r, a, all)",
+    lambda a, *_: a.astype(F32),
+    "int32_t",
+    "float",
+)
+on_registers(
+    "widening always saturates",
+    "Cast<U, T, trait<L0, RoundMode::UNKNOWN, SatMode::NO_SAT>>(r, a, all)",
+    lambda a, *_: a[::2].clip(0),
+    "int16_t",
+    "uint32_t",
+    before="SetCtrlSpr<60, 60>(0);",
+)
+on_registers(
     "MulsCast", "MulsCast(r, a, 2.0f, all)", lambda a, *_: spaced(2 * a, 2), "float", "half"
 )
 on_registers(
@@ -363,6 +385,12 @@ case(
     lambda x: np.r_[U, x[3:158]],
 )
 case(
+    "Store writes one register of a pair",
+    "RegTensor<T, RegTraitNumTwo> p; LoadAlign(p, x); Store(y, p);",
+    lambda x: x[:32],
+    "int64_t",
+)
+case(
     "masks in memory",
     """LoadAlign<T, MaskDist::DIST_US>(m, x); StoreAlign<T, MaskDist::DIST_PACK>(y, m);
     LoadAlign(m, x + 32); StoreAlign(y + 32, m);""",
@@ -371,7 +399,7 @@ case(
 )
 case(
     "Gather and Scatter",
-    """LoadAlign(b, x); ShiftRights(b, b, 23, all); m = First<T>(30); Gather(a, x, b, m);
+    """LoadAlign(b, x); ShiftRights(b, b, short(23), all); m = First<T>(30); Gather(a, x, b, m);
     Arange((RegTensor<int32_t>&)c, 0); Muls(c, c, 2, all); Scatter(y, a, c, all);""",
     lambda x: np.c_[first(30, x[x[:64] >> 23]), [U] * 64],
     "uint32_t",

@@ -6,7 +6,7 @@ import numpy as np
 
 from ascendkit.hardware.registers import REGISTER_BYTES
 from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, Space
-from ascendkit.isa.declarations import Rule
+from ascendkit.isa.declarations import InRange, Rule
 from ascendkit.isa.dtypes import DataType
 from ascendkit.isa.memory.operands import ALIGNED, IN_BOUNDS, Tensor
 from ascendkit.isa.registers.forms import Place
@@ -21,14 +21,26 @@ IN_UB = Rule(
     consequence="The kernel does not compile, or the device raises an address fault",
     fix="copy the data to a tensor in UB, and pass its GetPhyAddr()",
 )
-ACCESS_RULES = (IN_UB, IN_BOUNDS, ALIGNED, BARRIER_BETWEEN, SET_BEFORE_USE)
+SAME_TYPE = Rule(
+    "The pointer and the register must have the same element type",
+    consequence="The kernel does not compile",
+    fix="cast the pointer, or the register's reference",
+)
+BLOCK_STRIDE = InRange(
+    "dataBlockStride", 0, 65535, consequence="The field is truncated, so other blocks are moved"
+)
+ACCESS_RULES = (IN_UB, SAME_TYPE, IN_BOUNDS, ALIGNED, BARRIER_BETWEEN, SET_BEFORE_USE)
 _UB = Space.UB
 
 
-def address(core: Core, pointer: Tensor | None, skip: int, alignment: int) -> int:
-    """Where in UB an access starts."""
+def address(
+    core: Core, pointer: Tensor | None, skip: int, alignment: int, dtype: DataType | None = None
+) -> int:
+    """Where in UB an access starts. `dtype` is its register's."""
     if pointer is None or pointer.buffer.memory.space is not _UB:
         IN_UB.stop(core, f"it points into {pointer.buffer.name}" if pointer else "it is null")
+    if dtype is not pointer.dtype and dtype is not None:
+        SAME_TYPE.stop(core, f"the pointer is to {pointer.dtype}, and the register holds {dtype}")
     start = pointer.offset + skip
     if start % alignment:
         buffer = pointer.buffer
@@ -73,6 +85,7 @@ def by_blocks(
     size: int,
 ) -> Place:
     """Eight blocks that lie `stride` blocks apart. `live` is None if every lane is."""
+    BLOCK_STRIDE.holds(core, stride)
     buffer, per_block = pointer.buffer, BLOCK_BYTES // size
     end = start + ((BLOCKS_PER_REPEAT - 1) * stride + 1) * BLOCK_BYTES
     if live is None and buffer.start <= start and end <= buffer.end:

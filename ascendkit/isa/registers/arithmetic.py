@@ -8,11 +8,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ascendkit.hardware.registers import FULL, HALF, QUARTER, Cost
-from ascendkit.isa.declarations import Api
+from ascendkit.isa.declarations import Api, Constraint, Rule
 from ascendkit.isa.dtypes import DataType, bfloat16, float16, int8, int16, int32, int64
 from ascendkit.isa.registers import masks
+from ascendkit.isa.registers.algorithms import KEEPS_SUBNORMALS, routine_for
 from ascendkit.isa.registers.declaring import (
     ANY,
+    SCALAR_TYPE,
     ZEROING,
     ZEROING_ONLY,
     declare,
@@ -20,18 +22,25 @@ from ascendkit.isa.registers.declaring import (
     instruction,
     merges,
     require,
+    require_scalar,
 )
 from ascendkit.isa.registers.enums import MaskMergeMode
 from ascendkit.isa.registers.forms import MASK, Form, Kernel, lanewise, typed
 from ascendkit.isa.registers.function import running
 from ascendkit.isa.registers.types import FLOATS, INTEGERS, NUMBERS, sized
 from ascendkit.isa.scalar.control import FLOATS_OVERFLOW, INTEGERS_SATURATE, ControlRegister
-from ascendkit.isa.signatures import cpp_enum
 from ascendkit.isa.vector import lanewise as lanes
+from ascendkit.isa.vector.folds import as_bits
 from ascendkit.isa.vector.lanewise import into
 from ascendkit.isa.vector.precision import keeps_subnormals
 from ascendkit.isa.vector.rules import INT32S, INT64S
 from ascendkit.machine.memory import Array
+
+FORWARD_SHIFT = Rule(
+    "The distance must not be negative",
+    consequence="The result is undefined",
+    fix="use the opposite shift",
+)
 
 _SIGNED = (int8, int16, int32, int64, *FLOATS)
 _PRODUCTS = sized(NUMBERS, 2, 4, 8)
@@ -45,12 +54,14 @@ _OPERANDS = {
     "distance": "U& srcReg, S scalarValue",
 }
 _SENT = {
-    "": "None, #srcReg",
-    "register": "None, #srcReg0, #srcReg1",
-    "distances": "None, #srcReg0, #srcReg1",
-    "scalar": "`::ascendkit::BitsAs<typename U::ActualT>(scalarValue)`, #srcReg",
-    "distance": "`::ascendkit::BitsAs<int16_t>(scalarValue)`, #srcReg",
+    "": "None, None, #srcReg",
+    "register": "None, None, #srcReg0, #srcReg1",
+    "distances": "`Type<typename V::ActualT>{}`, None, #srcReg0, #srcReg1",
+    "scalar": "S, `::ascendkit::BitsAs<typename U::ActualT>(scalarValue)`, #srcReg",
+    "distance": "S, `::ascendkit::BitsAs<int16_t>(scalarValue)`, #srcReg",
 }
+_SECOND_RULES = {"scalar": (SCALAR_TYPE,), "distance": (SCALAR_TYPE, FORWARD_SHIFT)}
+_FILES = {"": "unary", "scalar": "binary_scalar", "distance": "binary_scalar"}
 
 
 class _Routines(NamedTuple):
@@ -77,14 +88,25 @@ def _elementwise(
     may_merge: bool = False,
     overflows: bool = True,
     also: str = "",
+    page: str = "arithmetic",
+    file: str = "",
 ) -> Api:
     """`second` is the kind of its second operand, and `costs` are for floats and for integers."""
-    source = {"": "unary", "scalar": "binary_scalar", "distance": "binary_scalar"}.get(second)
-    api = instruction(name, "arithmetic", f"vec_{source or 'binary'}", types, (ZEROING_ONLY,))
+    constraints: tuple[Constraint, ...] = (ZEROING_ONLY, *_SECOND_RULES.get(second, ()))
+    constraints += (KEEPS_SUBNORMALS,) * (name in ("div", "sqrt"))
+    source = f"vec_{file or _FILES.get(second, 'binary')}"
+    api = instruction(name, page, source, types, constraints)
 
     @cache
-    def form(dtype: DataType, width: int, mode: MaskMergeMode, algorithm: Any, bits: int) -> Form:
+    def form(
+        dtype: DataType, width: int, mode: MaskMergeMode, algorithm: Any, other: Any, bits: int
+    ) -> Form:
         require(dtype, types, width)
+        merges(mode, may_merge)
+        if second == "distances":
+            require(other, sized(_SIGNED[:4], dtype.itemsize))
+        elif other is not None:
+            require_scalar(other, types if second == "scalar" else (int16,))
         compute, cost = kernel, emulated(costs[dtype.integral], dtype, width, routines.wide)
         if cost is QUARTER and dtype.itemsize == 2:
             cost = cost._replace(interval=2 * cost.interval)
@@ -93,42 +115,48 @@ def _elementwise(
                 cost = FULL.times(routines.subnormal)
             else:
                 compute = partial(lanes.flushing, compute)
-                if "0ULP" in algorithm.name or "COMPENSATION" in algorithm.name:
+                if "0ULP" in algorithm.name:
                     cost = FULL.times(routines.exact)
         if overflows and _saturating(dtype, bits):
             compute = partial(lanes.saturating, compute)
         operand = typed(dtype, width)
         count = 1 + (second in ("register", "distances")) + accumulates
         scalar = {"scalar": dtype.numpy, "distance": int16.numpy}.get(second)
-        merging = merges(mode, may_merge)
-        return lanewise(
-            api, compute, (operand,), (operand,) * count, cost, merging=merging, scalar=scalar
-        )
+        return lanewise(api, compute, (operand,), (operand,) * count, cost, scalar=scalar)
 
     def run(
         dtype: DataType,
         width: int,
         mode: MaskMergeMode,
         algorithm: IntEnum | None,
+        precise: bool,
         dst: int,
         mask: int,
+        other: DataType | None,
         scalar: int | None,
         *sources: int,
     ) -> None:
         core, function = running(api)
         bits = core.state(ControlRegister).value & _SATURATION_BITS
-        chosen = form(dtype, width, mode, algorithm, bits)
-        if accumulates or mode is MaskMergeMode.MERGING:
-            sources += (dst,)
-        function.record(core, chosen, (dst,), (*sources, mask), scalar)
+        if algorithm is not None and (algorithm or precise):
+            algorithm = routine_for(core, dtype, algorithm, precise)
+        chosen = form(dtype, width, mode, algorithm, other, bits)
+        if second == "distance" and scalar and scalar > int16.high:
+            FORWARD_SHIFT.broken(core, f"it is {scalar - (1 << 16)}")
+        if mode is MaskMergeMode.MERGING:
+            function.record_merging(core, chosen, dst, (*sources, mask))
+        else:
+            sources += (dst, mask) if accumulates else (mask,)
+            function.record(core, chosen, (dst,), sources, scalar)
 
     run.__doc__ = summary
     api(run)
     spelt = name.title().replace("_", "")
-    head, mode = f"{ANY}, {ZEROING}, U", "mode, None"
+    head, mode = f"{ANY}, {ZEROING}, U", "mode, None, False"
     if routines.subnormal:
         head = f"{ANY}, auto mode = MaskMergeMode::ZEROING, U"
-        mode = f"`::ascendkit::MergeModeOf(mode)`, `::ascendkit::AlgorithmOf<{spelt}Algo>(mode)`"
+        fields = "MergeModeOf", f"AlgorithmOf<{spelt}Algo>", "IsPrecise"
+        mode = ", ".join(f"`::ascendkit::{field}(mode)`" for field in fields)
     elif second == "distances":
         head = f"{ANY}, S = DefaultType, {ZEROING}, U, V"
     elif second in ("scalar", "distance"):
@@ -155,16 +183,24 @@ def _scaled_logarithm(function: np.ufunc) -> Kernel:
     return kernel
 
 
+def _extreme(function: np.ufunc, of_zeros: np.ufunc) -> Kernel:
+    """-0 counts as less than +0."""
+
+    def kernel(dst: Array, left: Array, right: Array) -> None:
+        function(left, right, out=dst)
+        of_zeros(as_bits(left), as_bits(right), out=as_bits(dst), where=left == right)
+
+    return kernel
+
+
 def _divide(dst: Array, dividend: Array, divisor: Array) -> None:
     lanes.divide(dst, dividend, divisor)
     if dst.dtype.kind in "iu":
         dst[divisor == 0] = ~dst.dtype.type(0)
 
 
-for _stem in ("Log", "Log2", "Log10"):
-    _members = "INTRINSIC PRECISION_1ULP_FTZ_TRUE PRECISION_1ULP_FTZ_FALSE"
-    cpp_enum(IntEnum(f"{_stem}Algo", _members, start=0), f"enum class {_stem}Algo")  # type: ignore[arg-type]
-
+_maximum = _extreme(np.maximum, np.bitwise_and)
+_minimum = _extreme(np.minimum, np.bitwise_or)
 _SLOW_INTEGERS = FULL, HALF
 _TRANSCENDENTAL = QUARTER, HALF
 _sum = partial(_elementwise, costs=_SLOW_INTEGERS)
@@ -197,8 +233,8 @@ _elementwise(
     costs=_TRANSCENDENTAL,
     routines=_Routines(wide=127, subnormal=99, exact=39),
 )
-_exact("max", "`dst = max(src0, src1)`.", into(np.maximum), NUMBERS, "register", may_merge=True)
-_exact("min", "`dst = min(src0, src1)`.", into(np.minimum), NUMBERS, "register", may_merge=True)
+_exact("max", "`dst = max(src0, src1)`.", _maximum, NUMBERS, "register", may_merge=True)
+_exact("min", "`dst = min(src0, src1)`.", _minimum, NUMBERS, "register", may_merge=True)
 _sum("prelu", "`dst = src0 if src0 > 0 else src0 * src1`.", lanes.leaky_relu, FLOATS, "register")
 _sum(
     "abs_sub",
@@ -207,6 +243,7 @@ _sum(
     (*FLOATS, int64),
     "register",
     also="FusedAbsSub",
+    file="fused",
 )
 _product(
     "mul_add_dst",
@@ -225,12 +262,13 @@ _product(
     "register",
     accumulates=True,
     also="FusedMulDstAdd",
+    file="fused",
 )
 
 _sum("adds", "`dst = src + scalar`.", into(np.add), NUMBERS, "scalar")
 _product("muls", "`dst = src * scalar`.", into(np.multiply), _WITHOUT_BFLOAT16, "scalar")
-_exact("maxs", "`dst = max(src, scalar)`.", into(np.maximum), NUMBERS, "scalar")
-_exact("mins", "`dst = min(src, scalar)`.", into(np.minimum), NUMBERS, "scalar")
+_exact("maxs", "`dst = max(src, scalar)`.", _maximum, NUMBERS, "scalar")
+_exact("mins", "`dst = min(src, scalar)`.", _minimum, NUMBERS, "scalar")
 _sum("leaky_relu", "`dst = src if src > 0 else src * scalar`.", lanes.leaky_relu, FLOATS, "scalar")
 _product(
     "axpy",
@@ -239,15 +277,17 @@ _product(
     (*FLOATS, *INT64S),
     "scalar",
     accumulates=True,
+    file="ternary_scalar",
 )
 
-_api = _exact("not", "Invert every bit, of a register or a mask.", lanes.invert, INTEGERS + FLOATS)
+_logic = partial(_exact, page="logic")
+_api = _logic("not", "Invert every bit, of a register or a mask.", lanes.invert, INTEGERS + FLOATS)
 masks.declare_logic(_api, "Not", np.logical_not, 1)
 for _name, _test in (("and", np.bitwise_and), ("or", np.bitwise_or), ("xor", np.bitwise_xor)):
     _summary = f"Bitwise {_name}, of two registers or two masks."
-    _api = _exact(_name, _summary, into(_test), INTEGERS, "register")
+    _api = _logic(_name, _summary, into(_test), INTEGERS, "register")
     masks.declare_logic(_api, _name.title(), _test, 2)
-_shift = partial(_exact, routines=_Routines(12))
+_shift = partial(_logic, routines=_Routines(12))
 for _name, _summary, _kernel in (
     ("shift_left", "Shift left by {}. A signed lane keeps its sign bit.", lanes.shift_left),
     ("shift_right", "Shift right by {}. A signed lane fills with its sign.", lanes.shift_right),

@@ -13,11 +13,15 @@ from ascendkit.isa.dtypes import (
     float16,
     float32,
     float64,
+    int8,
+    int16,
     int32,
+    uint8,
 )
 from ascendkit.isa.enums import RoundMode
 from ascendkit.isa.registers.declaring import (
     ANY,
+    SCALAR_TYPE,
     ZEROING,
     ZEROING_ONLY,
     declare,
@@ -26,6 +30,7 @@ from ascendkit.isa.registers.declaring import (
     refuse,
     require,
     require_pair,
+    require_scalar,
 )
 from ascendkit.isa.registers.enums import MaskMergeMode, RegLayout, SatMode
 from ascendkit.isa.registers.forms import Form, Operand, lanewise, raw, typed
@@ -54,6 +59,14 @@ ROUNDING = Rule(
     consequence="The kernel does not compile",
 )
 
+MERGED_CAST = Rule(
+    "A conversion should not use `MERGING`",
+    consequence="The vendor's page rules it out. Its library takes it, but only with the layout "
+    "`ZERO` or `UNKNOWN` and without a 4-bit type",
+    fix="convert into another register, and Move it under the mask",
+    severity="warning",
+)
+
 _EXACT = (RoundMode.CAST_NONE,)
 _MODES = {
     **{
@@ -64,14 +77,20 @@ _MODES = {
     (bfloat16, float8_e8m0fnu): _EXACT,
     (float8_e8m0fnu, bfloat16): _EXACT,
 }
-_WHOLE = ROUND_MODES[ARCH_3510][float32, float32]
+_ROUNDS_BY_DEFAULT = (
+    *((float32, float16), (float16, int8), (float16, uint8), (int16, float16), (int32, float32)),
+)
+"""The pairs for which the library takes `CAST_NONE` to mean `CAST_RINT`."""
+_WHOLE = (*_EXACT, *ROUND_MODES[ARCH_3510][float32, float32])
 _ROUNDED = (*FLOATS, bfloat16)
 
 _PAGE = "conversions"
 _SOURCES = tuple(dict.fromkeys(source for source, _ in _MODES))
-_CAST = instruction("cast", _PAGE, "vec_vconv", _SOURCES, (LAYOUT, ROUNDING, ZEROING_ONLY))
+_CAST = instruction(
+    "cast", _PAGE, "vec_vconv", _SOURCES, (LAYOUT, ROUNDING, ZEROING_ONLY, MERGED_CAST)
+)
 _TRUNCATE = instruction("truncate", _PAGE, "vec_vconv", _ROUNDED, (ROUNDING, ZEROING_ONLY))
-_MULS_CAST = instruction("muls_cast", _PAGE, "vec_fused", (float32,), (LAYOUT,))
+_MULS_CAST = instruction("muls_cast", _PAGE, "vec_fused", (float32,), (LAYOUT, SCALAR_TYPE))
 _EXP_SUB = instruction("exp_sub", _PAGE, "vec_fused", FLOATS, (LAYOUT, ZEROING_ONLY))
 
 
@@ -104,18 +123,20 @@ def _casting(
     control: int,
 ) -> Form:
     require_pair((source, result), _MODES)
-    merges(merging)
-    modes = _MODES[source, result]
-    if source is float16 and result.itemsize == 1 and result not in NARROW:
+    packed = 2 in (source.packing, result.packing)
+    merges(merging, allowed=layout <= RegLayout.ZERO and not packed)
+    modes = tuple(mode for mode in _MODES[source, result] if mode not in _EXACT) or _EXACT
+    if (source, result) in _ROUNDS_BY_DEFAULT:
         modes += _EXACT
     mode = _rounding(rounding, modes)
     saturating = saturation is not SatMode.NO_SAT
     if control >> GLOBAL_SATURATION & 1 and saturation is not SatMode.UNKNOWN:
         saturating = not control >> (CASTS_WRAP if result.integral else FLOATS_OVERFLOW) & 1
+    # The instructions that widen an integer, or make a float of one, have no choice.
+    saturating |= source.integral and (not result.integral or result.bitwidth > source.bitwidth)
     operands = typed(result, rows), typed(source, width)
     kernel = partial(convert_into, mode=mode, saturating=saturating)
     if source in NARROW or result in NARROW:
-        packed = 2 in (source.packing, result.packing)
         dst, src = (
             raw(1) if each in NARROW else typed(PAIR if packed else each)
             for each in (result, source)
@@ -154,7 +175,11 @@ def cast(
     """
     core, function = running(_CAST)
     form = _casting(*result, *source, *trait, core.state(ControlRegister).value)
-    function.record(core, form, (dst,), (src, mask))
+    if trait[2] is MaskMergeMode.MERGING:
+        MERGED_CAST.broken(core, "this one does")
+        function.record_merging(core, form, dst, (src, mask))
+    else:
+        function.record(core, form, (dst,), (src, mask))
 
 
 @cache
@@ -179,8 +204,11 @@ def truncate(
 
 
 @cache
-def _scaling(result: DataType, source: DataType, layout: RegLayout, saturating: bool) -> Form:
+def _scaling(
+    result: DataType, source: DataType, scalar: DataType, layout: RegLayout, saturating: bool
+) -> Form:
     require_pair((source, result), [(float32, float16)])
+    require_scalar(scalar, (float32,))
 
     def kernel(dst: Array, src: Array, factor: Array) -> None:
         convert_into(dst, src * factor, RoundMode.CAST_ROUND, saturating)
@@ -194,6 +222,7 @@ def _scaling(result: DataType, source: DataType, layout: RegLayout, saturating: 
 def muls_cast(
     types: tuple[DataType, int, DataType, int],
     layout: RegLayout,
+    scalar: DataType,
     bits: int,
     dst: int,
     *sources: int,
@@ -201,7 +230,8 @@ def muls_cast(
     """Multiply float32 lanes by a scalar, and round them to float16, ties away from zero."""
     core, function = running(_MULS_CAST)
     saturating = not core.state(ControlRegister).bit(FLOATS_OVERFLOW)
-    function.record(core, _scaling(types[0], types[2], layout, saturating), (dst,), sources, bits)
+    form = _scaling(types[0], types[2], scalar, layout, saturating)
+    function.record(core, form, (dst,), sources, bits)
 
 
 @cache
@@ -250,7 +280,7 @@ declare(
     _MULS_CAST,
     """<T0 = DefaultType, T1 = DefaultType, T2, RegLayout layout = RegLayout::ZERO, T3, T4>
         void MulsCast(T3& dstReg, T4& srcReg, T2 scalarValue, MaskReg& mask)
-        => ((@T3, @T4), layout, `::ascendkit::BitsAs<float>(scalarValue)`,
+        => ((@T3, @T4), layout, T2, `::ascendkit::BitsAs<float>(scalarValue)`,
         #dstReg, #srcReg, #mask);""",
     also="FusedMulsCast",
 )

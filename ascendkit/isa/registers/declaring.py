@@ -18,10 +18,15 @@ MIGRATION = (
     "`#if __NPU_ARCH__ == 3510`"
 )
 ZEROING_ONLY = Rule(
-    "The mode must be `ZEROING`, except that `Add`, `Max`, `Min` and `Duplicate` also take "
+    "The mode must be `ZEROING`, except that `Add`, `Max`, `Min`, `Duplicate` and `Cast` also take "
     "`MERGING` and `Move` takes nothing else",
     consequence="The kernel does not compile",
     fix="compute into another register, and Move it under the mask",
+)
+SCALAR_TYPE = Rule(
+    "A scalar must have one of the instruction's own types, and a shift's must be `int16_t`",
+    consequence="The kernel does not compile",
+    fix="write 0.5f for 0.5, or cast the scalar",
 )
 
 ANY = "T = DefaultType"
@@ -92,10 +97,21 @@ def require_pair(pair: tuple[DataType, DataType], pairs: Collection[tuple[Any, A
         refuse(SUPPORTED_TYPE, detail)
 
 
+def require_single(width: int) -> None:
+    if width > 1:
+        refuse(SUPPORTED_TYPE, "this form takes no pair of registers")
+
+
+def require_scalar(dtype: DataType, types: Collection[DataType]) -> None:
+    if dtype not in types:
+        refuse(SCALAR_TYPE, f"the scalar is {dtype}; it takes {', '.join(map(str, types))}")
+
+
 def merges(mode: MaskMergeMode, allowed: bool = False) -> bool:
-    if mode is MaskMergeMode.MERGING and not allowed:
-        refuse(ZEROING_ONLY, "it is MERGING")
-    return mode is MaskMergeMode.MERGING
+    merging = mode is MaskMergeMode.MERGING
+    if mode is not MaskMergeMode.ZEROING and not (merging and allowed):
+        refuse(ZEROING_ONLY, f"it is {mode.name}")
+    return merging
 
 
 def emulated(cost: Cost, dtype: DataType, width: int, instructions: int = 2) -> Cost:

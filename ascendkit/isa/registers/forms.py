@@ -6,12 +6,13 @@ of a loop can be computed at once. A mask is 256 bytes, each 0 or 1.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from itertools import accumulate
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascendkit.hardware.registers import REGISTER_BYTES, Cost
+from ascendkit.hardware.registers import FULL, REGISTER_BYTES, Cost
 from ascendkit.isa.declarations import Api
 from ascendkit.isa.dtypes import DataType
 from ascendkit.isa.registers.enums import MemType
@@ -162,6 +163,16 @@ def lanewise(
     reads = (*sources, *results[:merging], MASK)
     immediate = None if scalar is None else scalars(scalar)
     return Form(api, results, reads, cost, compute, flow, immediate, lanes, len(sources))
+
+
+def assign(dst: Array, src: Array) -> None:
+    dst[...] = src
+
+
+@cache
+def masked_move(api: Api, operand: Operand) -> Form:
+    """Copies the live lanes, and keeps the result's others."""
+    return lanewise(api, assign, (operand,), (operand,), FULL.times(operand.width), merging=True)
 
 
 def moving(

@@ -9,13 +9,13 @@ from ascendkit.hardware.registers import REGISTER_BYTES, REGISTER_SPEEDS
 from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.isa.declarations import Api, Rule, not_modelled, runs_on
 from ascendkit.isa.registers.enums import MemType
-from ascendkit.isa.registers.forms import Form
+from ascendkit.isa.registers.forms import Form, assign, masked_move
 from ascendkit.isa.registers.ordering import Access, touches_of
 from ascendkit.isa.registers.plans import Batch, Node, Planner
 from ascendkit.machine.core import Core
 from ascendkit.machine.findings import Site
 from ascendkit.machine.instruction import Instruction, Kind, Operation, RegisterWork
-from ascendkit.machine.memory import POISON, Array, Buffer, PrivateMemory, Region
+from ascendkit.machine.memory import POISON, Buffer, PrivateMemory, Region
 
 ONLY_REGISTERS = Rule(
     "A vector function may call only register instructions and `printf`",
@@ -37,17 +37,15 @@ _FIRST_ROW = 2
 """The rows before it stand for a register, or a pair, that nothing has written."""
 _SCALARS = 0
 """Stands for the register of every scalar access, as those stay in order."""
+_SPARE = -1
+"""The register in which the library keeps a result that it is about to merge."""
 MOST_ROWS = 1 << 20
 _MOST_PLANS = 64
 _V = Pipe.V
 
 
-def _copy(target: Array, source: Array) -> None:
-    target[...] = source
-
-
 _CALL = Operation("asc_vf_call", Kind.VECTOR)
-_KEEP = Operation("Reg.Move", Kind.VECTOR, _copy, _copy)
+_KEEP = Operation("Reg.Move", Kind.VECTOR, assign, assign)
 
 
 class VectorFunction:
@@ -98,6 +96,12 @@ class VectorFunction:
         if row > MOST_ROWS:
             what = f"a vector function that runs more than {MOST_ROWS:,} instructions in one call"
             not_modelled(core, what, "split its work among several calls")
+
+    def record_merging(self, core: Core, form: Form, dst: int, sources: Sequence[int]) -> None:
+        """As the library does it: the instruction, and then a move under its mask."""
+        self.record(core, form, (_SPARE,), sources)
+        move = masked_move(form.api, form.results[0])
+        self.record(core, move, (dst,), (_SPARE, dst, sources[-1]))
 
     def value(self, core: Core, register: int, size: int = REGISTER_BYTES) -> bytes | None:
         """What a register holds, once all before it has run. None if values are not computed."""

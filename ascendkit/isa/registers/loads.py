@@ -11,8 +11,22 @@ from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT
 from ascendkit.isa.declarations import SUPPORTED_TYPE, Api, Rule
 from ascendkit.isa.dtypes import DataType, uint16, uint32, uint64
 from ascendkit.isa.memory.operands import ALIGNED, Tensor
-from ascendkit.isa.registers.addresses import ACCESS_RULES, address, by_blocks, indices, scattered
-from ascendkit.isa.registers.declaring import ANY, declare, instruction, refuse, require
+from ascendkit.isa.registers.addresses import (
+    ACCESS_RULES,
+    BLOCK_STRIDE,
+    address,
+    by_blocks,
+    indices,
+    scattered,
+)
+from ascendkit.isa.registers.declaring import (
+    ANY,
+    declare,
+    instruction,
+    refuse,
+    require,
+    require_single,
+)
 from ascendkit.isa.registers.enums import LoadDist, MaskDist, MemType
 from ascendkit.isa.registers.forms import MASK, Form, Operand, Place, live_lanes, moving, raw
 from ascendkit.isa.registers.function import running
@@ -32,7 +46,9 @@ PRIMED = Rule(
 )
 
 _PAGE, _SOURCE = "loads", "datacopy_load"
-_ALIGNED = instruction("load_align", _PAGE, _SOURCE, STORED, (LOAD_PATTERN, *ACCESS_RULES))
+_ALIGNED = instruction(
+    "load_align", _PAGE, _SOURCE, STORED, (LOAD_PATTERN, BLOCK_STRIDE, *ACCESS_RULES)
+)
 _PRIME = instruction("load_un_align_pre", _PAGE, _SOURCE, STORED)
 _UNALIGNED = instruction("load_un_align", _PAGE, _SOURCE, STORED, (PRIMED, *ACCESS_RULES))
 _ANYWHERE = instruction("load", _PAGE, _SOURCE, STORED, ACCESS_RULES)
@@ -111,14 +127,17 @@ def load_align(
 
     `dist` may broadcast, repeat, thin out, widen or de-interleave the elements. The address must
     be a multiple of 32 bytes, or of the size read if that is less. With `DATA_BLOCK_COPY`, it reads
-    eight blocks at a stride, and leaves out those in which the mask selects nothing.
+    eight blocks at a stride, and leaves out those in which the mask selects nothing. An `AddrReg`
+    from `CreateAddrReg<T>(index, stride, ...)` adds each loop's index times its stride.
 
     A load has no mask, so the last one of a loop may run past the data. The checks count only the
     lanes that a store depends on.
     """
     core, function = running(_ALIGNED)
     form, length, alignment = _contiguous(_ALIGNED, dtype, width, dist, len(registers))
-    start = address(core, pointer, skip, alignment)
+    if skip:
+        require_single(width)
+    start = address(core, pointer, skip, alignment, dtype)
     function.record(core, form, registers, (), Place(pointer.buffer, start, length, variable))
 
 
@@ -153,7 +172,7 @@ def _load_blocks(
 ) -> None:
     core, function = running(_ALIGNED)
     require(dtype, sized(STORED, 1, 2, 4), width)
-    size, start = dtype.itemsize, address(core, pointer, 0, BLOCK_BYTES)
+    size, start = dtype.itemsize, address(core, pointer, 0, BLOCK_BYTES, dtype)
     live = _blocks_of(function.mask(core, mask), REGISTER_BYTES // size)
     place = by_blocks(core, pointer, start, variable, stride, live, size)
     form = _picking(_ALIGNED, raw(size), size, SLOW_LOAD, _live_blocks)
@@ -209,7 +228,9 @@ def load_un_align(
     """Fill a register from any element's address, after a `LoadUnAlignPre`."""
     core, function = running(_UNALIGNED)
     form, length, _ = _contiguous(_UNALIGNED, dtype, width, LoadDist.DIST_NORM, 1)
-    start = address(core, pointer, skip, dtype.itemsize)
+    if step is None:
+        require_single(width)
+    start = address(core, pointer, skip, dtype.itemsize, dtype)
     if start % BLOCK_BYTES and function.primed.get(ureg) != start // BLOCK_BYTES:
         where = f"byte {start - pointer.buffer.start} of {pointer.buffer.name}"
         PRIMED.broken(core, f"nothing has prepared for {where}")
@@ -224,7 +245,8 @@ def load(dtype: DataType, width: int, pointer: Tensor, variable: int, dst: int) 
     """Fill a register from any element's address: `LoadUnAlignPre` and `LoadUnAlign` in one."""
     core, function = running(_ANYWHERE)
     form, length, _ = _contiguous(_ANYWHERE, dtype, width, LoadDist.DIST_NORM, 1)
-    start = address(core, pointer, 0, dtype.itemsize)
+    require_single(width)
+    start = address(core, pointer, 0, dtype.itemsize, dtype)
     function.record(core, form, (dst,), (), Place(pointer.buffer, start, length, variable))
 
 
@@ -274,7 +296,8 @@ def gather_b(
     """Fill each block of a register from the byte offset in one of the first eight indices."""
     core, function = running(_GATHER_BLOCKS)
     require(dtype, STORED)
-    start, operand = address(core, pointer, 0, BLOCK_BYTES), raw(dtype.itemsize)
+    require_single(width)
+    start, operand = address(core, pointer, 0, BLOCK_BYTES, dtype), raw(dtype.itemsize)
     live = _first_words(np.frombuffer(function.mask(core, mask), np.uint8), operand.lanes)
     blocks = indices(core, function, positions, uint32, 1, BLOCKS_PER_REPEAT)
     if core.launch.spec.timing_only:

@@ -19,7 +19,7 @@ from ascendkit.isa.registers.declaring import (
 from ascendkit.isa.registers.enums import GatherMaskMode, HighLowPart
 from ascendkit.isa.registers.forms import MASK, Form, live_lanes, moving, raw, typed
 from ascendkit.isa.registers.function import running
-from ascendkit.isa.registers.types import INTEGERS, NUMBERS, STORED, sized
+from ascendkit.isa.registers.types import FLOATS, INTEGERS, STORED, sized
 from ascendkit.machine.memory import Array
 
 TWO_RESULTS = Rule(
@@ -31,8 +31,8 @@ STORE_FOLLOWS = Rule(
     consequence="The store has the wrong length, or the core hangs",
 )
 
-_SQUEEZED = sized(NUMBERS, 1, 2, 4)
 _COUNTED = sized(INTEGERS, 1, 2, 4)
+_SQUEEZED = (*_COUNTED, *FLOATS)
 _PACKS = [(wide, DataType(f"uint{4 * wide.itemsize}")) for wide in sized(INTEGERS, 2, 4, 8)]
 _UNPACKS = [
     (narrow, DataType(f"{'u' * narrow.is_unsigned()}int{16 * narrow.itemsize}"))
@@ -40,8 +40,8 @@ _UNPACKS = [
 ]
 
 _PAGE = "rearranging"
-_INTERLEAVE = instruction("interleave", _PAGE, "vec_duplicate", NUMBERS, (TWO_RESULTS,))
-_DE_INTERLEAVE = instruction("de_interleave", _PAGE, "vec_duplicate", NUMBERS, (TWO_RESULTS,))
+_INTERLEAVE = instruction("interleave", _PAGE, "vec_duplicate", STORED, (TWO_RESULTS,))
+_DE_INTERLEAVE = instruction("de_interleave", _PAGE, "vec_duplicate", STORED, (TWO_RESULTS,))
 _PACK = instruction("pack", _PAGE, "pack", [wide for wide, _ in _PACKS])
 _UNPACK = instruction("un_pack", _PAGE, "pack", _COUNTED)
 _SQUEEZE = instruction("squeeze", _PAGE, "gather_mask", _SQUEEZED, (STORE_FOLLOWS,))
@@ -52,6 +52,8 @@ _UNSQUEEZE = instruction("unsqueeze", _PAGE, "gather_mask", _COUNTED)
 def _weaving(api: Api, dtype: DataType, width: int) -> Form:
     """A `width` of 0 stands for masks, whose bits move in groups of a lane."""
     require(dtype, STORED, width)
+    if dtype.itemsize == 8 and width < 2:
+        refuse(SUPPORTED_TYPE, f"it takes {dtype} only in a pair of registers")
     operand = raw(dtype.itemsize, width) if width else MASK
     group = 1 if width else dtype.itemsize
 

@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 
 from ascendkit.hardware.registers import FULL, HALF, MASKING
+from ascendkit.isa.declarations import Rule
 from ascendkit.isa.dtypes import DataType, int8, int16, int32, int64
 from ascendkit.isa.enums import CMPMODE
 from ascendkit.isa.registers import masks
@@ -23,9 +24,11 @@ from ascendkit.isa.registers.forms import (
     MASK,
     Form,
     Operand,
+    assign,
     clean,
     lanewise,
     live_lanes,
+    masked_move,
     moving,
     raw,
     scalars,
@@ -36,18 +39,21 @@ from ascendkit.isa.registers.types import FLOATS, NUMBERS, STORED
 from ascendkit.isa.vector.comparisons import TESTS
 from ascendkit.machine.memory import Array
 
+FALLING_PAIR = Rule(
+    "A falling sequence of int64 needs a pair of registers",
+    consequence="In a single one the library counts upwards, although its page says otherwise",
+    fix="use RegTraitNumTwo",
+    severity="warning",
+)
+
 _SEQUENCES = (int8, int16, int32, int64, *FLOATS)
 _DUPLICATE = instruction("duplicate", "selection", "vec_duplicate", STORED)
-_ARANGE = instruction("arange", "selection", "vec_arange", _SEQUENCES)
+_ARANGE = instruction("arange", "selection", "vec_arange", _SEQUENCES, (FALLING_PAIR,))
 _MOVE = instruction("move", "selection", "copy", NUMBERS, (ZEROING_ONLY,))
-_SELECT = instruction("select", "selection", "vec_cmpsel", NUMBERS)
+_SELECT = instruction("select", "selection", "vec_cmpsel", STORED)
 _COMPARE = instruction("compare", "selection", "vec_cmpsel", NUMBERS)
 _COMPARES = instruction("compares", "selection", "vec_cmpsel", NUMBERS)
 _MERGING = MaskMergeMode.MERGING
-
-
-def _assign(dst: Array, src: Array) -> None:
-    dst[...] = src
 
 
 def _moved(dtype: DataType, width: int) -> Operand:
@@ -59,11 +65,9 @@ def _moved(dtype: DataType, width: int) -> Operand:
 def _filling(dtype: DataType, width: int, mode: MaskMergeMode | None) -> Form:
     operand, cost = _moved(dtype, width), FULL.times(width)
     if mode is None:
-        return Form(_DUPLICATE, (operand,), (), cost, _assign, clean, scalars(operand.dtype))
+        return Form(_DUPLICATE, (operand,), (), cost, assign, clean, scalars(operand.dtype))
     merging = mode is _MERGING
-    return lanewise(
-        _DUPLICATE, _assign, (operand,), (), cost, merging=merging, scalar=operand.dtype
-    )
+    return lanewise(_DUPLICATE, assign, (operand,), (), cost, merging=merging, scalar=operand.dtype)
 
 
 @_DUPLICATE
@@ -116,17 +120,21 @@ def _counting(dtype: DataType, width: int, order: IndexOrder) -> Form:
 def arange(dtype: DataType, width: int, order: IndexOrder, dst: int, bits: int) -> None:
     """Successive numbers, which rise from the scalar or fall to it."""
     core, function = running(_ARANGE)
+    if order is IndexOrder.DECREASE_ORDER and dtype is int64 and width == 1:
+        FALLING_PAIR.broken(core, "it has one")
+        order = IndexOrder.INCREASE_ORDER
     function.record(core, _counting(dtype, width, order), (dst,), (), bits)
 
 
 @cache
 def _moving(dtype: DataType, width: int, mode: MaskMergeMode | None) -> Form:
+    require(dtype, NUMBERS)
     operand, cost = _moved(dtype, width), FULL.times(width)
     if mode is None:
-        return moving(_MOVE, _assign, (operand,), (operand,), cost, lanes=operand.lanes)
+        return moving(_MOVE, assign, (operand,), (operand,), cost, lanes=operand.lanes)
     if mode is not _MERGING:
         refuse(ZEROING_ONLY, f"it is {mode.name}")
-    return lanewise(_MOVE, _assign, (operand,), (operand,), cost, merging=True)
+    return masked_move(_MOVE, operand)
 
 
 @_MOVE

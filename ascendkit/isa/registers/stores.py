@@ -11,13 +11,21 @@ from ascendkit.isa.dtypes import DataType
 from ascendkit.isa.memory.operands import Tensor
 from ascendkit.isa.registers.addresses import (
     ACCESS_RULES,
+    BLOCK_STRIDE,
     address,
     by_blocks,
     indices,
     scattered,
     selected,
 )
-from ascendkit.isa.registers.declaring import ANY, declare, instruction, refuse, require
+from ascendkit.isa.registers.declaring import (
+    ANY,
+    declare,
+    instruction,
+    refuse,
+    require,
+    require_single,
+)
 from ascendkit.isa.registers.enums import MaskDist, MemType, PostLiteral, StoreDist
 from ascendkit.isa.registers.forms import MASK, Form, Operand, Place, live_lanes, moving, raw
 from ascendkit.isa.registers.function import STORE_COMPLETED, VectorFunction, running
@@ -44,7 +52,9 @@ DISTINCT_INDICES = Rule(
 
 _PAGE, _SOURCE = "stores", "datacopy_store"
 _UNALIGNED_RULES = (STORE_COMPLETED, ONE_REGISTER, STORE_FOLLOWS, *ACCESS_RULES)
-_ALIGNED = instruction("store_align", _PAGE, _SOURCE, STORED, (STORE_PATTERN, *ACCESS_RULES))
+_ALIGNED = instruction(
+    "store_align", _PAGE, _SOURCE, STORED, (STORE_PATTERN, BLOCK_STRIDE, *ACCESS_RULES)
+)
 _UNALIGNED = instruction("store_un_align", _PAGE, _SOURCE, STORED, _UNALIGNED_RULES)
 _FINISH = instruction("store_un_align_post", _PAGE, _SOURCE, STORED, (STORE_COMPLETED,))
 _ANYWHERE = instruction("store", _PAGE, _SOURCE, STORED, (ONE_REGISTER, *ACCESS_RULES))
@@ -108,7 +118,9 @@ def store_align(
     core, function = running(_ALIGNED)
     form, kind = _contiguous(dtype, width, dist, len(registers) - 1)
     lanes, size = form.sources[0].lanes, form.element.itemsize
-    start = address(core, pointer, skip, size if kind == "FIRST_ELEMENT" else BLOCK_BYTES)
+    if skip or kind == "INTLV":
+        require_single(width)
+    start = address(core, pointer, skip, size if kind == "FIRST_ELEMENT" else BLOCK_BYTES, dtype)
     if kind == "INTLV":
         place = _run(core, pointer, start, variable, 2 * lanes, form, REGISTER_BYTES)
     else:
@@ -127,7 +139,7 @@ def _store_blocks(
 ) -> None:
     core, function = running(_ALIGNED)
     require(dtype, sized(STORED, 1, 2, 4), width)
-    size, start = dtype.itemsize, address(core, pointer, 0, BLOCK_BYTES)
+    size, start = dtype.itemsize, address(core, pointer, 0, BLOCK_BYTES, dtype)
     lanes = REGISTER_BYTES // size
     count, live = selected(function.mask(core, mask), lanes)
     if live is None and count < lanes:
@@ -168,10 +180,20 @@ def _leave_tail(core: Core, function: VectorFunction, ureg: int, start: int, end
 
 
 def _store_lanes(
-    core: Core, operand: Operand, pointer: Tensor, skip: int, count: int, variable: int, src: int
+    core: Core,
+    source: tuple[DataType, int],
+    pointer: Tensor,
+    skip: int,
+    count: int | None,
+    variable: int,
+    src: int,
 ) -> tuple[int, int]:
-    size = operand.dtype.itemsize
-    start = address(core, pointer, skip, size)
+    """Without a `count`, one register's lanes, also of a pair. Return the bytes' start and end."""
+    dtype, width = source
+    require(dtype, STORED, width)
+    size = dtype.itemsize
+    start, operand = address(core, pointer, skip, size, dtype), raw(size, width)
+    count = REGISTER_BYTES // size if count is None else count
     if count > operand.lanes:
         ONE_REGISTER.broken(core, f"it writes {count} of {operand.lanes}")
         count = operand.lanes
@@ -199,12 +221,10 @@ def store_un_align(
     on from there, or for `StoreUnAlignPost`. Without a length, it writes what `Squeeze` kept.
     """
     core, function = running(_UNALIGNED)
-    require(dtype, STORED, width)
-    operand = raw(dtype.itemsize, width)
-    count = operand.lanes if count is None else count
-    _leave_tail(
-        core, function, ureg, *_store_lanes(core, operand, pointer, skip, count, variable, src)
-    )
+    if skip:
+        require_single(width)
+    start, end = _store_lanes(core, (dtype, width), pointer, skip, count, variable, src)
+    _leave_tail(core, function, ureg, start, end)
 
 
 def _store_squeezed(
@@ -249,11 +269,7 @@ def store(
 ) -> None:
     """Write the first `count` lanes at any address: `StoreUnAlign` and its `Post` in one."""
     core, _ = running(_ANYWHERE)
-    require(dtype, STORED, width)
-    operand = raw(dtype.itemsize, width)
-    _store_lanes(
-        core, operand, pointer, 0, operand.lanes if count is None else count, variable, src
-    )
+    _store_lanes(core, (dtype, width), pointer, 0, count, variable, src)
 
 
 @_SCATTER
@@ -270,7 +286,7 @@ def scatter(
     """
     core, function = running(_SCATTER)
     src, positions, mask = registers
-    size, start = source[0].itemsize, address(core, pointer, 0, BLOCK_BYTES)
+    size, start = source[0].itemsize, address(core, pointer, 0, BLOCK_BYTES, source[0])
     require(source[0], NUMBERS, source[1])
     require(index[0], index_types(size), index[1])
     operand = raw(max(size, 2), source[1])

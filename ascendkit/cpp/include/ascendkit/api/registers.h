@@ -68,6 +68,15 @@ constexpr Algorithm AlgorithmOf(Mode mode) {
     }
 }
 
+template <class Mode>
+constexpr bool IsPrecise(Mode mode) {
+    if constexpr (requires { mode->precisionMode; }) {
+        return mode->precisionMode;
+    } else {
+        return false;
+    }
+}
+
 }  // namespace ascendkit
 
 namespace AscendC {

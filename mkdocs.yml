@@ -247,6 +247,7 @@ nav:
       - doclint:
           - doclint/index.md
           - doclint/rules.md
+          - doclint/source.md
           - doclint/settings.md
           - doclint/formats.md
           - doclint/measurements.md

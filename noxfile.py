@@ -40,6 +40,7 @@ def tests(session: nox.Session) -> None:
 def docs(session: nox.Session) -> None:
     """Lint the docs and build the site into site/."""
     session.install("-e", ".[docs]")
+    session.run("python", "-m", "tools.cpp_headers")
     session.run("doclint", "check", "docs")
     session.run("mkdocs", "build", "--strict", env=QUIET_MKDOCS)
 

@@ -11,7 +11,7 @@ def execute(options: Namespace) -> int:
     linter = open_linter(options)
     root, file = linter.config.root, baseline_file(options, linter)
     old = baseline.read(file) if options.prune or file.is_file() else {}
-    found = linter.findings(linter.index())
+    found = [f for f in linter.findings(linter.index()) if linter.covers(f.path)]
     linter.save()
     old = baseline.follow_moves(old, found, root)
     if options.prune:

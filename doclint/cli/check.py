@@ -5,12 +5,14 @@ from argparse import Namespace
 from importlib import import_module
 
 from doclint.cli.project import baseline_file, open_linter, protect_inputs
+from doclint.config.load import not_generated
 from doclint.errors import UsageError
 from doclint.index.record import Finding
 from doclint.linting import baseline
 from doclint.linting.fixes import Fixer
 from doclint.linting.linter import Linter
 from doclint.output import statistics, text
+from doclint.output.escape import one_line
 from doclint.output.report import Report, counted, emit
 
 
@@ -78,6 +80,8 @@ def execute(options: Namespace) -> int:
     known = baseline.follow_moves(known, found, root)
     if gone := baseline.count_gone(found, known, lambda key: linter.looks_for(*key[:2])):
         notes.append(f"{gone} in the baseline no longer found: run `doclint baseline --prune`.")
+    if missing := not_generated(linter.config):
+        notes.append(f"The source- rules did not run: {one_line(missing[0])} is not generated yet.")
     report = Report(new, root, colour=not options.output and text.wants_colour())
     if options.statistics:
         emit(statistics.render(report, as_json=options.format == "json"), options.output)

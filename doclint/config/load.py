@@ -100,6 +100,9 @@ def detect(config: Config, given: dict[str, Any]) -> Project:
         config = replace(config, documents=ascend.find_documents(config))
         if config.documents != Documents():
             config = replace(config, **ascend.defaults(config, given))
+    source = config.source
+    headers = () if not_generated(config) else source.headers + source.generated
+    config = replace(config, source=replace(source, headers=headers))
     return Project(replace(config, slug=config.slug or ("github",)), nav)
 
 
@@ -114,3 +117,7 @@ def moved(project: Project, root: Path) -> Project:
         with contextlib.suppress(UsageError):  # The copy may have no such file, or a faulty one.
             nav = MkDocs(root, config.mkdocs).nav()
     return Project(replace(config, root=root, snippet_folders=there), nav)
+
+
+def not_generated(config: Config) -> list[str]:
+    return [folder for folder in config.source.generated if not (config.root / folder).is_dir()]

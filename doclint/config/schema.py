@@ -66,6 +66,7 @@ class Headings:
     constraints: Strings = setting("The constraints of an API.", vocabulary.CONSTRAINTS)
     parameters: Strings = setting("The parameters of an API.", vocabulary.PARAMETERS)
     opening: Strings = setting("A first section that gives the background.", vocabulary.OPENING)
+    summary: Strings = setting("A section that repeats the page in short.", vocabulary.SUMMARY)
     example: Strings = setting("The example of an API.", vocabulary.EXAMPLE)
     support: Strings = setting("The products that support an API.", vocabulary.SUPPORT)
     data_types: Strings = setting("The data types of an API.", vocabulary.DATA_TYPES)
@@ -99,6 +100,7 @@ class Words:
     kernel: Strings = setting("Mark code that defines a kernel.", vocabulary.KERNEL)
     sample: Strings = setting("Mark a link to a sample on another site.", vocabulary.SAMPLE)
     counterexample: Strings = setting("Introduce wrong code.", vocabulary.COUNTEREXAMPLE)
+    announcement: Strings = setting("Introduce a series of snippets.", vocabulary.ANNOUNCEMENT)
     launch: Strings = setting("Mark code that launches one.", ("<<<", "]("))
     keywords: Strings = setting("Need a comment in code.", vocabulary.KEYWORDS)
 
@@ -115,6 +117,9 @@ class Glossary:
 @dataclass(frozen=True)
 class Source:
     headers: Strings = setting("Folders or files of the public headers.", must_exist=True)
+    generated: Strings = setting(
+        "Folders of public headers that a build writes. Until all exist, no page is compared."
+    )
     implementation: Strings = setting(
         "Those of the other headers, which are read for names and assertions.", must_exist=True
     )

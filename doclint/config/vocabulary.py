@@ -15,6 +15,7 @@ PARAMETERS = _listed("参数说明, 模板参数说明, Parameters, Parameter De
 OPENING = _listed("""*概述, *简介, *介绍, *背景, *说明, *原理, *概念, 引言, 前提*, 前置*,
     背景*, 什么是*, 为什么*, *Overview, Introduction, Background, Prerequisite*, Before *,
     What *, Why *""")
+SUMMARY = _listed("*摘要, *速查, 小结, 总结, Summary, Cheat Sheet, Quick Reference")
 SUPPORT = _listed("""产品支持情况, 支持的型号, Product Support, Product Support Status,
     Supported Products""")
 DATA_TYPES = _listed("数据类型, 支持的数据类型, Data Types, Supported Data Types")
@@ -44,6 +45,7 @@ OTHER_SENSES = _listed("算子, 累加, 选项, 特性, 场景, 模板, operator
 LAYOUT = _listed("stride, offset, mask, layout, format")
 SAMPLE = _listed("样例, sample, example")
 COUNTEREXAMPLE = _listed("反例, 错误示例, 报错, 禁止, wrong, incorrect, negative example")
+ANNOUNCEMENT = _listed("以下示例, 下列示例, following examples, examples below")
 KERNEL = _listed("__global__, @asc.jit")
 KEYWORDS = _listed("__global__, __aicore__, __ubuf__, __cbuf__, __gm__, __simd_vf__, __simt_vf__")
 

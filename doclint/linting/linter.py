@@ -18,6 +18,7 @@ from doclint.rules import all_rules
 from doclint.rules.selection import Selection, rules_named, unknown_rule
 
 _UNUSED = "unused-suppression"
+_ANCHOR = "broken-anchor"
 
 
 class Linter:
@@ -86,7 +87,6 @@ class Linter:
         other = Linter(
             moved(self._project, root), self.selection, paths, self._cache, narrow=self._narrow
         )
-
         other._headers = self._headers
         return other
 
@@ -113,13 +113,30 @@ class Linter:
         used: set[tuple[str, Suppression]] = set()
         found = [
             finding
-            for name, problem in self._problems(site)
+            for name, problem in self._wanted(site)
             if (finding := self._finding(site, name, problem, used))
         ]
         for problem in list(self._unused(site, used)):
-            if finding := self._finding(site, _UNUSED, problem, used):
+            if self.covers(problem.path) and (
+                finding := self._finding(site, _UNUSED, problem, used)
+            ):
                 found.append(finding)
         return sorted(set(found))
+
+    def _wanted(self, site: Site) -> Iterator[tuple[str, Problem]]:
+        """Those of the pages that are reported on, and links that miss a named page's anchors."""
+        named = set(self._named)
+        inbound = {
+            (path, link.line, link.column)
+            for path, links in (site.links.items() if named else ())
+            for link, target in links
+            if target in named
+        }
+        for name, problem in self._problems(site):
+            if self.covers(problem.path):
+                yield name, problem
+            elif name == _ANCHOR and problem[:3] in inbound:
+                yield name, problem._replace(edits=())  # Only the named pages may be changed.
 
     def _problems(self, site: Site) -> Iterator[tuple[str, Problem]]:
         for page in site.checked.values():
@@ -133,7 +150,7 @@ class Linter:
     ) -> Finding | None:
         path, line, column, message, subject, edits = problem
         level = self.selection.level(name, path)
-        if level == "off" or not self.covers(path):
+        if level == "off":
             return None
         for suppression in site.checked[path].suppressions if path in site.checked else ():
             selector = suppression.selector

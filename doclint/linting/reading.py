@@ -58,14 +58,20 @@ def _describes_a_call(page: Page, config: Config) -> bool:
     code = [fence.code for span in prototypes for fence in page.fences_in(span)]
     if not prototypes or (code and all(map(_ENUMERATION.match, code))):
         return False
-    rest = Span(prototypes[-1].end, len(page.text))
-    headings, links = page.headings_in(rest), page.links_in(rest)
-    if len(headings) != 1 or len(links) != 1 or page.fences_in(rest):
+    last = page.headings[-1]
+    rest = Span(last.end, len(page.text))
+    links = page.links_in(rest)
+    if last.start < prototypes[-1].end or len(links) != 1 or page.fences_in(rest):
         return True
-    is_example = heading_names(config.headings.example).fullmatch(headings[0].text)
-    words = word_count(page.plain(headings[0].end, rest.end))
-    target = destination(links[0].url, page.path, config)[0]
-    return bool(is_example) or words > _POINTER_WORDS or config.document_of(target) != "api"
+    # A pointer may list its own parameters, but has no other section before its last.
+    parameters = heading_names(config.headings.parameters)
+    between = page.headings_in(Span(prototypes[-1].end, last.start))
+    if parameters.fullmatch(last.text) or not all(parameters.fullmatch(h.text) for h in between):
+        return True
+    is_own_section = heading_names((*config.headings.example, *config.headings.constraints))
+    if is_own_section.fullmatch(last.text) or word_count(page.plain(*rest)) > _POINTER_WORDS:
+        return True
+    return config.document_of(destination(links[0].url, page.path, config)[0]) != "api"
 
 
 def _kinds(page: Page, config: Config) -> frozenset[str]:

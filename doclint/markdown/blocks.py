@@ -83,6 +83,6 @@ def parse_blocks(text: str, dialect: Dialect = PLAIN) -> list[Token]:
     """The block tokens of a page whose lines end in LF. Front matter counts as blank lines."""
     if front := _FRONT_MATTER.match(text):
         text = re.sub(".", " ", front[0]) + text[front.end() :]
-    state = LightState(text, _parser(), {"dialect": dialect})
+    state = LightState(text, _parser(), {"dialect": dialect}, [])
     state.md.block.tokenize(state, 0, state.lineMax)
     return state.tokens

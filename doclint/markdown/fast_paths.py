@@ -2,14 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from itertools import accumulate
 from typing import Literal
 
-from markdown_it import MarkdownIt
 from markdown_it.parser_block import RuleFuncBlockType
 from markdown_it.rules_block import StateBlock
 from markdown_it.token import Token
-from markdown_it.utils import EnvType
 
 # A letter, perhaps in bold, can open no block but a paragraph.
 _ONE_LINER = re.compile(r"([-*+] {1,4})?((?:\*\*)?[^\W\d_].*)|(<!--[^|\n]*-->[^|\n]*)$")
@@ -32,21 +29,6 @@ class _LightToken:
 
 
 class LightState(StateBlock):
-    def __init__(self, src: str, md: MarkdownIt, env: EnvType) -> None:
-        """The parser's own finds the lines by a loop over every character."""
-        super().__init__("", md, env, [])
-        lines = src.split("\n")
-        if not lines[-1].strip(" \t"):
-            lines.pop()
-        indents = [line[: len(line) - len(line.lstrip(" \t"))] for line in lines]
-        starts = list(accumulate((len(line) + 1 for line in lines), initial=0))
-        self.src, self.lineMax = src, len(lines)
-        self.bMarks = [*starts[:-1], len(src)]
-        self.eMarks = [*(start - 1 for start in starts[1:]), len(src)]
-        self.tShift = [*map(len, indents), 0]
-        self.sCount = [*(len(indent.expandtabs(4)) for indent in indents), 0]
-        self.bsCount = [0] * (len(lines) + 1)
-
     def push(self, ttype: str, tag: str, nesting: Literal[-1, 0, 1]) -> Token:
         token = _LightToken(ttype, tag, nesting, self.level - (nesting < 0))
         self.level += nesting

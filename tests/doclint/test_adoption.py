@@ -232,3 +232,9 @@ def test_comments_in_another_linters_form_are_reported_and_reasons_may_hold_mark
 )
 def test_an_unknown_rule_gets_a_hint(project, selector, hint):
     assert project.run("check", "--select", selector).err.endswith(hint + "\n")
+
+
+def test_a_named_page_answers_for_the_links_to_its_anchors(project):
+    project.write({"a.md": "[x](b.md#x) [y](b.md#Y) [c](gone.md) [d](#no)", "b.md": "## y"})
+    assert project.places("b.md", "--fix") == [("broken-anchor", 1, 1), ("broken-anchor", 1, 13)]
+    assert "holds 0 findings" in project.run("baseline", "b.md").out

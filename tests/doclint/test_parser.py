@@ -4,9 +4,7 @@ import random
 from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
-from markdown_it.rules_block import StateBlock
 
-from doclint.markdown.fast_paths import LightState
 from doclint.markdown.page import Dialect
 from doclint.markdown.parse import parse_page
 
@@ -94,11 +92,3 @@ def test_mkdocs_own_block_rules_take_any_page_and_keep_links_in_place():
         assert [page.source(link.written) for link in page.links] == [
             link.url for link in page.links
         ], text
-
-
-def test_the_quick_line_table_is_the_parsers_own():
-    rng, parser = random.Random(3), MarkdownIt()
-    for _ in range(500):
-        text = "".join(rng.choices(" \t\na\u3000", k=rng.randrange(12)))
-        states = LightState(text, parser, {}), StateBlock(text, parser, {}, [])
-        assert vars(states[0]) == vars(states[1])

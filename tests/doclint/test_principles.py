@@ -76,9 +76,38 @@ def test_each_set_of_tutorials_links_to_its_own_api_reference(project):
     [
         ("```python\nclass Mode(enum.Enum):\n```", False),
         ("`amin()`\n\n## 详细说明\n\n请参见[DataCopy](DataCopy.md)。", False),
+        (
+            "`amin()`\n\n## 参数说明\n\n轴。\n\n## 详细说明\n\n见[DataCopy](DataCopy.md)。",
+            False,
+        ),
+        ("`amin()`\n\n## 参数说明\n\n同[DataCopy](DataCopy.md)。", True),
         ("`amin()`\n\n## 调用示例\n\n请参见[DataCopy](DataCopy.md)。", True),
     ],
 )
 def test_an_enumeration_or_a_pointer_needs_no_constraints(site, rest, is_api_page):
     site.write({"docs/api/a.md": f"# A\n\n## 函数原型\n\n{rest}"})
     assert bool(site.messages("missing-constraints")) is is_api_page
+
+
+@pytest.mark.parametrize(
+    ("code", "is_reported"),
+    [
+        ("cpp\n__global__ void add(float* x)\n{\n    // The work\n}", False),
+        ("python\n@asc.jit\ndef add(x):\n    load(x)\n    compute(x)\n    store(x)", True),
+    ],
+)
+def test_only_a_kernel_that_does_some_work_needs_its_sample(site, code, is_reported):
+    assert bool(site.write({GUIDE: f"```{code}\n```"}).messages("snippet-link")) is is_reported
+
+
+@pytest.mark.parametrize(
+    ("above", "is_reported"),
+    [
+        ("Tiles are copied.\n\n## Floats", True),
+        ("The examples below copy each type.\n\n## Floats", False),
+        ("Tiles are copied.\n\n## Summary", False),
+    ],
+)
+def test_a_snippet_may_be_explained_before_its_section(site, above, is_reported):
+    site.write({GUIDE: f"{above}\n\n{CALLS}"})
+    assert bool(site.messages("snippet-explanation")) is is_reported

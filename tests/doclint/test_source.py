@@ -165,3 +165,14 @@ def test_damaged_code_is_read_without_an_error():
         code = "".join(damaged)
         found = [*read_header("a.h", code, Source()).functions, *read_prototypes(code, Source())]
         assert all(f.name in code and f.line <= code.count("\n") + 1 for f in found)
+
+
+def test_generated_headers_are_compared_once_they_exist(site):
+    settings = 'source.headers = ["include"]\nsource.generated = ["build"]'
+    page = api_page("void Fill(float* dst)")
+    site.write({"doclint.toml": settings, "include/a.h": "", "docs/api/Fill.md": page})
+    early = site.run("check", "--select", "source-")
+    assert (early.out, "build is not generated yet" in early.err) == ("", True)
+    site.write({"build/fill.h": "void Fill(float* dst, int count);"})
+    (message,) = site.messages("source-")
+    assert "build/fill.h:1, has 2 parameters, not 1" in message

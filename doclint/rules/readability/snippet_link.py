@@ -1,3 +1,4 @@
+import re
 from collections.abc import Iterator
 
 from doclint.analysis.api_names import qualified_call
@@ -9,13 +10,28 @@ from doclint.markdown.page import Fence, Page
 from doclint.markdown.terms import terms
 from doclint.rules.base import Example, Rule
 
-_PAGE = "This kernel does nothing:\n\n```cpp\n__global__ void idle() {}\n```"
+_PAGE = """This kernel takes a tile through three stages:
+
+```cpp
+__global__ void add() {
+    CopyIn();
+    Compute();
+    CopyOut();
+}
+```"""
+_CALL = re.compile(r"\)[ \t]*;|^[ \t]+\S.*\)[ \t]*$(?!\s*\{)", re.MULTILINE)
+_WORKING_CALLS = 3
 _PROCESS_CALLS = 4
 
 
 def _is_shown_as_wrong(page: Page, fence: Fence, config: Config) -> bool:
     introduction = page.passage(fence.start - 1)
     return terms(config.words.counterexample).any_in(page.plain(*introduction))
+
+
+def _does_work(fence: Fence) -> bool:
+    """A kernel with next to nothing in it only illustrates syntax."""
+    return len(_CALL.findall(without_comments(fence.code))) >= _WORKING_CALLS
 
 
 def _is_process(page: Page, fence: Fence, config: Config) -> bool:
@@ -29,7 +45,8 @@ def _is_process(page: Page, fence: Fence, config: Config) -> bool:
 def first_excerpt(page: Page, config: Config) -> tuple[int, int] | None:
     """Where a page first shows a kernel, unless a snippet is a whole program."""
     kernels = kernel_snippets(page, config) if page.document in TEACHING else []
-    shown = kernels or [fence for fence in page.fences if _is_process(page, fence, config)]
+    shown = list(filter(_does_work, kernels))
+    shown = shown or [fence for fence in page.fences if _is_process(page, fence, config)]
     shown = [fence for fence in shown if not _is_shown_as_wrong(page, fence, config)]
     launch = terms(config.words.launch)
     whole = (fence for fence in page.fences if "..." not in fence.code)
@@ -43,7 +60,9 @@ def first_excerpt(page: Page, config: Config) -> tuple[int, int] | None:
 class SnippetLink(Rule):
     """A page shows part of a kernel and does not link to a complete example.
 
-    Such code has one of `words.kernel`, or is C++ with four calls that a namespace qualifies.
+    Such code has one of `words.kernel` and three calls, or is C++ with four calls that a namespace
+    qualifies.
+
     Complete examples are the paths and URLs under `samples`, and the pages that include a file from
     there. One link serves the whole page. A page needs none if it includes a sample itself, or has
     a snippet with no `...` that has a `main` function, or defines and launches a kernel. Code that

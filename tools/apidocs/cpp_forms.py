@@ -1,5 +1,7 @@
 """The C++ form of a name: from its declaration, or from a header that is written by hand."""
 
+import ast
+import inspect
 import re
 from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
@@ -37,6 +39,8 @@ class Form:
     owner: str = ""
     namespace: str = "AscendC"
     only_on: str = ""
+    passed_as: tuple[tuple[str, str], ...] = ()
+    """Each parameter that becomes one of the Python function's, with that one's name."""
 
     @property
     def is_class(self) -> bool:
@@ -72,13 +76,25 @@ def _only_on(attributes: frozenset[str]) -> str:
     return ", ".join(sorted(filter(str.isdigit, attributes)))
 
 
+def _passed_as(declared: Declared, signature: notation.Signature) -> Iterator[tuple[str, str]]:
+    call, target = ast.parse(signature.expression, mode="eval").body, registry.target_of(declared)
+    if isinstance(call, ast.Call) and ast.unparse(call.func) == "target":
+        keywords = {keyword.arg: keyword.value for keyword in call.keywords if keyword.arg}
+        bound = inspect.signature(target).bind_partial(*call.args, **keywords)
+        for name, value in bound.arguments.items():
+            if isinstance(value, ast.Name):
+                yield value.id.removesuffix("_"), name
+
+
 def _overload(declared: Declared, signature: notation.Signature) -> Form:
     start = f"{'static ' * signature.static}{signature.result} {signature.name}("
     text = _template([each.text for each in signature.template])
     text += _wrapped(start, [each.text for each in signature.parameters], ");")
     names = (p.name for p in (*signature.parameters, *signature.template) if not p.is_type)
     only_on = _only_on(signature.attributes)
-    return Form(signature.name, text, tuple(names), signature.owner, declared.namespace, only_on)
+    scope = signature.owner, declared.namespace
+    passed_as = tuple(_passed_as(declared, signature))
+    return Form(signature.name, text, tuple(names), *scope, only_on, passed_as)
 
 
 def _struct(declared: Declared) -> Form:
@@ -133,9 +149,9 @@ def _text(node: Node | None) -> str:
 def _names_in(parameters: Sequence[str]) -> Iterator[str]:
     for text in parameters:
         match = _NAMED.fullmatch(re.sub(r"\[.*?\]", "", text))
-        if match and " " in text.partition("=")[0].strip():
-            if not text.startswith(("class", "typename", "template")):
-                yield match[1]
+        is_type = text.startswith(("class", "typename", "template"))
+        if match and " " in text.partition("=")[0].strip() and not is_type:
+            yield match[1]
 
 
 def _written(node: Node, owner: str, namespace: str, template: Sequence[str]) -> Iterator[Form]:

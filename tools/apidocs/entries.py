@@ -4,6 +4,7 @@ import inspect
 from collections.abc import Iterator, Sequence
 from dataclasses import is_dataclass
 from itertools import groupby
+from string import Template
 from typing import Any, NamedTuple
 
 from ascendkit import asc
@@ -36,7 +37,7 @@ class Describer:
 
     def summary(self, entry: Entry) -> str:
         if entry.is_group:
-            return self._page.groups[entry.name]["text"]
+            return Template(self._page.groups[entry.name]["text"]).substitute(self._page.pieces)
         if entry.is_constant:
             own = signatures.constant_doc(entry.short) if entry.short.isupper() else ""
         else:
@@ -97,12 +98,17 @@ class Describer:
             for name in self._parameter_names(entry)
         ]
         has_class = any(form.is_class for form in entry.cpp)
-        forms = (form for form in entry.cpp if not (has_class and form.owner))
+        forms = [form for form in entry.cpp if not (has_class and form.owner)]
+        if any(row.python == ["fields"] for row in rows):  # One row stands for them all.
+            return rows
+        passed_as = dict(pair for form in reversed(forms) for pair in form.passed_as)
         for name in dict.fromkeys(name for form in forms for name in form.parameters):
-            row = next((r for r in rows if plain(name) in map(plain, r.python)), None)
+            key = snake_case(name)
+            written = self._written_meaning(entry, key, marked(documented.get(key, "")))
+            same = {plain(name), *([] if written else [plain(passed_as.get(name, name))])}
+            row = next((r for r in rows if same & set(map(plain, r.python))), None)
             if row is None:
-                key = snake_case(name)
-                meaning = self._meaning(entry, key, marked(documented.get(key, "")))
+                meaning = written or self._meaning(entry, key)
                 row = next((r for r in rows if r.meaning == meaning), _Row([], [], meaning))
                 rows += [row] * (row not in rows)
             row.cpp.append(name)

@@ -3,6 +3,8 @@
 import ast
 import io
 import runpy
+import subprocess
+import sys
 import tempfile
 from collections.abc import Iterable
 from contextlib import chdir, redirect_stderr, redirect_stdout
@@ -209,3 +211,16 @@ def run(page: Page, example: Example, part: str | None = None) -> str:
         reason = indent(errors.getvalue().strip() or "it prints nothing", "    ")
         raise ContentError(f"{page.source}: the example of {page.path} fails:\n{reason}")
     return "\n".join(line.rstrip() for line in output.getvalue().splitlines())
+
+
+def run_program(page: Page) -> str:
+    """What `ascendkit run` prints for the page's program."""
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "example.cpp").write_text(page.program, encoding="utf-8")
+        command = [sys.executable, "-m", "ascendkit", "run", "example.cpp"]
+        result = subprocess.run(
+            command, cwd=folder, text=True, stdout=subprocess.PIPE, stderr=subprocess.STDOUT
+        )
+    if result.returncode:
+        raise ContentError(f"{page.source}: the example of {page.path} fails:\n{result.stdout}")
+    return result.stdout.rstrip()

@@ -138,6 +138,12 @@ def _output_on_page(page: Page, fences: str) -> str:
 
 
 def _example(page: Page, entries: Sequence[Entry]) -> Iterator[str]:
+    if page.program:
+        shown = fence("cpp", page.program)
+        output = _output_on_page(page, shown) or examples.run_program(page)
+        yield from ("## Example", page.about, shown, fence("text", output))
+        yield f"For a complete operator, see {page.sample}."
+        return
     if not (page.about and (page.body or page.cpp or page.setup)):
         raise ContentError(f"{page.source}: {page.path} needs an example, with its `about`")
     cpp = examples.build_cpp(page) if page.cpp else None

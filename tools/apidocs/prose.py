@@ -53,6 +53,7 @@ class Page:
     options: str = ""
     body: str = ""
     cpp: str = ""
+    program: str = ""
     cpp_helpers: str = ""
     cpp_kind: str = "__vector__"
     not_shown: Sequence[str] = ()

@@ -95,7 +95,7 @@ def _pages_of(source: str) -> list[Page]:
     pages = []
     for path, own in group["pages"].items():
         family = group["families"][own.pop("like")] if "like" in own else {}
-        keys = _merged(_merged(group["defaults"], family), own)
+        keys = _merged(_merged(group.get("defaults", {}), family), own)
         if unknown := keys.keys() - {key.name for key in fields(Page)}:
             raise ContentError(f"{source}: {path} has unknown keys: {', '.join(sorted(unknown))}")
         keys["parameters"] = _one_key_each(keys.get("parameters", {}))

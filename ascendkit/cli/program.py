@@ -2,7 +2,11 @@
 
 import argparse
 import os
+import signal
 import sys
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -58,9 +62,23 @@ class Program(NamedTuple):
         except ValueError as error:
             raise UsageError(error) from None
         try:
-            return run_program(recipe, self.args, auto_sync=self.auto_sync)
+            with _unwinding_on_termination():
+                return run_program(recipe, self.args, auto_sync=self.auto_sync)
         except BuildError as error:
             raise UsageError(f"cannot build {self.sources[0]}:\n{error}") from None
         except KernelError as error:
             print(describe_findings(error.report, sys.stderr), file=sys.stderr)
             return 1
+
+
+@contextmanager
+def _unwinding_on_termination() -> Iterator[None]:
+    """Python would end at once, and leave the compiler running and its files in the cache."""
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGTERM, usual)

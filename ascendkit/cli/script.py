@@ -9,7 +9,6 @@ import traceback
 from importlib.util import find_spec
 from typing import NamedTuple
 
-from ascendkit.asc.aliasing import alias_language
 from ascendkit.cli.errors import UsageError
 from ascendkit.device import KernelError
 from ascendkit.machine.tracebacks import hide_our_frames
@@ -43,6 +42,8 @@ class Script(NamedTuple):
 
     def run(self) -> int:
         """Return the script's exit status, having printed the error that ended it, if any."""
+        from ascendkit.asc.aliasing import alias_language  # A C++ program does without it.
+
         alias_language()
         sys.argv = [self.target, *self.args]
         sys.path.insert(0, self.folder)

@@ -14,7 +14,7 @@ from itertools import product
 from pathlib import Path
 
 from ascendkit.cpp import kernels, rewriting, tokens
-from ascendkit.cpp.cache import cached, entry_for
+from ascendkit.cpp.cache import cached, existing
 from ascendkit.cpp.compiler import Compiler, CompilerError, find_compiler, side_by_side
 from ascendkit.cpp.debug_info import Module
 from ascendkit.cpp.diagnostics import explained
@@ -85,9 +85,11 @@ class Unit:
         self._text = preprocessed(source)
         if header := tiling_header(source, recipe.include_dirs, self._text.decode("latin-1")):
             self._text = preprocessed(_written(header), source)
-        self._own_text = self._text[max(self._text.find(bytes(_LANGUAGE)), 0) :]
-        """What follows the standard headers, which is the same whether they are precompiled."""
-        self.is_new = False
+        self._contents_key = [_rewriter(), self._text, self._key]
+
+    @property
+    def is_new(self) -> bool:
+        return not existing("contents", self._contents_key)
 
     @cached_property
     def _tokens(self) -> tokens.Tokens:
@@ -104,7 +106,7 @@ class Unit:
             files = list(map(os.path.normpath, self._tokens.files))
             (folder / "contents.json").write_text(json.dumps([rows, files]))
 
-        entry = cached("contents", [_rewriter(), self._own_text, self._key], write)
+        entry = cached("contents", self._contents_key, write)
         rows, files = json.loads((entry / "contents.json").read_bytes())
         found = [
             Kernel(
@@ -130,9 +132,8 @@ class Unit:
             source.write_bytes(text + addition.encode())
             _compile(compiler, *flags, "-c", source, "-o", folder / "unit.o", scratch=folder)
             source.unlink()
-            self.is_new = True
 
-        key = [compiler, compiler.flags, flags, _rewriter(), self._own_text, addition]
+        key = [compiler, compiler.flags, flags, _rewriter(), self._text, addition]
         return cached("object", key, write) / "unit.o"
 
 
@@ -175,19 +176,32 @@ def _runtime() -> Path:
     return cached("runtime", _runtime_key(), write) / "runtime.o"
 
 
-def _standard_headers(*, precompile: bool = False) -> tuple[str | Path, ...]:
-    """The flags that put them first. Unless they are precompiled, they take half of each build."""
+def _standard_key() -> list[object]:
     compiler = find_compiler()
-    flags = "-O0", "-gdwarf-5", *compiler.line_flags
-    key = [compiler, compiler.flags, _STANDARD.read_bytes()]
+    return [compiler, compiler.flags, _STANDARD.read_bytes()]
+
+
+def _standard_headers() -> tuple[str | Path, ...]:
+    """The flags that put them first. Unless they are precompiled, they take half of each build."""
+    flags = "-O0", "-gdwarf-5", *find_compiler().line_flags
+    if entry := existing("standard", _standard_key()):
+        return *flags, "-fpch-preprocess", "-include", entry / _STANDARD.name
+    return *flags, "-include", _STANDARD
+
+
+def _precompile() -> bool:
+    """Whether there was anything to do. Only g++ can name the result in preprocessed text."""
+    compiler = find_compiler()
+    if compiler.is_clang or existing("standard", _standard_key()):
+        return False
 
     def write(folder: Path) -> None:
-        header = Path(shutil.copy(_STANDARD, folder))
-        _compile(compiler, *flags, "-x", "c++-header", _STANDARD, "-o", f"{header}.gch")
+        output = f"{shutil.copy(_STANDARD, folder)}.gch"
+        flags = "-O0", "-gdwarf-5", *compiler.line_flags, "-x", "c++-header"
+        _compile(compiler, *flags, _STANDARD, "-o", output, scratch=folder)
 
-    if compiler.is_clang or not (precompile or entry_for("standard", key).is_dir()):
-        return *flags, "-include", _STANDARD
-    return *flags, "-fpch-preprocess", "-include", cached("standard", key, write) / _STANDARD.name
+    cached("standard", _standard_key(), write)
+    return True
 
 
 def link(kind: str, objects: Sequence[Path], files: Iterable[str]) -> Module:
@@ -211,15 +225,14 @@ def build_program(recipe: Recipe, architecture: str) -> Build:
         return side_by_side(partial(Unit, recipe, path, architecture, kind) for kind, path in pairs)
 
     units = units_for(HOST, "AIV")
+    # Precompiling costs more than a whole build, so it waits for a second one.
+    if units[-1].is_new and existing("runtime", _runtime_key()) and _precompile():
+        units = units_for(HOST, "AIV")
     found = [kernel for unit in units if unit.kind != HOST for kernel in unit.contents[0]]
     kinds = [HOST, *sorted({kind for kernel in found for kind in kinds_of(kernel.kernel_type)})]
     units = [unit for unit in units if unit.kind in kinds] + units_for(*{"AIC"} & {*kinds})
     files = _files(units)
-    # Precompiling costs more than a whole build, so it waits for a second one.
-    is_later_build = entry_for("runtime", _runtime_key()).is_dir()
     objects = side_by_side([*(unit.compiled for unit in units), _runtime])
-    if is_later_build and any(unit.is_new for unit in units):
-        _standard_headers(precompile=True)
     by_kind = [
         [o for unit, o in zip(units, objects, strict=False) if unit.kind == k] for k in kinds
     ]

@@ -4,7 +4,7 @@ import hashlib
 import os
 import tempfile
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -22,7 +22,7 @@ def cache_folder() -> Path:
     return Path(chosen or platformdirs.user_cache_dir("ascendkit")).absolute() / _FORMAT
 
 
-def entry_for(kind: str, key: Iterable[object]) -> Path:
+def _entry_for(kind: str, key: Iterable[object]) -> Path:
     digest = hashlib.sha256()
     for part in key:
         data = part if isinstance(part, bytes) else os.fsencode(str(part))
@@ -30,16 +30,22 @@ def entry_for(kind: str, key: Iterable[object]) -> Path:
     return cache_folder() / f"{kind}-{digest.hexdigest()[:32]}"
 
 
-def cached(kind: str, key: Iterable[object], fill: Callable[[Path], None]) -> Path:
+def existing(kind: str, key: Iterable[object]) -> Path | None:
+    """The folder for `key`, if it has been written. It counts as used now."""
+    entry = _entry_for(kind, key)
+    with suppress(OSError):  # A read-only cache still serves.
+        os.utime(entry)
+    return entry if os.path.isdir(entry) else None
+
+
+def cached(kind: str, key: Sequence[object], fill: Callable[[Path], None]) -> Path:
     """The folder for `key`, which `fill` writes if there is none.
 
     A folder appears whole, by a rename, so runs that race at worst do the same work twice.
     """
-    root, entry = cache_folder(), entry_for(kind, key)
-    if entry.is_dir():
-        with suppress(OSError):  # A read-only cache still serves.
-            os.utime(entry)
-        return entry
+    if found := existing(kind, key):
+        return found
+    root, entry = cache_folder(), _entry_for(kind, key)
     try:
         root.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(prefix="unfinished-", dir=root) as scratch:

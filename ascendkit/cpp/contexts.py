@@ -1,29 +1,30 @@
 """The state behind the calls of the host, or of one core, and the runtime's own calls."""
 
 import signal
-from collections.abc import Callable
+from dataclasses import dataclass
 from itertools import count
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn, Protocol
 
+from ascendkit.cpp.calls import CallSites
 from ascendkit.cpp.pointers import Pointers
 from ascendkit.cpp.wire import WORD_MASK
 from ascendkit.hardware.units import Space
 from ascendkit.isa.dtypes import DataType
 from ascendkit.isa.memory.allocation import allocate
-from ascendkit.isa.memory.tensors import LocalTensor
+from ascendkit.isa.memory.tensors import GlobalAddress, LocalTensor
 from ascendkit.machine.core import RUNNING_CORE, Core
 from ascendkit.machine.findings import Site
-from ascendkit.machine.runaway import Pace, stop_runaway
-
-if TYPE_CHECKING:
-    from ascendkit.cpp.session import Session
+from ascendkit.machine.runaway import Pace, add_work, stop_runaway
 
 _OUR_HANDLES = count(0x7A5C8 << 44)
 """Tagged as the runtime's are, and far above them."""
 _LAST_TURN = 4096
+_WORK_PER_LAP = 3
+_TRUSTED_INSTRUCTIONS = 500_000
+"""Watching slows a launch, so a loop with a step goes unwatched for so long."""
 _NULL_PAGE = 1 << 16
 _RAISE_THE_LIMIT = "if it is meant to run so long, raise --loop-limit (loop_limit= in Python)"
-_SIGNALS = {
+_SIGNALS: dict[int, str] = {
     signal.SIGSEGV: "a segmentation fault",
     signal.SIGBUS: "a bus error",
     signal.SIGFPE: "an integer division by zero, or one that overflows",
@@ -39,11 +40,37 @@ class _Objects(dict[int, Any]):
             raise ValueError("a tensor or an object has been overwritten, or is not this core's")
 
 
+@dataclass
+class _Loop:
+    """One run of a loop."""
+
+    issued_before: int
+    trips: int = 0
+    pace: Pace | None = None
+
+
+class Driver(Protocol):
+    """The session, as a core sees it."""
+
+    sites: CallSites
+    broken: bool
+
+    def system_workspace(self) -> GlobalAddress: ...
+    def run_fiber(
+        self,
+        context: "CoreCaller",
+        thunk: int,
+        function: int,
+        arguments: list[int],
+        *,
+        nested: bool,
+    ) -> None: ...
+
+
 class Caller:
     """The host. Its pointers are plain addresses."""
 
-    def __init__(self, session: "Session") -> None:
-        self.session = session
+    def __init__(self) -> None:
         self.objects: dict[int, Any] = _Objects()
         self.finished = False
 
@@ -74,13 +101,14 @@ class Caller:
 class CoreCaller(Caller):
     """One core, in one launch."""
 
-    def __init__(self, session: "Session", core: Core, pointers: Pointers) -> None:
-        super().__init__(session)
+    def __init__(self, session: Driver, core: Core, pointers: Pointers) -> None:
+        super().__init__()
+        self.session = session
         self.core = core
         self.pointers = pointers
         self.pointer = pointers.resolve  # type: ignore[method-assign]
         self.returned: Any = None
-        self._loops: dict[Site, tuple[int, Pace | None]] = {}
+        self._loops: dict[Site, _Loop] = {}
         core.state(_Running).context = self
 
     def address(self, pointer: Any) -> int:
@@ -111,13 +139,18 @@ class CoreCaller(Caller):
     def lap(self, trips: int, may_poll: bool) -> None:
         """A loop has run for some time. It may be waiting for another core, or never end."""
         core = self.core
-        earlier, pace = self._loops.get(core.site, (trips, None))
-        if pace is None or trips <= earlier:
-            pace = Pace(core)
-        self._loops[core.site] = trips, pace
+        add_work(core, _WORK_PER_LAP)
+        loop = self._loops.get(core.site)
+        if loop is None or trips <= loop.trips:
+            loop = self._loops[core.site] = _Loop(core.issued)
+        loop.trips = trips
         if trips > core.launch.spec.loop_limit:
             stop_runaway(core, f"the limit of {core.launch.spec.loop_limit:,} trips")
-        if pace.trip():
+        if loop.pace is None:
+            issued = (core.issued - loop.issued_before) * len(core.launch.cores)
+            if may_poll or issued > _TRUSTED_INSTRUCTIONS:
+                loop.pace = Pace(core)
+        elif loop.pace.trip():
             stop_runaway(core, f"{trips:,} trips, and has long stopped reaching new places in GM")
         # Turns come ever more rarely, or forty runaway cores would each run to the limit.
         if may_poll and trips <= _LAST_TURN and trips.bit_count() == 1:
@@ -135,7 +168,7 @@ class CoreCaller(Caller):
 
     def crash(self, cause: str, number: int, detail: int, frames: list[int]) -> NoReturn:
         core = self.core
-        core.site = self.session.site_of(frames) or core.site
+        core.site = self.session.sites.site_of(frames) or core.site
         self.session.broken = True
         if cause == "spin":
             core.stop(
@@ -149,7 +182,7 @@ class CoreCaller(Caller):
 def describe_crash(cause: str, number: int, detail: int) -> str:
     if cause == "exit":
         return f"called exit({detail})"
-    text = f"ended with {_SIGNALS.get(signal.Signals(number), f'signal {number}')}"
+    text = f"ended with {_SIGNALS.get(number, f'signal {number}')}"
     if number == signal.SIGSEGV and detail < _NULL_PAGE:
         return f"{text}, through a null pointer"
     return text
@@ -168,17 +201,3 @@ def running_context() -> CoreCaller:
     if core is None:
         raise ValueError("this works only inside a kernel")
     return context_of(core)
-
-
-def method_call(name: str) -> Callable[..., Any]:
-    return lambda context, *arguments: getattr(context, name)(*arguments)
-
-
-RUNTIME_CALLS = {
-    name: method_call(name)
-    for name in (
-        *("end", "result", "access", "bare_address", "array", "lap", "overflow", "crash"),
-        *("launch", "serve", "export", "parameter"),
-    )
-}
-"""The calls that our runtime makes by itself. Each is a method of the context that may make it."""

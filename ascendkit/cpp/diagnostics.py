@@ -17,6 +17,8 @@ _MISSING_MEMBERS = [
 ]
 _UNDECLARED = re.compile(r"'(\w+)' (?:was not declared|does not name)|(?:identifier|name) '(\w+)'")
 _MISSING_HEADER = re.compile(r"fatal error: '?([^\s':]+)(?:: No such file|' file not found)")
+_OUR_INCLUSION = re.compile(r"(?m)^(?:In file included| +) from (?:<[\w -]+>|.*/epilogue\.h).*\n")
+"""A source is brought in from the command line, which would only puzzle its author."""
 _FAMILIES = {
     r"c_api/|asc_(?!vf_call)[a-z]": "the C API",
     r"tensor_api/": "the Tensor API",
@@ -34,7 +36,7 @@ _ADVICE = {
 
 
 def explained(error: CompilerError) -> CompilerError:
-    message = str(error)
+    message = _OUR_INCLUSION.sub("", str(error))
     notes = [
         f"{match['namespace']}::{match['name']} is not modelled, or is misspelt"
         for pattern in _MISSING_MEMBERS

@@ -1,6 +1,7 @@
 """`ascendkit.load`: the kernels of a C++ file, launched from Python."""
 
 import os
+import threading
 import weakref
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -17,6 +18,7 @@ from ascendkit.cpp.addresses import Allocation
 from ascendkit.cpp.arguments import Parameter, bind_arguments
 from ascendkit.cpp.bindings.operators import ELEMENT_TYPES
 from ascendkit.cpp.building import EXPORTS, HOST, Build, Recipe, build_library
+from ascendkit.cpp.child import Child
 from ascendkit.cpp.contexts import Caller
 from ascendkit.cpp.errors import BuildError, ChannelError
 from ascendkit.cpp.kernels import Kernel
@@ -31,13 +33,24 @@ from ascendkit.machine.tracebacks import hide_our_frames
 
 _Path = str | PathLike[str]
 _EXPORT_SECONDS = 10
+_turns = threading.RLock()
+"""A launch works on copies of its arrays, so two at once could undo each other's writes."""
+
+
+def _renew_turns() -> None:
+    global _turns
+    _turns = threading.RLock()
+
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(after_in_child=_renew_turns)
 
 
 class _Exports(Caller):
     """Hears what a module's kernels take."""
 
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
+        super().__init__()
         self.entries: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
         self.parameters: dict[str, list[Parameter]] = {}
         for self._kind in session.build.modules.keys() - {HOST}:
@@ -73,6 +86,7 @@ class _Server:
     def launch(self, name: str, kernel: Kernel, blocks: int, arguments: tuple[Any, ...]) -> None:
         shared = self.session.child.memory
         values = bind_arguments(kernel, self.exports.parameters[name], arguments)
+        given = dict(zip(values, arguments, strict=True))
         host = HostMemory({key: v for key, v in values.items() if isinstance(v, np.ndarray)})
         parts: defaultdict[Memory, list[Buffer]] = defaultdict(list)
         for buffer in host.buffers.values():
@@ -90,7 +104,8 @@ class _Server:
             for key, buffer in host.buffers.items():
                 values[key] = shared.address_of(buffer.memory, buffer.start).to_bytes(8, "little")
             entries, sent = self.exports.entries[name], map(bytes, values.values())
-            self.session.launch(kernel, blocks, entries, sent, host.buffers.values(), _unreachable)
+            bound = host.buffers.values()
+            self.session.launch(kernel, blocks, entries, sent, bound, _unreachable, given)
         finally:
             for memory, (allocation, own) in moved.items():
                 for buffer in parts[memory]:
@@ -102,7 +117,7 @@ class _Server:
             host.write_back()
 
 
-def _close(child: Any, owner: int) -> None:
+def _close(child: Child, owner: int) -> None:
     if os.getpid() == owner:  # After a fork, the child is still the first process's.
         child.close()
 
@@ -148,7 +163,7 @@ class Library:
     def __init__(self, recipe: Recipe, auto_sync: bool) -> None:
         self._recipe, self._auto_sync = recipe, auto_sync
         self._builds: dict[tuple[str, str], Build] = {}
-        self._idle: defaultdict[tuple[str, str], list[_Server]] = defaultdict(list)
+        self._servers: dict[tuple[str, str], _Server] = {}
         self._dtypes: dict[tuple[str, str], np.dtype[np.void]] = {}
 
     def __repr__(self) -> str:
@@ -196,26 +211,24 @@ class Library:
 
     def _build(self, instance: str) -> Build:
         key = _architecture(), instance
-        if key not in self._builds:
-            self._builds[key] = build_library(self._recipe, *key)
+        with _turns:
+            if key not in self._builds:
+                self._builds[key] = build_library(self._recipe, *key)
         return self._builds[key]
 
     @contextmanager
     def _server(self, instance: str) -> Iterator[_Server]:
-        """A process for one launch. Threads each get their own, and a crash costs only that one."""
-        idle = self._idle[_architecture(), instance]
-        try:
-            while (server := idle.pop()).owner != os.getpid():
-                pass
-        except IndexError:
-            server = _Server(self._build(instance), self._auto_sync)
-        try:
-            yield server
-        finally:
-            if server.session.broken:
-                server.close()
-            else:
-                idle.append(server)
+        """The process for one launch. After a crash or a fork, it is a new one."""
+        key = _architecture(), instance
+        with _turns:
+            server = self._servers.get(key)
+            if server is None or server.owner != os.getpid():
+                server = self._servers[key] = _Server(self._build(instance), self._auto_sync)
+            try:
+                yield server
+            finally:
+                if server.session.broken:
+                    self._servers.pop(key).close()
 
 
 def _architecture() -> str:

@@ -1,5 +1,6 @@
 """Runs a C++ program's `main`, and the kernels that it launches."""
 
+import signal
 import struct
 import sys
 from collections.abc import Sequence
@@ -17,6 +18,8 @@ from ascendkit.cpp.session import HOST_FIBER, MISUSE, RESUME, Entry, Session
 from ascendkit.device import current_device
 from ascendkit.report.text import short_path
 
+_QUIET_SIGNALS = (signal.SIGINT, signal.SIGPIPE)
+
 
 class _Ended(Exception):  # noqa: N818
     """The program cannot go on. Its argument is the exit status."""
@@ -24,7 +27,8 @@ class _Ended(Exception):  # noqa: N818
 
 class _Host(Caller):
     def __init__(self, session: Session) -> None:
-        super().__init__(session)
+        super().__init__()
+        self.session = session
         self.runtime = Runtime(session)
 
     def serve(self) -> NoReturn:
@@ -107,9 +111,10 @@ def _serve(session: Session) -> int:
             answer = session.run_host_calls(host, session.exchange(command))
             command = [RESUME, HOST_FIBER, *answer]
     except ChannelError as error:
-        if not session.child.has_ended or session.child.wait() > 128:
+        status = session.child.wait() if session.child.has_ended else None
+        if status is None or (status > 128 and status - 128 not in _QUIET_SIGNALS):
             print(f"error: the program {error}", file=sys.stderr)
-        return session.child.wait() if session.child.has_ended else 1
+        return 1 if status is None else status
     except MISUSE as error:
         _complain(session, session.front_end.spell(str(error)))
         return 1
@@ -118,6 +123,6 @@ def _serve(session: Session) -> int:
 
 
 def _complain(session: Session, message: str, frames: list[int] | None = None) -> None:
-    site = session.host_site if frames is None else session.site_of(frames)
+    site = session.host_site if frames is None else session.sites.site_of(frames)
     where = f"{short_path(site.file)}:{site.line}: " if site else ""
     print(f"{where}error: {message}", file=sys.stderr)

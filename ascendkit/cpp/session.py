@@ -3,14 +3,15 @@
 import os
 import sys
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import cache, partial
-from typing import Any, NamedTuple
+from functools import partial
+from typing import NamedTuple
 
-from ascendkit.cpp import notation, registry, wire
+from ascendkit.cpp import wire
 from ascendkit.cpp.addresses import Allocation
 from ascendkit.cpp.building import HOST, Build
+from ascendkit.cpp.calls import GARBLED, MODULE_SHIFT, MODULES, CallSites
 from ascendkit.cpp.child import Child
-from ascendkit.cpp.contexts import RUNTIME_CALLS, Caller, CoreCaller
+from ascendkit.cpp.contexts import Caller, CoreCaller
 from ascendkit.cpp.errors import ChannelError
 from ascendkit.cpp.front_end import Cpp
 from ascendkit.cpp.kernels import Kernel
@@ -20,7 +21,6 @@ from ascendkit.isa.dtypes import uint8
 from ascendkit.isa.launching import launch
 from ascendkit.isa.memory.operands import Tensor
 from ascendkit.isa.memory.tensors import GlobalAddress
-from ascendkit.isa.signatures import FUNCTIONS
 from ascendkit.machine.core import Core
 from ascendkit.machine.findings import Site
 from ascendkit.machine.memory import Buffer, Memory
@@ -28,11 +28,7 @@ from ascendkit.report.launch import LaunchReport
 
 RESUME, START, _LIST_HANDLES = range(3)
 HOST_FIBER = 0
-MODULES = (CoreKind.AIC.name, CoreKind.AIV.name, HOST)
-"""In the runtime's order."""
-_MODULE_SHIFT = 48
 _FIBERS = 1024
-_GARBLED = "sent a call that our headers do not make"
 _WORKSPACE_BYTES, _WORKSPACE_ADDRESS = 16 << 20, 1 << 36
 _OBJECTS_BETWEEN_COLLECTIONS = 20_000
 _TRIPS_PER_SECOND = 100_000
@@ -53,16 +49,13 @@ class Session:
     """One child process."""
 
     def __init__(self, build: Build, command_line: Sequence[str] | None, auto_sync: bool) -> None:
-        registry.import_all("ascendkit.isa")
         self.build = build
         self.child = Child(build, command_line)
         self.broken = False
         """Whether the child has crashed, and so cannot go on."""
         self.front_end = Cpp(build.files)
         self._auto_sync = auto_sync
-        self._frames: list[list[int]] = []
-        self._decoders: list[wire.Decoder] = []
-        self._sites: dict[int, Site | None] = _Memo(lambda n: self.site_of(self._frames[n]))
+        self.sites = CallSites(build)
         self._idle_fibers: list[int] = []
         self.host_call = 0
         self._workspace: Allocation | None = None
@@ -77,53 +70,27 @@ class Session:
                 self.child.send(command)
             definitions, calls = self.child.receive()
             if definitions:
-                self._define(definitions)
+                self.sites.define(definitions)
         except BaseException:
             self.broken = True  # As by Ctrl-C: the two ends are out of step.
             raise
         return calls
 
-    def _define(self, words: list[int]) -> None:
-        remaining = iter(words)
-        take = remaining.__next__
-        try:
-            while remaining.__length_hint__():  # type: ignore[attr-defined]
-                key, shape = wire.read_text(take), wire.read_shape(take)
-                self._frames.append([take() for _ in range(take())])
-                call = RUNTIME_CALLS.get(key) or _declared_call(key)
-                bound = key in RUNTIME_CALLS
-                self._decoders.append(wire.decoder(call, shape, self.build.architecture, bound))
-        except (StopIteration, LookupError, ValueError, ImportError, SyntaxError) as error:
-            raise ChannelError(_GARBLED) from error
-
-    def site_of(self, frames: Iterable[int]) -> Site | None:
-        """The innermost of the user's lines among these return addresses, with the others."""
-        lines = []
-        for frame in frames:
-            number, address = divmod(frame, 1 << _MODULE_SHIFT)
-            module = self.build.modules.get(MODULES[number - 1]) if 0 < number <= 3 else None
-            if module is not None and (line := module.line_at(address - 1)):
-                lines.append(line)
-        return lines[0].called_from(tuple(lines[1:])) if lines else None
-
     @property
     def host_site(self) -> Site | None:
-        """The line of the host's running call. The program's lines are read only if one is needed."""
-        return self._sites[self.host_call]
-
-    def site_of_call(self, number: int) -> Site | None:
-        return self._sites[number]
+        """The line of the host's running call."""
+        return self.sites[self.host_call]
 
     def run_host_calls(self, host: Caller, words: list[int]) -> list[int]:
         """Run calls that no core makes, and return the answer to the last."""
-        calls, answer = iter(words), None
+        calls, answer, decoders = iter(words), None, self.sites.decoders
         try:
             for self.host_call in calls:
-                if not 0 <= self.host_call < len(self._decoders):
+                if not 0 <= self.host_call < len(decoders):
                     raise StopIteration
-                answer = self._decoders[self.host_call](calls.__next__, host)
+                answer = decoders[self.host_call](calls.__next__, host)
         except StopIteration:
-            raise ChannelError(_GARBLED) from None
+            raise ChannelError(GARBLED) from None
         return answer or []
 
     def system_workspace(self) -> GlobalAddress:
@@ -144,10 +111,10 @@ class Session:
     def entry_named(self, kind: str, symbol: str) -> int:
         """A function of a core's module, as the runtime takes its address."""
         start, _ = self.build.modules[kind].functions[symbol]
-        return MODULES.index(kind) + 1 << _MODULE_SHIFT | start
+        return MODULES.index(kind) + 1 << MODULE_SHIFT | start
 
     def host_function_at(self, frame: int) -> str:
-        return self.build.modules[HOST].function_at(frame % (1 << _MODULE_SHIFT))
+        return self.build.modules[HOST].function_at(frame % (1 << MODULE_SHIFT))
 
     def launch(
         self,
@@ -157,6 +124,7 @@ class Session:
         arguments: Iterable[bytes],
         buffers: Iterable[Buffer],
         bind: Callable[[Allocation], list[Buffer]],
+        given: Mapping[str, object] | None = None,
     ) -> LaunchReport:
         """`bind` names an allocation that the kernel reaches other than through an argument."""
         shared = self.child.memory
@@ -173,6 +141,7 @@ class Session:
                 *(self.front_end, kernel.name, kernel.site, kernel.kernel_type, blocks),
                 *(buffers, body),
                 auto_sync=self._auto_sync,
+                given=given,
             )
         finally:
             shared.unbind_all()
@@ -200,7 +169,7 @@ class Session:
             *(identity.slot, core.kind.name, not nested),
             *(identity.block_idx if core.kind is CoreKind.AIC else block, spec.blocks),
             min(spec.loop_limit, wire.WORD_MASK),
-            min(max(spec.loop_limit // _TRIPS_PER_SECOND, 2), wire.WORD_MASK),
+            min(max(spec.loop_limit // _TRIPS_PER_SECOND, 1), wire.WORD_MASK),
             *(thunk, function, *arguments),
         )
         fiber = command[1]
@@ -208,7 +177,7 @@ class Session:
             self._follow(context, command, nested)
         except (ChannelError, StopIteration) as error:
             self.broken = True
-            cause = str(error) or _GARBLED
+            cause = str(error) or GARBLED
             core.stop("crash", f"after this line, the kernel's process {cause}")
         except MISUSE as error:
             if os.environ.get("ASCENDKIT_DEBUG"):
@@ -219,7 +188,7 @@ class Session:
 
     def _follow(self, context: CoreCaller, command: list[int], nested: bool) -> None:
         core, fiber, objects = context.core, command[1], context.objects
-        sites, decoders = self._sites, self._decoders
+        sites, decoders = self.sites, self.sites.decoders
         most_objects = _OBJECTS_BETWEEN_COLLECTIONS
         while not context.finished:
             calls = iter(self.exchange(command))
@@ -235,25 +204,6 @@ class Session:
                 objects.clear()
                 objects.update(held)
                 most_objects = 2 * len(held) + _OBJECTS_BETWEEN_COLLECTIONS
-
-
-class _Memo(dict[int, Site | None]):
-    def __init__(self, find: Callable[[int], Site | None]) -> None:
-        self._find = find
-
-    def __missing__(self, number: int) -> Site | None:
-        try:
-            site = self[number] = self._find(number)
-        except IndexError:
-            raise ChannelError(_GARBLED) from None
-        return site
-
-
-@cache
-def _declared_call(key: str) -> Callable[..., Any]:
-    group, _, number = key.rpartition(":")
-    declared = registry.find(FUNCTIONS, group)
-    return registry.compile_call(declared, notation.signature(declared, int(number)))
 
 
 def _explained(core: Core, error: Exception) -> str:

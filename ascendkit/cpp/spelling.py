@@ -11,6 +11,8 @@ from ascendkit.cpp.notation import Signature
 from ascendkit.isa.declarations import APIS
 from ascendkit.isa.signatures import FUNCTIONS, STRUCTS, Declared
 
+registry.import_all("ascendkit.isa")  # A message may name an API that the kernel has not called.
+
 _MARK = re.compile(r"(?<![^\s(`])@([A-Za-z][\w.]*\w)(\((?:[^()]|\([^()]*\))*\))?")
 _BARE = re.compile(
     r"(?P<users>\b(?:argument|tensor|queue|TBuf|pool|array) \S+|\S+\.\w+:\d+)"

@@ -12,7 +12,8 @@ _COMMENT = re.compile(r'//[^\n]*|/\*.*?\*/|("(?:\\.|[^"\\\n])*")', re.DOTALL)
 _DEFINITION = re.compile(r"\bBEGIN_TILING_DATA_DEF\s*\(\s*(\w+)\s*\).*?\bEND_TILING_DATA_DEF", re.S)
 _CLASS = re.compile(r"\bREGISTER_TILING_DATA_CLASS\s*\(\s*(\w+)\s*,\s*([\w:]+)\s*\)")
 _CONSTANT = re.compile(
-    r"(?m)^[ \t]*(?:(?:static |inline )*const(?:expr)? [\w: ]+ (\w+)\s*=([^;{]+);|#define (\w+) (.+))"
+    r"(?m)^[ \t]*(?:(?:static |inline )*const(?:expr)? [\w: ]+ (\w+)\s*=([^;{]+);"
+    r"|#define (\w+) (.+))"
 )
 _FIELD_NAME = re.compile(r",\s*\w+\s*\)")
 _NESTED = re.compile(r"TILING_DATA_FIELD_DEF_STRUCT\s*\(\s*(\w+)")
@@ -52,7 +53,7 @@ def _host_text(source: Path, include_dirs: Iterable[Path]) -> str:
 
 
 def _choices(source: Path, preprocessed: str, classes: dict[str, str]) -> list[tuple[str, str]]:
-    """Each struct that `GET_TILING_DATA` may mean, after its condition. The first that holds wins."""
+    """What `GET_TILING_DATA` may mean, each after its condition. The first that holds wins."""
     if registered := _REGISTERED.findall(preprocessed):
         return sorted(registered, key=lambda choice: choice[0] == "1")
     plain = [op for op in classes if not re.search(r"_\d+$", op)]

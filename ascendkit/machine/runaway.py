@@ -70,6 +70,13 @@ def pace_whole_launch(core: Core) -> None:
     core.launch.flag_readers.append(read)
 
 
+def add_work(core: Core, work: int) -> None:
+    """Count work that issues no instruction, such as an inner loop of scalar arithmetic."""
+    watch = core.launch.shared.get(_Watch)
+    if isinstance(watch, _Watch):
+        watch.work += work
+
+
 def stop_runaway(core: Core, evidence: str) -> NoReturn:
     core.stop(
         "deadlock",

@@ -10,11 +10,24 @@ from pathlib import Path
 import pytest
 
 import ascendkit
+from ascendkit.cpp import program
+from ascendkit.cpp.building import Recipe
 from ascendkit.cpp.cache import cached
 from ascendkit.cpp.compiler import find_compiler
 from ascendkit.cpp.errors import BuildError
 
 PRELUDE = '#include "kernel_operator.h"\nusing namespace AscendC;\n'
+HELPERS = """
+template <class T = float> __aicore__ inline GlobalTensor<T> Gm(GM_ADDR address) {
+    GlobalTensor<T> tensor;
+    tensor.SetGlobalBuffer((__gm__ T*)address);
+    return tensor;
+}
+template <class T = float> __aicore__ inline LocalTensor<T> Ub(uint32_t address, uint32_t count) {
+    return LocalTensor<T>(TPosition::VECCALC, address, count);
+}
+#define KERNEL extern "C" __global__ __vector__ void
+"""
 
 
 def need_compiler():
@@ -63,6 +76,14 @@ class kernels:  # noqa: N801
 def line_of(source, text):
     (number,) = [n for n, line in enumerate(source.split("\n"), 1) if text in line]
     return number
+
+
+def run_inside(source, *args, part="910B3", check="warn", **settings):
+    """A program's exit status and its launches. It is quicker than starting `ascendkit run`."""
+    need_compiler()
+    recipe = Recipe((source_file(source, "program.asc"),))
+    with ascendkit.Device(part, check, **settings) as device:
+        return program.run_program(recipe, args, auto_sync=True), device.launches
 
 
 def run_program(source, *options, args=(), **settings):

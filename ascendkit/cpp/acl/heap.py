@@ -159,7 +159,7 @@ class Heap:
         return self._blocks.get(allocation) if allocation else None
 
     def _site(self, call: int) -> Site:
-        return self._session.site_of_call(call) or Site(self._session.build.files[0], 1)
+        return self._session.sites[call] or Site(self._session.build.files[0], 1)
 
     def _name(self, block: _Block) -> str:
         return f"the allocation of line {self._site(block.made_by).line}"

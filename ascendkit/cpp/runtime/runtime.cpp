@@ -108,7 +108,9 @@ ucontext_t scheduler;
 pthread_mutex_t hostLock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
 Words hostArguments, definitions, calls, command, siteTable;
 size_t taken, sites;
-Word handles, exchanges, patience;
+volatile bool lapping;  // A loop's report is no call of the API.
+volatile bool overdue;
+Word handles, callsMade, patience;
 
 Words& Arguments() { return running ? running->arguments : hostArguments; }
 
@@ -130,7 +132,6 @@ void Deliver() {
     message.Add(definitions.data, definitions.size);
     message.Add(calls.data, calls.size);
     definitions.size = calls.size = 0;
-    ++exchanges;
     char* at = reinterpret_cast<char*>(message.data);
     for (size_t size = message.size * sizeof(Word); size;) {
         ssize_t done = send(channel, at, size, MSG_NOSIGNAL);
@@ -274,9 +275,11 @@ void OnFault(int signal, siginfo_t* info, void* context) {
 // Comes after each second of this process's own CPU time.
 void OnTick(int, siginfo_t*, void* context) {
     static Word seen, ticks;
-    ticks = running && seen == exchanges ? ticks + 1 : 0;
-    seen = exchanges;
-    if (ticks < patience || !running) return;
+    ticks = seen == callsMade ? ticks + 1 : 0;
+    seen = callsMade;
+    overdue = ticks >= patience;
+    // In the middle of a lap the wire is busy, so the next lap makes the report.
+    if (!overdue || !running || lapping) return;
     Crash("spin", 0, patience, static_cast<ucontext_t*>(context)->uc_mcontext.gregs[REG_RIP]);
 }
 
@@ -473,6 +476,8 @@ void Send(size_t begun, const char* key, const Shape* shape, bool wait) {
     calls.Add(SiteNumber(key, shape));
     calls.Add(arguments.data + begun, arguments.size - begun);
     arguments.size = begun;
+    if (!lapping) ++callsMade, overdue = false;
+    lapping = false;
     if (!running) {
         Serve();
     } else if (wait || calls.size >= kBatchWords) {
@@ -514,6 +519,8 @@ void Launch(uint32_t blocks, const void*, void* stream) {
 
 void Lap(uint64_t trips, bool mayPoll) {
     if (!running) return;
+    if (overdue) Crash("spin", 0, patience, 0);
+    lapping = true;
     if (trips > loopLimit) {
         Call<bool>("lap", trips, mayPoll);
     } else {
@@ -548,6 +555,16 @@ ASCENDKIT_HOOKS_OF_SIZE(2)
 ASCENDKIT_HOOKS_OF_SIZE(4)
 ASCENDKIT_HOOKS_OF_SIZE(8)
 ASCENDKIT_HOOKS_OF_SIZE(16)
+
+// The standard library's, which the host's variables may use as a core's module is loaded.
+#define ASCENDKIT_ATOMIC_HOOKS(bits, type)                                       \
+    type __tsan_atomic##bits##_load(type* at, int) { return *at; }               \
+    void __tsan_atomic##bits##_store(type* at, type value, int) { *at = value; } \
+    type __tsan_atomic##bits##_fetch_add(type* at, type step, int) { return (*at += step) - step; }
+
+ASCENDKIT_ATOMIC_HOOKS(8, uint8_t)
+ASCENDKIT_ATOMIC_HOOKS(32, uint32_t)
+ASCENDKIT_ATOMIC_HOOKS(64, uint64_t)
 
 void __tsan_init() {}
 void __tsan_func_entry(void*) {}

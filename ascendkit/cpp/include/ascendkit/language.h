@@ -122,8 +122,7 @@ void Export(const char* name, void (*kernel)(Parameters...)) {
 ASCENDKIT_UNCHECKED constexpr void Trip(uint64_t& trips, bool mayPoll) {
     ++trips;
     if (__builtin_is_constant_evaluated()) return;
-    bool reported = mayPoll ? trips == 16 || trips % 32 == 0 : trips >= 4096 && trips % 256 == 0;
-    if (reported || trips > loopLimit) Lap(trips, mayPoll);
+    if (trips % (trips < 256 ? 16 : 128) == 0 || trips > loopLimit) Lap(trips, mayPoll);
 }
 
 // Stands in a cast to an on-core pointer, where a number is an address within that memory.

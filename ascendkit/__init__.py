@@ -4,7 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from ascendkit.cpp.library import load
+    from ascendkit.cpp.library import Library, load
     from ascendkit.device import Device, KernelError, current_device
     from ascendkit.isa.host_arrays import to_numpy
     from ascendkit.machine.findings import Finding
@@ -17,6 +17,7 @@ __all__ = [
     "Finding",
     "KernelError",
     "LaunchReport",
+    "Library",
     "compare",
     "current_device",
     "empty",
@@ -30,6 +31,7 @@ _HOMES = {
     "Finding": "ascendkit.machine.findings",
     "KernelError": "ascendkit.device",
     "LaunchReport": "ascendkit.report.launch",
+    "Library": "ascendkit.cpp.library",
     "compare": "ascendkit.report.comparison",
     "current_device": "ascendkit.device",
     "load": "ascendkit.cpp.library",

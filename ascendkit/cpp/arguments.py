@@ -11,6 +11,9 @@ from ascendkit.cpp.wire import bits_of
 from ascendkit.isa import dtypes
 from ascendkit.isa.dtypes import DataType
 from ascendkit.isa.host_arrays import as_array
+from ascendkit.isa.scalar.structs import Field, Struct
+from ascendkit.library.matmul.cube_tiling import CubeTiling
+from ascendkit.library.matmul.types import TCubeTiling
 from ascendkit.machine.memory import Array
 
 _ANY_BYTES = (dtypes.void, dtypes.uint8)
@@ -40,7 +43,23 @@ def bind_arguments(
     }
 
 
+def _record(struct: Struct) -> Array:
+    """A Python struct, such as the tiling of a product, in the layout of its C++ twin."""
+    if type(struct) is TCubeTiling:
+        struct = CubeTiling(**vars(struct))
+    members = {
+        name: np.array(getattr(struct, name), field.dtype.numpy)
+        if isinstance(field, Field)
+        else _record(getattr(struct, name))
+        for name, field in struct.struct_fields.items()
+    }
+    layout = np.dtype([(name, member.dtype) for name, member in members.items()], align=True)
+    return np.array(tuple(members.values()), layout)
+
+
 def _array(name: str, value: Any) -> Array | None:
+    if isinstance(value, Struct):
+        return _record(value)
     array = np.asarray(value) if isinstance(value, np.void) else as_array(name, value)
     if array is not None and array.dtype.hasobject:
         raise TypeError(f"argument {name!r} holds Python objects, which the device cannot read")

@@ -18,6 +18,7 @@ cpp_headers(
     *("basic_api/kernel_cube_intf.h", "basic_api/kernel_tensor.h", "basic_api/kernel_tpipe.h"),
     *("utils/debug/asc_printf.h", "utils/debug/asc_assert.h", "utils/std/algorithm.h"),
     *("utils/std/tuple.h", "utils/std/type_traits.h", "utils/std/utility.h"),
+    *("toolchain/slog.h", "impl/dav_c220/kernel_operator_reg_others_impl.h"),
 )
 cpp_enum(TPosition, "enum class TPosition : uint8_t", rename={"VECCALC": "VECCALC|LCM"})
 cpp_enum(HardEvent, "enum class HardEvent : uint8_t")

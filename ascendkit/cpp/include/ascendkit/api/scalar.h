@@ -1,6 +1,23 @@
 // The library's sizes, and its helpers for the scalar unit.
 #pragma once
 
+// The device's compiler has these built in. A pack lets any overload of the program's own win.
+template <class... T>
+    requires(sizeof...(T) == 2)
+constexpr auto min(T... pair) {
+    return AscendC::Std::min<std::common_type_t<T...>>(pair...);
+}
+template <class... T>
+    requires(sizeof...(T) == 2)
+constexpr auto max(T... pair) {
+    return AscendC::Std::max<std::common_type_t<T...>>(pair...);
+}
+template <class... T>
+    requires(sizeof...(T) == 1 && (std::is_same_v<T, float> && ...))
+constexpr float sqrt(T... value) {
+    return __builtin_sqrtf(value...);
+}
+
 namespace AscendC {
 
 constexpr uint16_t ONE_BLK_SIZE = 32, ONE_BLOCK_SIZE = 32;

@@ -17,11 +17,17 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks.pages import replace_sections
-from benchmarks.speed import growth, memory, rivals, startup
+from benchmarks.speed import growth, memory, registers, rivals, startup
 
 _PAGE = Path(__file__).parents[2] / "docs" / "reference" / "performance.md"
 # On Linux a child inherits its parent's peak memory, so that is measured while the parent is small.
-_PARTS = {"memory": memory, "startup": startup, "growth": growth, "rivals": rivals}
+_PARTS = {
+    "memory": memory,
+    "startup": startup,
+    "growth": growth,
+    "registers": registers,
+    "rivals": rivals,
+}
 _RIVALS = ("triton", "torch", "jax")
 
 

@@ -74,6 +74,11 @@ CLEAN = {
         "Select(r, b, c, m); StoreAlign(y, r, all);",
         **PARTLY_LOADED,
     ),
+    "only the first lanes of a load are used": body(
+        """Duplicate(c, 1); StoreAlign(y + 8, c, all);
+        LoadAlign(a, y); MaskGenWithRegTensor<T, 3>(m, a); Duplicate(b, a, m);
+        StoreAlign(y + 128, b, all);"""
+    ),
     "a barrier": body(
         STORE_THEN.format("LocalMemBar<MemType::VEC_STORE, MemType::VEC_LOAD>();", "b", "b")
     ),
@@ -152,6 +157,7 @@ BREACHES = {
     ordering.BARRIER_BETWEEN: body(STORE_THEN.format("", "b", "b")),
     calls.BARRIER_SIDES: body("LocalMemBar<MemType::VEC_LOAD, MemType::VEC_LOAD>();"),
     function.ONLY_REGISTERS: body("PipeBarrier<PIPE_MTE2>();"),
+    function.IN_FUNCTION: body("", before="MaskReg m = CreateMask<float>();"),
     function.SET_BEFORE_USE: body("LoadAlign(a, x); StoreAlign(y, a, m);"),
     function.STORE_COMPLETED: body("UnalignReg u; LoadAlign(a, x); StoreUnAlign(y, a, u, 9);"),
     addresses.IN_UB: body("LoadAlign(a, (__ubuf__ T*)nullptr);"),

@@ -7,7 +7,7 @@ from ascendkit.isa.declarations import Api, Rule
 from ascendkit.isa.registers.declaring import MIGRATION, declare, instruction, refuse
 from ascendkit.isa.registers.enums import MemType
 from ascendkit.isa.registers.forms import Form
-from ascendkit.isa.registers.function import ONLY_REGISTERS, VectorFunction, running
+from ascendkit.isa.registers.function import IN_FUNCTION, ONLY_REGISTERS, VectorFunction, running
 from ascendkit.isa.registers.ordering import BARRIER_BETWEEN
 from ascendkit.isa.signatures import cpp
 from ascendkit.machine.core import RUNNING_CORE
@@ -22,7 +22,7 @@ _CALL = Api(
     "asc_vf_call",
     "registers/functions",
     pipes=(Pipe.V,),
-    constraints=(ONLY_REGISTERS,),
+    constraints=(IN_FUNCTION, ONLY_REGISTERS),
     architectures=(ARCH_3510,),
     migration=MIGRATION.replace("`", ""),
     decided_by="include/basic_api/kernel_common.h",
@@ -41,7 +41,8 @@ def asc_vf_call() -> None:
     Its arguments are numbers and `__ubuf__` pointers, and its registers last until it returns.
     Calling the function directly, `VF_CALL` and a `__VEC_SCOPE__` block do the same.
     """
-    running(_CALL)
+    core = _CALL.enter()
+    core.state(VectorFunction).begin(core)
 
 
 def _end() -> None:

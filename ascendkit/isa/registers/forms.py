@@ -79,6 +79,8 @@ class Form:
     """How many it has, if each result lane depends only on the same lane of the sources."""
     masked: int = 0
     """How many of the first sources it reads only where its last source, a mask, is set."""
+    reach: int = 0
+    """How far into its first source it reads, in 256ths, if that is always the same part."""
     access: MemType | None = None
     element: np.dtype[Any] = field(default=np.dtype(np.uint8))
     """What a load or store sees in UB. That comes as a first source or as the only result."""

@@ -22,6 +22,11 @@ ONLY_REGISTERS = Rule(
     consequence="The kernel does not compile",
     fix="move copies, flags and instructions on tensors out of the function",
 )
+IN_FUNCTION = Rule(
+    "A register instruction must run in a vector function",
+    consequence="The kernel does not compile",
+    fix="move it into a __simd_vf__ function, and call that with asc_vf_call",
+)
 STORE_COMPLETED = Rule(
     "A run of `StoreUnAlign` must go on where it left off, and end with `StoreUnAlignPost`",
     consequence="The bytes after the last block boundary never reach UB",
@@ -202,9 +207,9 @@ def scalar_access(core: Core, instruction: Instruction) -> None:
 
 
 def running(api: Api) -> tuple[Core, VectorFunction]:
-    """Enter a register instruction. One that is not in a vector function yet begins one."""
+    """Enter a register instruction."""
     core = api.enter()
     function = core.state(VectorFunction)
     if function.site is None:
-        function.begin(core)
+        IN_FUNCTION.stop(core, "it is called outside one")
     return core, function

@@ -103,7 +103,8 @@ def _bits_form(dtype: DataType, offset: int) -> Form:
     def flow(mask: Array, src: Array, _: object) -> None:
         mask[...] = src[part].repeat(8 * dtype.itemsize, 1)
 
-    return Form(_FROM_BITS, (MASK,), (MASK,), _SINGLY._replace(interval=4), kernel, flow)
+    cost = _SINGLY._replace(interval=4)
+    return Form(_FROM_BITS, (MASK,), (MASK,), cost, kernel, flow, reach=(offset + 1) * size)
 
 
 @_FROM_BITS

@@ -171,7 +171,9 @@ def _demand(
             continue
         lane = _ALL // form.lanes if form.lanes else _ALL
         may, must = may + -may % lane, must + -must % lane
-        for source in sources[form.masked :]:
+        if form.reach:
+            needed[sources[0]] = max(needed.get(sources[0], 0), form.reach)
+        for source in sources[1 if form.reach else form.masked :]:
             if may > needed.get(source, 0):
                 needed[source] = may
         if form.masked:
@@ -207,10 +209,11 @@ def _trimmed(core: Core, form: Form, place: Place, may: int, must: int) -> Place
 
 
 def _starts(place: Place) -> tuple[int, ...]:
-    """The first byte of each run of elements."""
+    """The first byte of each run of elements, less what lies beyond the buffer."""
     if place.offsets is not None:
         offsets = np.frombuffer(place.offsets, np.int64)
-        return tuple((offsets[offsets >= 0] + place.start).tolist())
+        starts = offsets[offsets >= 0] + place.start
+        return tuple(starts[(starts >= place.buffer.start) & (starts < place.buffer.end)].tolist())
     if place.dims:
         ((count, stride),) = place.dims
         return tuple([place.start + number * stride for number in range(count)])

@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from ascendkit.hardware.registers import FULL, HALF, MASKING
+from ascendkit.hardware.registers import FULL, HALF, MASKING, REGISTER_BYTES
 from ascendkit.isa.declarations import Rule
 from ascendkit.isa.dtypes import DataType, int8, int16, int32, int64
 from ascendkit.isa.enums import CMPMODE
@@ -91,7 +91,9 @@ def _spreading(dtype: DataType, width: int, part: HighLowPart, merging: bool) ->
         )
 
     sources = (*[operand] * (1 + merging), MASK)
-    return moving(_DUPLICATE, kernel, (operand,), sources, FULL.times(width), controls=1)
+    reach = REGISTER_BYTES // (1 if part is HighLowPart.HIGHEST else operand.lanes)
+    cost = FULL.times(width)
+    return moving(_DUPLICATE, kernel, (operand,), sources, cost, controls=1, reach=reach)
 
 
 def _duplicate_lane(

@@ -3,9 +3,9 @@
 
 namespace ascendkit {
 
-// A vector function ends with its call or its block, or else when its last register goes.
+// The body of a vector function, or a `__VEC_SCOPE__` block. One within another is part of it.
 struct VectorScope {
-    static inline uint32_t depth = 0, registers = 0;
+    static inline uint32_t depth = 0;
     static inline uint64_t numbered = 0;
 
     VectorScope();
@@ -16,7 +16,7 @@ struct VectorScope {
 struct Register {
     uint64_t id = ++VectorScope::numbered;
 
-    ASCENDKIT_UNCHECKED Register() { ++VectorScope::registers; }
+    ASCENDKIT_UNCHECKED Register() = default;
     Register(const Register& other) : Register() { *this = other; }
     Register(Register&& other) : Register() { id = other.id; }
     Register& operator=(const Register& other);
@@ -24,7 +24,6 @@ struct Register {
         id = other.id;
         return *this;
     }
-    ~Register();
 };
 
 inline uint64_t VariableOf(const Register& variable) {
@@ -163,10 +162,6 @@ inline VectorScope::~VectorScope() {
 inline Register& Register::operator=(const Register& other) {
     Assign(id, other.id);
     return *this;
-}
-
-ASCENDKIT_UNCHECKED inline Register::~Register() {
-    if (--VectorScope::registers == 0 && VectorScope::depth == 0) EndFunction();
 }
 
 template <class T, const AscendC::Reg::RegTrait& trait>

@@ -4,6 +4,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 
 class DataType:
@@ -72,7 +73,7 @@ _BY_NAME: dict[str, DataType] = {}
 _BY_NUMPY: dict[np.dtype[Any], DataType] = {}
 
 
-def _define(name: str, storage: Any, bitwidth: int | None = None) -> DataType:
+def _define(name: str, storage: DTypeLike, bitwidth: int | None = None) -> DataType:
     dtype = _BY_NAME[name] = object.__new__(DataType)
     dtype.name = name
     dtype.numpy = np.dtype(storage)
@@ -105,7 +106,7 @@ def _coded(name: str, bitwidth: int) -> DataType:
     return dtype
 
 
-def data_type(given: Any) -> DataType:
+def data_type(given: object) -> DataType:
     """`given`, which must be one of the language's types rather than NumPy's or Python's."""
     if type(given) is not DataType:
         raise TypeError(f"dtype must be a data type such as asc.float32, not {given!r}")

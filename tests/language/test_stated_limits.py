@@ -10,7 +10,8 @@ from ascendkit.isa import dtypes, narrow
 from ascendkit.isa.copies import loop_mode, nd_dma, transfers
 from ascendkit.isa.cube import fixpipe, fixpipe_registers, image_loads, image_registers
 from ascendkit.isa.memory import allocation, placed_tensors, pools, queues
-from ascendkit.isa.scalar import debugging, uncached
+from ascendkit.isa.scalar import caches, debugging, uncached
+from ascendkit.isa.sync import sync_all
 from ascendkit.isa.vector import (
     dequantisation,
     reduction_results,
@@ -260,3 +261,51 @@ def test_8_bit_floats_can_be_filled_in(dtype):
     out = zeros(32, np.uint8)
     assert codes(run(kernel, out, part="950PR")) == []
     assert_array_equal(narrow.decode(out, dtype), np.full(32, 2.0))
+
+
+@breaks(fixpipe.WHOLE_LINES)
+def test_rows_in_l1_that_end_inside_a_block():
+    def kernel():
+        rows, result = (
+            asc.LocalTensor(asc.float32, At.A1, 0, 256),
+            asc.LocalTensor(asc.float32, At.CO1, 0, 256),
+        )
+        asc.fixpipe(rows, result, asc.FixpipeParamsV220(12, 16, 16, 16))
+
+    return run(kernel, part="950PR", **ON_CUBE)
+
+
+def test_strides_into_the_fixpipe_buffer_run_from_start_to_start():
+    def kernel(x):
+        l1, table = (asc.LocalTensor(asc.uint64, at, 0, 48) for at in (At.C1, At.C2PIPE2GM))
+        asc.data_copy(l1, gm(x), 48)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy(table, l1, asc.DataCopyParams(2, 1, 8, 1))
+        held.append(np.array(table)[:32])
+
+    x, held = np.arange(48, dtype=np.uint64), []
+    assert codes(run(kernel, x, **ON_CUBE)) == []
+    assert_array_equal(held[0], np.r_[x[:16], x[32:]])
+
+
+@breaks(sync_all.GROUP_WORKSPACE)
+def test_a_group_barrier_off_its_grid():
+    def kernel(workspace):
+        sync_all.GroupBarrier(workspace + 8, 1, 1, sync_all.PipeMode.MTE3_MODE)
+
+    return run(kernel, zeros(1024))
+
+
+@breaks(caches.KNOWN_TARGET)
+def test_cleaning_for_atomics_on_2201():
+    def kernel(x):
+        asc.data_cache_clean_and_invalid(
+            asc.CacheLine.SINGLE_CACHE_LINE, gm(x), asc.DcciDst.CACHELINE_ATOMIC
+        )
+
+    return run(kernel, zeros(16))
+
+
+@breaks(caches.FITS_THE_CACHE)
+def test_preloading_more_code_than_fits():
+    return run(lambda: asc.icache_preload(8))

@@ -97,6 +97,15 @@ ALIGNED_RESULT = Rule(
     fix="make the slice's offset a whole number of 32-byte blocks",
     code="misaligned",
 )
+WHOLE_LINES = Rule(
+    "In UB or L1, each row of row-major output, or column of column-major output, should fill "
+    "whole 32-byte blocks",
+    consequence="What is written is undefined",
+    fix="round n_size up, or m_size for column-major output",
+    architectures=(ARCH_3510,),
+    code="misaligned",
+    severity="warning",
+)
 ROW_STEP = Rule(
     "For column-major output `src_nz_c0_stride` must be from 1 to 65535, and 1 with the unit flag",
     consequence="What is written is undefined",
@@ -126,7 +135,7 @@ _FIXPIPE = Api(
     constraints=(
         *(*FIELDS.ranges, *DESTINATION_FIELDS.ranges, MATRIX_STRIDES, WHOLE_COLUMNS),
         *(CHANNEL_SPLIT, HALVES, SCALES, USABLE_SCALE, ALIGNED_RESULT, ROW_STEP, NEW_UNITS),
-        *(REGISTERS_SET, NO_OVERLAP, PATH_EXISTS, RIGHT_MEMORY, MATCHING_TYPES),
+        *(WHOLE_LINES, REGISTERS_SET, NO_OVERLAP, PATH_EXISTS, RIGHT_MEMORY, MATCHING_TYPES),
         *(*UNIT_FLAG_RULES, WRITABLE, *OPERAND_RULES),
     ),
     decided_by=DECIDED_BY,
@@ -332,6 +341,9 @@ def _shape_is_legal(
         start = dst.offset - dst.buffer.start
         if start % BLOCK_BYTES:
             ALIGNED_RESULT.broken(core, f"dst starts at byte {start} of {dst.buffer.name}")
+    line = dst.dtype.bytes_of(m if layout is CO2Layout.COLUMN_MAJOR else n)
+    if not to_nz and space is not Space.GM and line % BLOCK_BYTES:
+        WHOLE_LINES.broken(core, f"each has {line} bytes")
     if core.architecture.cube.has_wide_fields:
         in_range = 0 <= src_step <= 65535 and 0 <= dst_step < 2**32
         in_range &= layout is not CO2Layout.COLUMN_MAJOR or m <= 32767

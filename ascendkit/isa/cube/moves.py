@@ -1,5 +1,6 @@
 """A move towards the Cube as data, whose geometry is worked out once for each set of fields."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -59,7 +60,7 @@ class Move(NamedTuple):
     overlaps: bool = False
 
 
-def rearrangement(name: str, function: Any) -> Operation:
+def rearrangement(name: str, function: Callable[..., object]) -> Operation:
     """An operation that only moves elements, so that tags move as values do."""
     return Operation(name, Kind.COPY, function, function)
 

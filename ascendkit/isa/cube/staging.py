@@ -260,9 +260,13 @@ def copy_to_table(
     length = blocks * unit // itemsize
     if length * dst.dtype.itemsize % burst:
         WHOLE_BURSTS.broken(core, f"it has {blocks} units of {unit} bytes")
-    written = Runs(length, ((runs, length * dst.dtype.itemsize + dst_gap * unit),))
-    read = Runs(length, ((runs, blocks * unit + src_gap * BLOCK_BYTES),))
-    core.issue(build_move(core, pipe, dst, src, Move(op, written, read)))
+    dst_step, src_step = dst_gap * unit, src_gap * BLOCK_BYTES
+    if op is LOAD_BIAS:  # For the Fixpipe buffer, the strides run from start to start.
+        dst_step, src_step = dst_step + length * dst.dtype.itemsize, src_step + blocks * unit
+    written, read = Runs(length, ((runs, dst_step),)), Runs(length, ((runs, src_step),))
+    core.issue(
+        build_move(core, pipe, dst, src, Move(op, written, read, (), written.overlap(itemsize)))
+    )
 
 
 def _is_bias(core: Core, dst: Tensor, src: Tensor, by_runs: bool) -> bool:

@@ -234,6 +234,8 @@ class TQueBind:
     def alloc_tensor(self, dtype: DataType) -> LocalTensor: ...
     @overload
     def alloc_tensor(self, dtype: LocalTensor) -> None: ...
+    @overload
+    def alloc_tensor(self, *, tensor: LocalTensor) -> None: ...
     @_ALLOC
     def alloc_tensor(self, dtype: Any = None, *, tensor: Any = None) -> LocalTensor | None:
         """Take the next idle buffer. Its producer waits until its last consumer is done.
@@ -288,6 +290,8 @@ class TQueBind:
     ) -> LocalTensor: ...
     @overload
     def deque(self, dtype: LocalTensor) -> None: ...
+    @overload
+    def deque(self, *, tensor: LocalTensor) -> None: ...
     @_DEQUE
     def deque(
         self,
@@ -365,7 +369,7 @@ class TQueBind:
             HAS_DEPTH.broken(core, f"{self._name} works in place")
         return core
 
-    def _in_place(self, core: Core, given: Any) -> LocalTensor:
+    def _in_place(self, core: Core, given: object) -> LocalTensor:
         if not isinstance(given, LocalTensor | DataType):
             raise TypeError(f"{core.api.name} takes a data type such as asc.float32, not {given!r}")
         if self._depth or isinstance(given, DataType):

@@ -1,12 +1,14 @@
 """The scalar unit's caches, and the reset of a core's registers."""
 
+from operator import index
 from typing import Any, SupportsIndex
 
-from ascendkit.hardware.units import Pipe, Space
+from ascendkit.hardware.architectures import ARCH_2201
+from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.isa.copies.atomics import AtomicMode
 from ascendkit.isa.copies.loop_mode import LoopModes
 from ascendkit.isa.cube.image_registers import ImageRegisters
-from ascendkit.isa.declarations import Api
+from ascendkit.isa.declarations import Api, Rule
 from ascendkit.isa.enums import CacheLine, DcciDst
 from ascendkit.isa.memory.operands import Tensor, space_of
 from ascendkit.isa.scalar.control import ControlRegister
@@ -16,11 +18,30 @@ from ascendkit.isa.vector.params import expect
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import CLEAN_CACHE, Instruction
 
+KNOWN_TARGET = Rule(
+    "`dcci_dst` should not be `CACHELINE_ATOMIC`",
+    consequence="The vendor does not support it here; the model takes it as `CACHELINE_OUT`",
+    fix="pass CACHELINE_OUT",
+    architectures=(ARCH_2201,),
+    severity="warning",
+)
+FITS_THE_CACHE = Rule(
+    "`pre_fetch_len`, which counts 2 KiB, should be below 16 on a Cube core and 8 on a Vector core",
+    consequence="The instructions fetched do not fit the cache",
+    severity="warning",
+)
+
 _PAGE = "memory/caches"
 _DECIDED_BY = "impl/basic_api/dav_c220/kernel_operator_cache_impl.h"
 _PRELOAD_DATA = Api("data_cache_preload", _PAGE, decided_by=_DECIDED_BY)
-_PRELOAD_CODE = Api("icache_preload", _PAGE, decided_by=_DECIDED_BY)
-_CLEAN = Api("data_cache_clean_and_invalid", _PAGE, pipes=(Pipe.S,), decided_by=_DECIDED_BY)
+_PRELOAD_CODE = Api("icache_preload", _PAGE, constraints=(FITS_THE_CACHE,), decided_by=_DECIDED_BY)
+_CLEAN = Api(
+    "data_cache_clean_and_invalid",
+    _PAGE,
+    pipes=(Pipe.S,),
+    constraints=(KNOWN_TARGET,),
+    decided_by=_DECIDED_BY,
+)
 _INIT_SOC_STATE = Api(
     "init_soc_state", "kernel/init_soc_state", decided_by="impl/basic_api/kernel_utils.h"
 )
@@ -37,6 +58,8 @@ def data_cache_clean_and_invalid(
     """
     core = _CLEAN.enter()
     tensor: Any = dcci_dst if isinstance(dst, DcciDst) else dst
+    if DcciDst.CACHELINE_ATOMIC is dst or DcciDst.CACHELINE_ATOMIC is dcci_dst:
+        KNOWN_TARGET.broken(core, "got CACHELINE_ATOMIC")
     if DcciDst.CACHELINE_UB is dst or DcciDst.CACHELINE_UB is dcci_dst:
         return  # The lines that hold GM stay as they are.
     if expect(entire_type, CacheLine, "entire_type") is CacheLine.ENTIRE_DATA_CACHE:
@@ -53,6 +76,9 @@ def data_cache_preload(src: Tensor, cache_offset: SupportsIndex) -> None:
 @_PRELOAD_CODE
 def icache_preload(pre_fetch_len: SupportsIndex) -> None:
     """A hint to fetch the instructions that follow. It changes no value and no modelled time."""
+    core = _PRELOAD_CODE.enter()
+    if index(pre_fetch_len) >= (16 if core.kind is CoreKind.AIC else 8):
+        FITS_THE_CACHE.broken(core, f"it is {pre_fetch_len} on an {core.kind.name}")
 
 
 @_INIT_SOC_STATE

@@ -21,6 +21,7 @@ from ascendkit.isa.memory.operands import IN_BOUNDS, Tensor, region, space_of
 from ascendkit.isa.memory.shapes import ShapeInfo
 from ascendkit.isa.memory.tensors import GlobalAddress
 from ascendkit.isa.scalar.values import NOT_COMPUTED, Scalar, Unknown, materialize
+from ascendkit.isa.signatures import cpp
 from ascendkit.machine.core import Core
 
 FORMAT_MATCHES = Rule(
@@ -51,6 +52,7 @@ _TRAP = Api(
     constraints=(NOT_REACHED,),
     decided_by="impl/basic_api/kernel_operator_sys_var_intf_impl.h",
 )
+_MARK = Api("profiling_mark", "debug/profiling_marks", decided_by=_DUMPS)
 _MOST_DUMPED = 30 * 1024
 _TABLE_NAMES = {Space.BT: "BIAS", Space.FB: "FIXBUF"}
 _KEPT_BY_FIXPIPE = 0x7FE0_FFFF_E0FF
@@ -58,7 +60,7 @@ _KEPT_BY_FIXPIPE = 0x7FE0_FFFF_E0FF
 _CONVERSION = re.compile(r"%([-+ #0]*\d{0,3}(?:\.\d{1,3})?)[hlz]{0,2}([diuxXpfegs%])")
 
 
-def _formatted(core: Core, flags: str, letter: str, given: Any) -> str:
+def _formatted(core: Core, flags: str, letter: str, given: object) -> str:
     value = materialize(given)
     if isinstance(value, GlobalAddress):
         value = Scalar(value.buffer.memory.address + value.offset, DataType("uint64"))
@@ -77,7 +79,7 @@ def _formatted(core: Core, flags: str, letter: str, given: Any) -> str:
 
 
 @_PRINTF
-def printf(desc: str, *params: Any) -> None:
+def printf(desc: str, *params: object) -> None:
     """Print to standard output, with a format as in C. No newline is added.
 
     Cores take turns, so their lines come in the same order on every run.
@@ -160,7 +162,27 @@ def trap() -> None:
 
 
 @Api("static_assert", "debug/trap", decided_by="pyasc/python/asc/language/core/utils.py")
-def static_assert(test: Any, message: str | None = None) -> None:
+def static_assert(test: object, message: str | None = None) -> None:
     """Raise AssertionError unless a compile-time constant is true."""
     if not test:
         raise AssertionError(message or "static_assert failed")
+
+
+@_MARK
+def profiling_mark() -> None:
+    """A mark for the vendor's profiler. It records nothing, since `--profile` times every line."""
+    remarks = _MARK.enter().launch.findings.remarks
+    if (remark := "has profiling marks, which record nothing here: use --profile") not in remarks:
+        remarks.append(remark)
+
+
+cpp(
+    _MARK,
+    """
+    void PrintTimeStamp(uint32_t descId) => ();
+    void MetricsProfStart();
+    void MetricsProfStop();
+    [[3510]] <pipe_t pipe, uint16_t index> void MarkStamp() => ();
+    [[3510]] <pipe_t pipe> void MarkStamp(uint16_t index) => ();
+    """,
+)

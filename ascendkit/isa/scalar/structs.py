@@ -17,7 +17,7 @@ class Field:
     def __init__(
         self,
         dtype: DataType,
-        default: Any = None,
+        default: float | None = None,
         name: str | None = None,
         enum: str | None = None,
     ) -> None:
@@ -32,7 +32,7 @@ class StructField:
     """A member of a Struct that is itself a Struct."""
 
     def __init__(
-        self, struct_cls: type["Struct"], default: Any = None, name: str | None = None
+        self, struct_cls: type["Struct"], default: "Struct | None" = None, name: str | None = None
     ) -> None:
         self.struct_cls = struct_cls
         self.default = struct_cls() if default is None else default

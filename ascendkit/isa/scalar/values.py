@@ -7,7 +7,7 @@ division and remainder truncate towards zero. Constants keep Python's rules.
 import math
 import operator
 from collections.abc import Callable
-from typing import Any, NoReturn
+from typing import Any, NoReturn, SupportsFloat, overload
 
 import numpy as np
 
@@ -17,7 +17,7 @@ from ascendkit.isa.dtypes import DataType, data_type, float32, from_numpy, int1,
 from ascendkit.machine.core import RUNNING_CORE
 
 Number = int | float
-_Binary = Callable[["Scalar", Any], "Scalar"]
+_Binary = Callable[["Scalar", SupportsFloat], "Scalar"]
 _new = object.__new__
 _NUMBERS = (int, float, np.generic)
 _MOST_SHARED = 4096
@@ -136,7 +136,7 @@ class Scalar:
     value: Any
     dtype: DataType
 
-    def __init__(self, value: Any, dtype: DataType) -> None:
+    def __init__(self, value: SupportsFloat, dtype: DataType) -> None:
         self.value = convert(value, dtype)
         self.dtype = dtype
 
@@ -166,11 +166,11 @@ class Scalar:
         """This value as another type, by C's rules."""
         return type(self)(self.value, data_type(dtype))
 
-    def logical_and(self, other: Any) -> "Scalar":
+    def logical_and(self, other: SupportsFloat) -> "Scalar":
         result: Scalar = self.cast(int1) & other
         return result
 
-    def logical_or(self, other: Any) -> "Scalar":
+    def logical_or(self, other: SupportsFloat) -> "Scalar":
         result: Scalar = self.cast(int1) | other
         return result
 
@@ -301,11 +301,17 @@ def materialize(value: Any) -> Any:
     return value
 
 
-def number(value: Any, dtype: DataType) -> Scalar:
+def number(value: SupportsFloat, dtype: DataType) -> Scalar:
     """Make a run-time scalar of the given type, for a variable that a loop or branch changes."""
     return value.cast(dtype) if isinstance(value, Scalar) else Scalar(value, data_type(dtype))
 
 
+@overload
+def ceildiv(dividend: int, divisor: int) -> int: ...
+@overload
+def ceildiv(dividend: Scalar, divisor: Scalar | int) -> Scalar: ...
+@overload
+def ceildiv(dividend: int, divisor: Scalar) -> Scalar: ...
 def ceildiv(dividend: Any, divisor: Any) -> Any:
     """Divide, rounding up."""
     return (dividend + divisor - 1) // divisor

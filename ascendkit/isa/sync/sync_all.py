@@ -28,6 +28,12 @@ GROUP_SIZES = Rule(
     "its group, and the mode must be `MTE3_MODE`",
     consequence="The core polls a word that nobody writes, and hangs",
 )
+GROUP_WORKSPACE = Rule(
+    "The workspace should start on a multiple of 512 bytes",
+    consequence="The vendor does not say what the barrier then does",
+    code="misaligned",
+    severity="warning",
+)
 
 _SYNC_ALL = Api(
     "sync_all",
@@ -38,7 +44,7 @@ _SYNC_ALL = Api(
 _GROUP_BARRIER = Api(
     "GroupBarrier",
     "sync/group_barrier",
-    constraints=(GROUP_SIZES,),
+    constraints=(GROUP_SIZES, GROUP_WORKSPACE),
     decided_by="impl/basic_api/dav_c220/core_mng/roc/kernel_operator_group_barrier_impl.h",
 )
 _BYTES_PER_MEMBER = 512
@@ -131,6 +137,8 @@ class GroupBarrier:
         fits = min(self._sizes) > 0 and max(self._sizes) <= core.launch.spec.blocks
         if not fits or mode is not PipeMode.MTE3_MODE:
             GROUP_SIZES.stop(core, f"the groups have {arrive_size} and {wait_size}, in {mode.name}")
+        if spare := (workspace.offset - workspace.buffer.start) % _BYTES_PER_MEMBER:
+            GROUP_WORKSPACE.broken(core, f"it starts {spare} bytes past one")
         key = workspace.buffer.memory, workspace.offset
         self._arrivals = through_gm.tally(core, (*key, "arrive"), arrive_size)
         self._departures = through_gm.tally(core, (*key, "wait"), wait_size)

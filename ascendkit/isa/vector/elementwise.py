@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache, partial, reduce
 from operator import index
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
@@ -197,7 +197,7 @@ class Elementwise:
         tensors: tuple[Tensor, ...],
         args: tuple[Any, ...],
         extent: Any,
-        repeats: Any = None,
+        repeats: SupportsIndex | None = None,
         strides: tuple[Stride, ...] = (),
         is_set_mask: bool = True,
         op: Operation | None = None,
@@ -238,9 +238,9 @@ class Elementwise:
         core: Core,
         tensors: tuple[Tensor, ...],
         extent: Any,
-        repeats: Any,
+        repeats: SupportsIndex | None,
         strides: tuple[Stride, ...],
-        is_set_mask: Any,
+        is_set_mask: bool,
     ) -> Span | None:
         dst, src = tensors[0].dtype, tensors[-1].dtype
         width = REPEAT_BYTES // (dst.itemsize if dst is src else max(dst.itemsize, src.itemsize))

@@ -146,9 +146,9 @@ def _by_element(
     core: Core,
     roles: tuple[str, str, str],
     tensors: tuple[Tensor, Tensor, Tensor],
-    base: Any,
+    base: SupportsIndex,
     extent: Any,
-    repeats: Any,
+    repeats: SupportsIndex | None,
     repeat_stride: SupportsIndex | None,
 ) -> None:
     """`tensors` are the one that is walked in order, the one that is indexed, and the offsets."""

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from operator import index
-from typing import Any, SupportsIndex, TypeVar
+from typing import SupportsIndex, TypeVar
 
 from ascendkit.isa.declarations import Api
 from ascendkit.isa.signatures import cpp_struct
@@ -47,14 +47,14 @@ class BinaryRepeatParams:
     src1_rep_stride: SupportsIndex = 8
 
 
-def expect(value: Any, kind: type[T], role: str) -> T:
+def expect(value: object, kind: type[T], role: str) -> T:
     """`value`, which must be one of the language's structs or enumerations."""
     if not isinstance(value, kind):
         raise TypeError(f"{role} must be an asc.{kind.__name__}, not {type(value).__name__}")
     return value
 
 
-def unary_strides(given: Any) -> tuple[Stride, ...]:
+def unary_strides(given: object) -> tuple[Stride, ...]:
     params = expect(given, UnaryRepeatParams, "repeat_params")
     return (
         (index(params.dst_blk_stride), index(params.dst_rep_stride)),
@@ -62,7 +62,7 @@ def unary_strides(given: Any) -> tuple[Stride, ...]:
     )
 
 
-def binary_strides(given: Any) -> tuple[Stride, ...]:
+def binary_strides(given: object) -> tuple[Stride, ...]:
     params = expect(given, BinaryRepeatParams, "repeat_params")
     return (
         (index(params.dst_blk_stride), index(params.dst_rep_stride)),

@@ -1,7 +1,7 @@
 """The constraints and type sets that vector instructions share."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, TypeVar
+from typing import TypeVar
 
 from ascendkit.hardware.architectures import ARCH_2201, ARCH_3510, Architecture
 from ascendkit.hardware.units import CoreKind, Space
@@ -122,7 +122,7 @@ def publish(api: Api, function: F, doc: str) -> F:
     return api(function)
 
 
-def on_vector_core(core: Core, roles: Sequence[str], tensors: Sequence[Any]) -> bool:
+def on_vector_core(core: Core, roles: Sequence[str], tensors: Sequence[Tensor]) -> bool:
     """Whether this core is to run a vector instruction, and its operands are where they must be."""
     if core.kind is not _AIV:
         return runs_on(core, _AIV)
@@ -142,7 +142,7 @@ def of_one_type(core: Core, roles: Sequence[str], tensors: Sequence[Tensor]) -> 
     return bool(core.api.accepts(core, dtype))
 
 
-def admitted(core: Core, roles: Sequence[str], tensors: Sequence[Any], alike: int) -> bool:
+def admitted(core: Core, roles: Sequence[str], tensors: Sequence[Tensor], alike: int) -> bool:
     """Whether to run an instruction whose first `alike` operands must have one supported type."""
     return on_vector_core(core, roles, tensors) and of_one_type(core, roles, tensors[:alike])
 

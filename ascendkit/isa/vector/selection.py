@@ -84,27 +84,31 @@ _BLIND_OP = Operation("select", Kind.VECTOR, _select, _blind_flow, price=FULL_RA
 def _with_mask(
     sel_mask: Tensor,
     src0: Tensor,
-    src1: Any,
+    src1: Tensor | SupportsFloat,
     sel_mode: SelMode,
-    count: Any = None,
-    repeat_times: Any = None,
-    repeat_params: Any = None,
+    count: Mask | None = None,
+    repeat_times: SupportsIndex | None = None,
+    repeat_params: BinaryRepeatParams | None = None,
     is_set_mask: bool = True,
     *,
-    mask: Any = None,
+    mask: Mask | None = None,
 ) -> tuple[Any, ...]:
     extent = mask if count is None else count
     return sel_mask, src0, src1, sel_mode, extent, repeat_times, repeat_params, is_set_mask
 
 
 def _scalar_in_register(
-    sel_mask: Tensor, src0: Tensor, repeat_times: Any, repeat_params: Any
+    sel_mask: Tensor, src0: Tensor, repeat_times: SupportsIndex, repeat_params: BinaryRepeatParams
 ) -> tuple[Any, ...]:
     return sel_mask, src0, None, _SCALAR_MODE, None, repeat_times, repeat_params, False
 
 
 def _mask_in_register(
-    src0: Tensor, src1: Tensor, repeat_times: Any, repeat_params: Any, sel_mode: SelMode
+    src0: Tensor,
+    src1: Tensor,
+    repeat_times: SupportsIndex,
+    repeat_params: BinaryRepeatParams,
+    sel_mode: SelMode,
 ) -> tuple[Any, ...]:
     return None, src0, src1, sel_mode, None, repeat_times, repeat_params, False
 

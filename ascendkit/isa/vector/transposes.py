@@ -190,8 +190,9 @@ def transpose(
         return
     order = params.transpose_type
     if order in (TransposeType.TRANSPOSE_NCHW2NHWC, TransposeType.TRANSPOSE_NHWC2NCHW):
+        if shared_tmp_buffer is None:
+            raise TypeError(f"transpose needs a shared_tmp_buffer for {order.name}")
         if rules.on_vector_core(core, ("shared_tmp_buffer",), (shared_tmp_buffer,)):
-            assert shared_tmp_buffer is not None
             _transpose_images(core, dst, src, shared_tmp_buffer, params)
     elif order is not TransposeType.TRANSPOSE_ND2ND_B16:
         if order is not TransposeType.TRANSPOSE_TYPE_NONE:

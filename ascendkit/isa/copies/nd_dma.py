@@ -91,13 +91,12 @@ def _gather(dst: Array, src: Array, padding: list[tuple[int, int]], bits: int | 
     # A side whose innermost elements are apart has an extra axis of length 1.
     src = src.reshape(src.shape[: len(padding)])
     target = dst if dst.ndim == len(padding) else dst[..., 0]
+    axes = list(zip(map(int, src.shape), padding, strict=True))
     if bits is None:
-        axes = zip(src.shape, padding, strict=True)
         nearest = (np.arange(-left, n + right).clip(0, n - 1) for n, (left, right) in axes)
         target[...] = src[np.ix_(*nearest)]
     else:
         target[...] = element_with(bits, dst.dtype)
-        axes = zip(src.shape, padding, strict=True)
         target[tuple(slice(left, left + n) for n, (left, _) in axes)] = src
 
 

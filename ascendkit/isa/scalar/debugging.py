@@ -19,7 +19,7 @@ from ascendkit.isa.declarations import Api, Rule
 from ascendkit.isa.dtypes import DataType, float32, int32, uint64
 from ascendkit.isa.memory.operands import IN_BOUNDS, Tensor, region, space_of
 from ascendkit.isa.memory.shapes import ShapeInfo
-from ascendkit.isa.memory.tensors import GlobalAddress
+from ascendkit.isa.memory.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascendkit.isa.scalar.values import NOT_COMPUTED, Scalar, Unknown, materialize
 from ascendkit.isa.signatures import cpp
 from ascendkit.machine.core import Core
@@ -149,7 +149,10 @@ def dump_tensor(
 
 @_DUMP_FROM
 def dump_acc_chk_point(
-    tensor: Tensor, index: SupportsIndex, count_off: SupportsIndex, dump_size: SupportsIndex
+    tensor: LocalTensor | GlobalTensor,
+    index: SupportsIndex,
+    count_off: SupportsIndex,
+    dump_size: SupportsIndex,
 ) -> None:
     """`dump_tensor` from element `count_off` on, under a heading with the number `index`."""
     _dump(_DUMP_FROM.enter(), tensor[count_off:], int(index), int(dump_size), ())

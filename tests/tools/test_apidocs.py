@@ -1,6 +1,7 @@
 """The API Reference is current, complete and true."""
 
 import dataclasses
+from textwrap import indent
 from types import ModuleType
 
 import pytest
@@ -14,16 +15,13 @@ from tools.apidocs.prose import ROOT, ContentError, load_pages
 PAGES = {page.path: page for page in load_pages()}
 
 
-def entries_of(path):
-    return surface.place(list(PAGES.values()), surface.public_names())[path]
-
-
 def text_of(page):
-    return "\n\n".join(blocks_of(page, entries_of(page.path)))
+    placed = surface.place([page], surface.public_names(), complete=False)
+    return "\n\n".join(blocks_of(page, placed))
 
 
 def test_no_page_is_stale():
-    files = site.generate()
+    files = dict(site.generate())
     stale = [
         name
         for name, text in files.items()
@@ -32,10 +30,29 @@ def test_no_page_is_stale():
     assert stale + site.leftovers(files) == [], "run python -m tools.apidocs"
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES.values() if not p.part], ids=lambda p: p.path)
+IN_PYTHON = [p for p in PAGES.values() if not (p.part or p.program) and (p.body or not p.cpp)]
+
+
+@pytest.mark.parametrize("page", IN_PYTHON, ids=lambda page: page.path)
 def test_an_example_prints_the_same_on_the_other_architecture(page):
     shown = (ROOT / f"docs/api/{page.path}.md").read_text(encoding="utf-8")
-    assert f"```text\n{examples.run(page, examples.build(page), '950PR')}\n```" in shown
+    fence = f"```text\n{examples.run(page, examples.build(page), '950PR')}\n```"
+    assert fence in shown or indent(fence, "    ") in shown
+
+
+def test_a_page_gives_both_prototypes_and_says_when_only_one_exists():
+    both = text_of(PAGES["vector/sub"])
+    assert "# Sub / sub" in both
+    assert "void Sub(const LocalTensor<T>& dst," in both
+    assert "asc.sub(" in both
+    assert "**Languages:** C++ only" in text_of(PAGES["sync/mutex"])
+    assert "**Languages:** Python only" in text_of(PAGES["kernel/range"])
+
+
+def test_a_family_shows_each_of_its_members():
+    page = PAGES["kernel/scalar_functions"]
+    with pytest.raises(ContentError, match=r"lacks .*asc\.scalar_cast"):
+        text_of(dataclasses.replace(page, body=page.body.splitlines()[0]))
 
 
 @pytest.mark.parametrize("name", ["asc", "asc.adv"])
@@ -50,7 +67,7 @@ def test_a_new_export_without_a_page_is_named(monkeypatch):
     monkeypatch.setattr(tiling, "plan_fft", len, raising=False)
     monkeypatch.setattr(tiling, "__all__", [*tiling.__all__, "plan_fft"])
     with pytest.raises(ContentError, match=r"tiling\.plan_fft has no page"):
-        site.generate()
+        dict(site.generate())
 
 
 def test_a_new_api_without_prose_is_named(monkeypatch):
@@ -58,7 +75,7 @@ def test_a_new_api_without_prose_is_named(monkeypatch):
     api.target = len
     monkeypatch.setitem(APIS, api.name, api)
     with pytest.raises(ContentError, match=r'TQue\.peek has no page: add \[pages."memory/peeking"'):
-        site.generate()
+        dict(site.generate())
 
 
 def test_missing_and_leftover_parameters_are_named():
@@ -80,7 +97,7 @@ def test_missing_and_leftover_parameters_are_named():
 )
 def test_a_bad_example_is_refused(change, reason):
     with pytest.raises(ContentError, match=reason):
-        text_of(dataclasses.replace(PAGES["vector/add"], **change))
+        text_of(dataclasses.replace(PAGES["vector/add"], cpp="", **change))
 
 
 def test_a_page_follows_its_declaration(monkeypatch):

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from ascendkit.asc.unmodelled import GAPS
@@ -81,36 +81,35 @@ def _with_nav(config: str, pages: Sequence[Page]) -> str:
     return _NAV_SECTION.sub(lambda match: match[1] + "".join(lines), config)
 
 
-def generate(only: str = "") -> dict[str, str]:
-    """The text of each file, by its path in the repository. Or `only` some pages, by a pattern."""
+def generate(only: str = "") -> Iterator[tuple[str, str]]:
+    """Each file's path in the repository, and its text. Or `only` the pages that match a pattern.
+
+    The pages that are in order all come before any error, so that their examples need not rerun.
+    """
     pages = load_pages()
     placed = place(pages, public_names(), complete=not only)
     targets = _link_targets(placed)
-    texts = {
-        "api/index.md": finish("api/index.md", _index(pages, placed), {}),
-        "api/names.md": finish("api/names.md", _names(placed), {}),
-    }
     problems: list[str] = []
     for page in (page for page in pages if re.search(only, page.path)):
         path = f"api/{page.path}.md"
         others = {name: link for name, link in targets.items() if link != f"/{path}"}
         try:
-            texts[path] = finish(path, blocks_of(page, placed), others)
+            yield f"docs/{path}", finish(path, blocks_of(page, placed), others)
         except ContentError as error:
             problems += error.args
     if problems:
         raise ContentError(*problems)
-    if only:
-        return {f"docs/{path}": text for path, text in texts.items() if re.search(only, path)}
-    path = "migration/api_compatibility.md"
-    texts[path] = finish(path, compatibility.blocks_of(pages, placed), targets)
-    config = _with_nav((ROOT / "mkdocs.yml").read_text(encoding="utf-8"), pages)
-    return {**{f"docs/{path}": text for path, text in texts.items()}, "mkdocs.yml": config}
+    if not only:
+        yield "docs/api/index.md", finish("api/index.md", _index(pages, placed), {})
+        yield "docs/api/names.md", finish("api/names.md", _names(placed), {})
+        path = "migration/api_compatibility.md"
+        yield f"docs/{path}", finish(path, compatibility.blocks_of(pages, placed), targets)
+        yield "mkdocs.yml", _with_nav((ROOT / "mkdocs.yml").read_text(encoding="utf-8"), pages)
 
 
-def leftovers(files: Mapping[str, str]) -> list[str]:
+def leftovers(files: Iterable[str]) -> list[str]:
     """The pages that an earlier run wrote and this one does not."""
     found = (
         path for path in (ROOT / "docs/api").rglob("*.md") if NOTICE in path.read_text("utf-8")
     )
-    return sorted({path.relative_to(ROOT).as_posix() for path in found} - files.keys())
+    return sorted({path.relative_to(ROOT).as_posix() for path in found} - set(files))

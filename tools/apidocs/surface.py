@@ -116,6 +116,9 @@ def _with_cpp(entry: Entry) -> Entry:
         forms = [*_class_forms(entry.short, entry.target), *forms]
     elif entry.in_python:
         forms += _written_function(entry)
+    elif not forms:
+        name = plain(entry.name.replace(".", "::"))
+        forms = [f for key, each in written_forms().items() if plain(key) == name for f in each]
     return replace(entry, cpp=tuple(dict.fromkeys(forms)))
 
 

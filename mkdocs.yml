@@ -7,6 +7,7 @@ theme:
   font: false # Web fonts would be fetched from the network.
   features:
     - content.code.copy
+    - content.tabs.link
     - navigation.footer
     - navigation.indexes
     - navigation.tabs
@@ -25,7 +26,11 @@ theme:
       toggle: {icon: material/weather-sunny, name: Switch to light mode}
 
 extra_css: [assets/site.css]
-extra_javascript: [assets/product_selector.js]
+extra_javascript:
+  - assets/copy_commands.js
+  - assets/figure_zoom.js
+  - assets/name_search.js
+  - assets/product_selector.js
 
 markdown_extensions:
   - admonition
@@ -38,6 +43,7 @@ markdown_extensions:
   - pymdownx.snippets: {base_path: ["."], check_paths: true, dedent_subsections: true}
   - pymdownx.superfences
   - pymdownx.tabbed: {alternate_style: true}
+  - tools.formulas:Formulas # Needs an editable install, or `python -m mkdocs`.
 
 validation:
   absolute_links: warn

@@ -1,35 +1,55 @@
 """The built site, in a real browser."""
 
-import functools
-import subprocess
-import sys
-import threading
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+import re
 from pathlib import Path
 
 import pytest
 
-ROOT = Path(__file__).parents[2]
+DOCS = Path(__file__).parents[2] / "docs"
+GLOSSARY = "programming_guide/appendix/glossary"
 
 pytestmark = pytest.mark.xdist_group("site")
 
+FIRST_THREE = """async (queries) => {
+    const input = document.querySelector(".md-search__input"), found = [];
+    for (const query of queries) {
+        input.value = query;
+        input.dispatchEvent(new Event("input"));
+        await new Promise((resolve) => queueMicrotask(() => queueMicrotask(resolve)));
+        const links = document.querySelectorAll(".md-search-result__item > a");
+        found.push([...links].slice(0, 3).map((link) => link.pathname));
+    }
+    return found;
+}"""
+INK_AND_PAPER = """(image) => {
+    const canvas = new OffscreenCanvas(2, 1).getContext("2d");
+    const page = getComputedStyle(document.body).backgroundColor;
+    return fetch(image.src).then((reply) => reply.text()).then((svg) => {
+        canvas.fillStyle = page;
+        canvas.fillRect(0, 0, 2, 1);
+        canvas.filter = getComputedStyle(image).filter;
+        const ink = /<svg[^>]* fill="(#.*?)"/, paper = /<rect width="100%"[^>]* fill="(#.*?)"/;
+        [ink, paper].forEach((colour, x) => {
+            canvas.fillStyle = colour.exec(svg)?.[1] ?? "transparent";
+            canvas.fillRect(x, 0, 1, 1);
+        });
+        return [0, 1].map((x) => [...canvas.getImageData(x, 0, 1, 1).data].slice(0, 3));
+    });
+}"""
 
-class QuietHandler(SimpleHTTPRequestHandler):
-    def log_message(self, *_):
-        pass
+
+def luminance(colour):
+    """As WCAG 2 defines it."""
+    linear = [c / 12.92 if c <= 0.04045 else ((c + 0.055) / 1.055) ** 2.4 for c in colour]
+    return 0.2126 * linear[0] + 0.7152 * linear[1] + 0.0722 * linear[2]
 
 
-@pytest.fixture(scope="module")
-def site(browser, tmp_path_factory):
-    pytest.importorskip("mkdocs")
-    folder = tmp_path_factory.mktemp("site")
-    build = [sys.executable, "-m", "mkdocs", "build", "--quiet", "--site-dir", folder]
-    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
-    handler = functools.partial(QuietHandler, directory=folder)
-    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        yield f"http://127.0.0.1:{server.server_port}"
-        server.shutdown()
+def open_search(site, page):
+    page.goto(site)
+    page.wait_for_function(
+        "document.querySelector('.md-search-result__meta').textContent.includes('Type')"
+    )
+    return page.locator(".md-search__input")
 
 
 def products_shown(page):
@@ -50,14 +70,61 @@ def test_the_selector_hides_other_products_and_is_remembered(site, page):
 
 
 def test_search_finds_a_page(site, page):
-    page.goto(site)
-    page.wait_for_function(
-        "document.querySelector('.md-search-result__meta').textContent.includes('Type')"
-    )
-    page.locator(".md-search__input").press_sequentially("bank conflicts")
+    open_search(site, page).press_sequentially("bank conflicts")
     page.locator(".md-search-result__link[href*='operator_practice/bank_conflicts']").first.click()
     page.wait_for_url("**/operator_practice/bank_conflicts/**")
     assert page.inner_text("h1").startswith("Bank conflicts")
+
+
+def test_search_has_the_page_of_every_public_name_in_its_first_three(site, page):
+    search = open_search(site, page)
+    search.press_sequentially("SetFlag")
+    page.wait_for_selector(".name-results a[href*='api/sync/flags']")
+    pages = {}
+    listed = re.findall(r"\[`([^`]+)`\]\(([^#)]+)\.md", (DOCS / "api/names.md").read_text("utf-8"))
+    for name, path in listed:
+        for query in (name, re.split(r"\.|::", name)[-1]):
+            pages.setdefault(query, set()).add(f"/api/{path}/")
+    assert {"ReduceSum", "wait_flag", "get_block_idx", "GetBlockIdx"} <= pages.keys()
+    found = dict(zip(pages, page.evaluate(FIRST_THREE, list(pages)), strict=True))
+    # A method's bare name, such as Init, may have more than three pages.
+    missed = [q for q, right in pages.items() if len(right & {*found[q]}) < min(len(right), 3)]
+    assert missed == []
+    search.fill("")
+    search.press_sequentially("AscendC::ReduceSum<float>")
+    page.wait_for_selector(".name-results a[href*='reduce']")
+    search.press("Enter")
+    page.wait_for_url("**/api/vector/reduce/**")
+
+
+def test_a_glossary_link_marks_its_row_and_cross_references_are_links(site, page):
+    page.goto(f"{site}/programming_guide/hardware/")
+    page.locator("article a[href$='glossary/#mte2']").click()
+    row = page.locator("tr:has(#mte2)")
+    colours = page.locator("tbody tr").evaluate_all(
+        "rows => rows.map(row => getComputedStyle(row).backgroundColor)"
+    )
+    assert colours.count(row.evaluate("row => getComputedStyle(row).backgroundColor")) == 1
+    assert page.locator(".md-header").bounding_box()["height"] < row.bounding_box()["y"] < 400
+    assert re.findall(r"\b[Ss]ee (?!\[)\w+", (DOCS / f"{GLOSSARY}.md").read_text("utf-8")) == []
+
+
+@pytest.mark.parametrize("scheme", ["light", "dark"])
+def test_a_diagram_is_legible_on_a_phone(scheme, site, page):
+    page.emulate_media(color_scheme=scheme)
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto(f"{site}/programming_guide/hardware/")
+    diagram = page.locator("article img[src$='core_2201.svg']")
+    colours = [[part / 255 for part in colour] for colour in diagram.evaluate(INK_AND_PAPER)]
+    darker, lighter = sorted(map(luminance, colours))
+    assert (lighter + 0.05) / (darker + 0.05) >= 7
+    diagram.click()
+    full = page.locator("dialog[open] img")
+    assert full.bounding_box()["width"] == diagram.evaluate("image => image.naturalWidth") > 390
+    page.keyboard.press("Escape")
+    assert not full.is_visible()
+    page.set_viewport_size({"width": 1280, "height": 700})
+    page.get_by_text("Show at full size").first.wait_for(state="hidden")
 
 
 @pytest.mark.parametrize("scheme", ["light", "dark"])

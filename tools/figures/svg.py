@@ -1,11 +1,10 @@
-"""A few shapes for the docs' diagrams, legible on a light page and on a dark one."""
+"""A few shapes for the docs' diagrams. They are dark on white, and a dark page inverts them."""
 
 from html import escape
 from pathlib import Path
 
 ASSETS = Path(__file__).parents[2] / "docs" / "assets"
-INK = "#7c8596"
-"""A grey that reads on a light page and on a dark one."""
+INK = "#414a5a"
 COLOURS = BLUE, GREEN, ORANGE, PURPLE = "#5aa9f0", "#5cc48b", "#f2a65a", "#b79af0"
 _ON_COLOUR = "#14181f"
 
@@ -46,6 +45,7 @@ def document(title: str, width: float, height: float, shapes: list[str]) -> str:
         f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 {width:g} {height:g}" '
         f'width="{width:g}" font-family="system-ui, sans-serif" font-size="11" fill="{INK}">',
         f"<title>{escape(title)}</title>{tip}",
+        '<rect width="100%" height="100%" fill="#fff"/>',
         *shapes,
         "</svg>\n",
     ]

@@ -3,4 +3,4 @@
 import sys
 from pathlib import Path
 
-sys.path.extend(str(readme.parent) for readme in Path(__file__).parent.glob("*/README.md"))
+sys.path.extend(str(readme.parent) for readme in Path(__file__).parent.glob("*/**/README.md"))

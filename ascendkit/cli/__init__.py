@@ -103,11 +103,17 @@ def build_parser() -> argparse.ArgumentParser:
     new = commands.add_parser(
         "new",
         help="copy a sample as the start of a new operator",
-        description="Copy a sample, renamed, with its test and a doc page. No file is overwritten.",
+        description="Copy a sample, renamed, with all its kernel code, its test and a doc page. "
+        "No file is overwritten.",
     )
     new.add_argument("sample", metavar="SAMPLE", help="such as add or gemm")
     new.add_argument("folder", metavar="DIR", help="where to put the copy")
     new.add_argument("--name", help="the operator's name (default: that of DIR)")
+    new.add_argument(
+        "--language",
+        choices=("python", "cpp"),
+        help="the kernel's language (default: python, if the sample has it)",
+    )
 
     commands.add_parser("devices", help="list the parts that can be modelled")
     return parser

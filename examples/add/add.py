@@ -145,7 +145,7 @@ def add(
     if buffers not in (1, 2):
         raise ValueError(f"buffers must be 1 or 2, not {buffers}")
     plan = plan_for(x, buffers=buffers, cores=cores, tile_length=tile_length)
-    z = np.empty_like(x)
+    z = ascendkit.empty(x.shape, x.dtype)
     widen = x.dtype.name == "bfloat16"
     add_kernel[plan.cores](
         x, y, z, plan.length, plan.core_length, plan.long_cores, plan.tile_length, buffers, widen

@@ -7,6 +7,7 @@ from ascendkit import asc
 
 host = asc.lib.host
 
+INPUT_TYPES = {"float16": host.DataType.DT_FLOAT16, "bfloat16": host.DataType.DT_BF16}
 BASE_M, BASE_N = 32, 64
 ROWS_PER_BLOCK = 128
 L1_BYTES = (512 << 10) - 256
@@ -114,12 +115,12 @@ def write_zeros(pipe: asc.TPipe, destination: asc.GlobalTensor, count: int) -> N
     queue.free_tensor(zeros)
 
 
-def tiling_for(m: int, n: int, k: int) -> asc.adv.TCubeTiling:
+def tiling_for(m: int, n: int, k: int, dtype: str = "float16") -> asc.adv.TCubeTiling:
     """A band of rows for each AI Core, in the published study's small tiles."""
     cores = ascendkit.current_device().part.cube_cores
     tiler = host.MultiCoreMatmulTiling(host.get_ascendc_platform())
-    tiler.set_a_type(host.TPosition.GM, host.CubeFormat.ND, host.DataType.DT_FLOAT16)
-    tiler.set_b_type(host.TPosition.GM, host.CubeFormat.ND, host.DataType.DT_FLOAT16)
+    tiler.set_a_type(host.TPosition.GM, host.CubeFormat.ND, INPUT_TYPES[dtype])
+    tiler.set_b_type(host.TPosition.GM, host.CubeFormat.ND, INPUT_TYPES[dtype])
     tiler.set_c_type(host.TPosition.GM, host.CubeFormat.ND, host.DataType.DT_FLOAT)
     tiler.set_dim(cores)
     tiler.set_shape(m, n, k)
@@ -151,18 +152,18 @@ def check_fits_l1(tiling: asc.adv.TCubeTiling) -> None:
 
 def matmul_ibshare(a: np.ndarray, b: np.ndarray, *, share: bool = True) -> np.ndarray:
     """Return a @ b as float32. Without `share`, each Vector core asks for half of K."""
-    a, b = np.asarray(a, order="C"), np.asarray(b, order="C")
+    a, b = ascendkit.to_numpy(a), ascendkit.to_numpy(b)
     if a.ndim != 2 or b.ndim != 2 or a.shape[1] != b.shape[0] or 0 in a.shape + b.shape:
         raise ValueError(f"a must be M by K and b K by N, all above 0, not {a.shape} and {b.shape}")
-    if a.dtype != np.float16 or b.dtype != np.float16:
-        raise TypeError(f"a and b must be float16, not {a.dtype} and {b.dtype}")
+    if a.dtype != b.dtype or a.dtype.name not in INPUT_TYPES:
+        raise TypeError(f"a and b must be float16 or bfloat16 alike, not {a.dtype} and {b.dtype}")
     (m, k), n = a.shape, b.shape[1]
     if max(k, n) > 65535 or max(m * k, k * n, m * n) >= 2**30:
         raise ValueError(f"a product of {m} by {k} by {n} is beyond this sample's 32-bit offsets")
-    tiling = tiling_for(m, n, k)
+    tiling = tiling_for(m, n, k, a.dtype.name)
     if share:
         check_fits_l1(tiling)
-    c = np.empty((m, n), np.float32)
+    c = ascendkit.empty((m, n), np.float32)
     kernel = matmul_ibshare_kernel if share else split_k_kernel
     kernel[tiling.used_core_num](a, b, c, tiling, np.empty(WORKSPACE_BYTES, np.uint8))
     return c

@@ -1,3 +1,4 @@
+import ml_dtypes
 import numpy as np
 import pytest
 from matmul_ibshare import matmul_ibshare
@@ -24,6 +25,14 @@ def both_ways(part, *shape):
 def test_both_ways_equal_numpy(part, shape):
     before, after = both_ways(part, *shape)
     assert before.blocks == after.blocks == -(-shape[0] // 128)
+
+
+def test_bfloat16():
+    a, b = (operand.astype(ml_dtypes.bfloat16) for operand in operands(33, 17, 65))
+    with ascendkit.Device(fail_on="warning"):
+        for share in (False, True):
+            result = matmul_ibshare(a, b, share=share)
+            np.testing.assert_array_equal(result, a.astype(float) @ b.astype(float))
 
 
 def test_the_published_case_gains_what_was_published():

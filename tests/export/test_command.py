@@ -2,9 +2,11 @@ import sys
 
 import pytest
 
-from ascendkit.scaffold import samples
+from ascendkit.scaffold import languages_of, samples
 from tests.cli.commands import ascendkit, write_script
 from tests.support import BOTH_ARCHITECTURES
+
+PYTHON_SAMPLES = {sample for sample in samples() if "python" in languages_of(sample)}
 
 
 def export(*arguments, cwd, pyasc):
@@ -21,7 +23,7 @@ def test_without_pyasc_the_message_says_how_to_get_it(option, tmp_path):
 
 @pytest.mark.pyasc
 @pytest.mark.parametrize("part", BOTH_ARCHITECTURES)
-@pytest.mark.parametrize("sample", sorted(samples().keys() - {"matmul_ibshare"}))
+@pytest.mark.parametrize("sample", sorted(PYTHON_SAMPLES - {"matmul_ibshare"}))
 def test_every_sample_translates(sample, part, pyasc, tmp_path):
     done = export("--device", part, samples()[sample] / f"{sample}.py", cwd=tmp_path, pyasc=pyasc)
     assert done.returncode == 0, done.stderr
@@ -29,6 +31,17 @@ def test_every_sample_translates(sample, part, pyasc, tmp_path):
     sources = [path.read_text() for path in (tmp_path / "ascendc").iterdir()]
     assert sources
     assert all("__global__ __aicore__ void" in source for source in sources)
+
+
+@pytest.mark.pyasc
+@pytest.mark.parametrize("sample", ["gemm", "trsm"])
+def test_a_copy_translates_with_its_own_blocks(sample, pyasc, tmp_path):
+    assert ascendkit("new", sample, ".", "--name", "mine", cwd=tmp_path).returncode == 0
+    block = tmp_path / "mine_blocks" / "tile_gemm.py"
+    block.write_text(block.read_text().replace("_accumulators", "_my_accumulators"))
+    done = export("mine.py", cwd=tmp_path, pyasc=pyasc)
+    assert done.returncode == 0, done.stderr
+    assert "_my_accumulators" in (tmp_path / "ascendc" / "mine_kernel.cpp").read_text()
 
 
 @pytest.mark.pyasc

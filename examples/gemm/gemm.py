@@ -41,6 +41,7 @@ def gemm_kernel(
     cube: asc.ConstExpr[CubeCore],
     split_depth: int = 0,
 ) -> None:
+    asc.init_soc_state()  # With no TPipe, the kernel itself resets what an earlier one left.
     a_gm = asc.GlobalTensor()
     b_gm = asc.GlobalTensor()
     bias_gm = asc.GlobalTensor()
@@ -79,6 +80,7 @@ def gemm_kernel(
     asc.set_atomic_none()
     blocks.close_cube()
     asc.set_hf32_mode(False)
+    asc.pipe_barrier(asc.PipeID.PIPE_ALL)
 
 
 # --8<-- [end:kernel]
@@ -126,12 +128,11 @@ def gemm(
 
     `hf32` trades the low bits of float32 inputs for speed. `plan` replaces the default tiling.
     """
-    a, b = np.asarray(a), np.asarray(b)
+    a, b = ascendkit.to_numpy(a), ascendkit.to_numpy(b)
     trans_a, trans_b, has_bias = bool(trans_a), bool(trans_b), bias is not None
     m, n, k = sizes_of(a, b, trans_a, trans_b)
-    a, b = np.ascontiguousarray(a, a.dtype.name), np.ascontiguousarray(b, b.dtype.name)
-    c = np.empty((m, n), RESULT_TYPES[a.dtype.name])
-    row = np.zeros(1, c.dtype) if bias is None else bias_row(np.asarray(bias), n, a.dtype)
+    c = ascendkit.empty((m, n), RESULT_TYPES[a.dtype.name])
+    row = np.zeros(1, c.dtype) if bias is None else bias_row(ascendkit.to_numpy(bias), n, a.dtype)
     if c.size == 0:
         return c
     if k == 0:

@@ -7,7 +7,11 @@ from ascendkit import asc
 
 host = asc.lib.host
 
-INPUT_TYPES = {"float16": host.DataType.DT_FLOAT16, "float32": host.DataType.DT_FLOAT}
+INPUT_TYPES = {
+    "float16": host.DataType.DT_FLOAT16,
+    "bfloat16": host.DataType.DT_BF16,
+    "float32": host.DataType.DT_FLOAT,
+}
 WORKSPACE_BYTES = 16 << 20
 LARGEST_TILE = 128 * 256
 STRIP_ROWS = 16
@@ -153,7 +157,7 @@ def check_operands(a: np.ndarray, b: np.ndarray, bias: np.ndarray) -> None:
         raise ValueError(f"bias must be a row of {b.shape[1]} values, not of shape {bias.shape}")
     if a.dtype != b.dtype or a.dtype.name not in INPUT_TYPES or bias.dtype != np.float32:
         raise TypeError(
-            "a and b must both be float16 or both float32, and bias float32, not "
+            "a and b must both be float16, bfloat16 or float32, and bias float32, not "
             f"{a.dtype}, {b.dtype} and {bias.dtype}"
         )
     if max(b.shape) > 65528 or max(a.size, b.size, len(a) * b.shape[1]) >= 2**30:
@@ -175,7 +179,7 @@ def matmul_leakyrelu(
     tile: tuple[int, int] = (128, 256),
 ) -> np.ndarray:
     """Return x = a @ b + bias where that is positive, and alpha * x elsewhere, as float32."""
-    a, b, bias = np.asarray(a, order="C"), np.asarray(b), np.asarray(bias)
+    a, b, bias = map(ascendkit.to_numpy, (a, b, bias))
     check_operands(a, b, bias)
     available = ascendkit.current_device().part.vector_cores
     if cores is not None and not 1 <= cores <= available:
@@ -187,7 +191,7 @@ def matmul_leakyrelu(
     (m, k), n = a.shape, b.shape[1]
     # A row can leave UB only from the start of a block, so the product gets whole blocks.
     padding = (0, -n % BLOCK_ELEMENTS)
-    b, bias = np.pad(np.ascontiguousarray(b), ((0, 0), padding)), np.pad(bias.ravel(), padding)
+    b, bias = np.pad(b, ((0, 0), padding)), np.pad(bias.ravel(), padding)
     tiling = tiling_for(m, len(bias), k, a.dtype.name, cores or available, tile)
 
     tiles_down = asc.ceildiv(tiling.single_core_m, tiling.base_m)
@@ -195,7 +199,7 @@ def matmul_leakyrelu(
     cache_length = tiles_down * tiles_across * tiling.base_m * tiling.base_n if run_ahead else 1
     cache = np.empty((tiling.used_core_num, cache_length), np.float32)
     workspace = np.empty(WORKSPACE_BYTES, np.uint8)
-    c = np.empty((m, n), np.float32)
+    c = ascendkit.empty((m, n), np.float32)
     switches = (not mdl, bool(mdl), not run_ahead)
     matmul_leakyrelu_kernel[asc.ceildiv(tiling.used_core_num, 2)](
         a, b, bias, c, n, float(alpha), tiling, workspace, cache, cache_length, *switches

@@ -1,3 +1,4 @@
+import ml_dtypes
 import numpy as np
 import pytest
 from matmul_leakyrelu import matmul_leakyrelu
@@ -12,8 +13,9 @@ def operands(m, k, n, dtype=np.float16):
 
 
 def check(a, b, bias, **options):
-    x = a.astype(np.float64) @ b + bias
-    bound = (a.shape[1] + 2) * 2.0**-24 * (np.abs(a).astype(np.float64) @ np.abs(b) + np.abs(bias))
+    wide_a, wide_b = a.astype(np.float64), b.astype(np.float64)
+    x = wide_a @ wide_b + bias
+    bound = (a.shape[1] + 2) * 2.0**-24 * (np.abs(wide_a) @ np.abs(wide_b) + np.abs(bias))
     result = matmul_leakyrelu(a, b, bias, 0.25, **options)
     assert result.dtype == np.float32
     assert (np.abs(result - np.where(x > 0, x, 0.25 * x)) <= bound).all()
@@ -29,7 +31,7 @@ def test_agrees_with_numpy_with_no_finding(part, mdl, run_ahead):
     assert not any(launch.findings for launch in device.launches)
 
 
-@pytest.mark.parametrize("dtype", [np.float16, np.float32])
+@pytest.mark.parametrize("dtype", [np.float16, ml_dtypes.bfloat16, np.float32])
 def test_default_tiles_and_inputs_left_alone(dtype):
     a, b, bias = operands(300, 70, 515, dtype)
     before = a.copy(), b.copy(), bias.copy()

@@ -68,9 +68,11 @@ nav:
       - programming_guide/pipes_and_sync.md
       - programming_guide/queues.md
       - programming_guide/vector.md
+      - programming_guide/registers.md
       - programming_guide/tiling.md
       - programming_guide/cube.md
       - programming_guide/mixed_kernels.md
+      - programming_guide/narrow_types.md
       - programming_guide/checking.md
       - programming_guide/continuous_integration.md
       - programming_guide/profiling.md
@@ -248,6 +250,7 @@ nav:
       - migration/build_options.md
       - migration/verification.md
       - migration/sparse_example.md
+      - migration/register_example.md
   - Tools:
       - reference/ascendkit_command.md
       - doclint:

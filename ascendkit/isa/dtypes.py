@@ -141,6 +141,8 @@ hifloat8 = _coded("hifloat8", 8)
 float4_e2m1 = _coded("float4_e2m1", 4)
 float4_e1m2 = _coded("float4_e1m2", 4)
 int4 = _coded("int4", 4)
+int4x2 = _coded("int4x2", 8)
+"""How registers hold int4. Unlike the other 4-bit types, its tensors count bytes."""
 
 FLOAT8 = (float8_e4m3fn, float8_e5m2, hifloat8)
 FLOAT4 = (float4_e2m1, float4_e1m2)

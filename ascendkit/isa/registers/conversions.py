@@ -13,6 +13,8 @@ from ascendkit.isa.dtypes import (
     float16,
     float32,
     float64,
+    int4,
+    int4x2,
     int8,
     int16,
     int32,
@@ -122,6 +124,7 @@ def _casting(
     rounding: RoundMode,
     control: int,
 ) -> Form:
+    source, result = (int4 if each is int4x2 else each for each in (source, result))
     require_pair((source, result), _MODES)
     packed = 2 in (source.packing, result.packing)
     merges(merging, allowed=layout <= RegLayout.ZERO and not packed)

@@ -7,7 +7,7 @@ from ascendkit.isa.vector.rules import INT8S, INT16S, INT32S, INT64S
 FLOATS = (float16, float32)
 INTEGERS = (*INT8S, *INT16S, *INT32S, *INT64S)
 NUMBERS = (*INTEGERS, float16, bfloat16, float32)
-STORED = (*NUMBERS, *dtypes.NARROW, dtypes.float64)
+STORED = (*NUMBERS, *dtypes.NARROW, dtypes.int4x2, dtypes.float64)
 
 
 def sized(types: tuple[DataType, ...], *sizes: int) -> tuple[DataType, ...]:

@@ -15,7 +15,7 @@ ASCENDKIT_CODED(float8_e8m0_t, "float8_e8m0fnu", 8)
 ASCENDKIT_CODED(hifloat8_t, "hifloat8", 8)
 ASCENDKIT_CODED(float4_e2m1x2_t, "float4_e2m1", 4)
 ASCENDKIT_CODED(float4_e1m2x2_t, "float4_e1m2", 4)
-ASCENDKIT_CODED(int4x2_t, "int4", 4)
+ASCENDKIT_CODED(int4x2_t, "int4x2", 8)
 
 using fp8_e4m3fn_t = float8_e4m3_t;
 using fp8_e5m2_t = float8_e5m2_t;

@@ -156,6 +156,14 @@ def test_the_old_struct_has_the_new_units_on_3510():
     return drain(store(64), y, part=NEW)
 
 
+@pytest.mark.parametrize(("rows_apart", "expected"), [(16, []), (1, ["constraint"])])
+def test_only_a_matrix_stride_in_the_old_unit_is_doubted_on_3510(rows_apart, expected):
+    how = asc.FixpipeParamsV220(32, 16, 32, 32, nd_num=2, src_nd_stride=rows_apart)
+    how.dst_nd_stride = 512
+    report = drain(lambda y, c: asc.fixpipe(y, c, how), np.zeros(1024, np.float32), part=NEW)
+    assert [finding.code for finding in report.findings] == expected
+
+
 @pytest.mark.parametrize(
     ("mode", "dtype"),
     [

@@ -228,7 +228,9 @@ def _drain(
     count = 1 if to_nz else count
     matrices = count, dst_step * itemsize
     pieces, overlap = cut(m, n, itemsize, layout, stride, matrices, split, halving, row_step)
-    if wide and not newer and ((to_nz and overlap) or count > 1):
+    # In 2201's units, a stride is too short to clear what it steps over.
+    too_short = overlap if to_nz else count > 1 and (0 < src_step < m or src_step % FRACTAL_ROWS)
+    if wide and not newer and too_short:
         NEW_UNITS.broken(core, f"they are {dst_stride} and {src_step}")
     elif overlap:
         NO_OVERLAP.broken(core, f"pieces of dst overlap, with a dst_stride of {dst_stride}")

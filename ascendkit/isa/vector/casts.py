@@ -270,6 +270,7 @@ mul_cast = binary(
     "Multiply two float16 tensors, and round the product to int8 or uint8.",
     _saturates,
     conversions=_narrowing((float16, int8), (float16, uint8)),
+    extension_parameters=("is_set_mask",),
     decided_by=rules.library_file("vec_mulcast"),
     price=FULL_RATE,
 )

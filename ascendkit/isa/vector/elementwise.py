@@ -95,6 +95,7 @@ class Elementwise:
         repeat_stride: InRange = rules.REPEAT_STRIDE,
         constraints: Sequence[Constraint] = (),
         extension: bool = False,
+        extension_parameters: tuple[str, ...] = (),
         migration: str = "",
         decided_by: str = "",
     ) -> None:
@@ -149,6 +150,7 @@ class Elementwise:
             migration=migration,
             decided_by=decided_by,
             extension=extension,
+            extension_parameters=extension_parameters,
         )
 
     def _all_pairs(self) -> list[tuple[DataType, DataType]]:

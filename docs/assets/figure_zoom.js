@@ -4,13 +4,13 @@
 
   const dialog = document.createElement("dialog");
   dialog.className = "figure-dialog";
-  dialog.innerHTML = `<button type="button" autofocus>Close</button><div tabindex="0"><img></div>`;
+  dialog.innerHTML = `<button type="button" autofocus>Close</button><div tabindex="0"></div>`;
   dialog.addEventListener("click", () => dialog.close());
   document.body.append(dialog);
 
   function open(image) {
     const { src, alt, naturalWidth } = image;
-    Object.assign(dialog.querySelector("img"), { src, alt, width: naturalWidth });
+    dialog.querySelector("div").replaceChildren(Object.assign(new Image(naturalWidth), { src, alt }));
     dialog.setAttribute("aria-label", alt);
     dialog.showModal();
     dialog.querySelector("div").scrollTo(0, 0);

@@ -100,6 +100,7 @@ def test_search_has_the_page_of_every_public_name_in_its_first_three(site, page)
 def test_a_glossary_link_marks_its_row_and_cross_references_are_links(site, page):
     page.goto(f"{site}/programming_guide/hardware/")
     page.locator("article a[href$='glossary/#mte2']").click()
+    page.wait_for_url("**/glossary/#mte2")
     row = page.locator("tr:has(#mte2)")
     colours = page.locator("tbody tr").evaluate_all(
         "rows => rows.map(row => getComputedStyle(row).backgroundColor)"

@@ -20,6 +20,8 @@ _OUR_HANDLES = count(0x7A5C8 << 44)
 """Tagged as the runtime's are, and far above them."""
 _LAST_TURN = 4096
 _WORK_PER_LAP = 3
+_IDLE_LAPS_PER_TRIP = 2
+"""Nested loops may each keep within the limit, and still never end."""
 _TRUSTED_INSTRUCTIONS = 500_000
 """Watching slows a launch, so a loop with a step goes unwatched for so long."""
 _NULL_PAGE = 1 << 16
@@ -109,6 +111,7 @@ class CoreCaller(Caller):
         self.pointer = pointers.resolve  # type: ignore[method-assign]
         self.returned: Any = None
         self._loops: dict[Site, _Loop] = {}
+        self._idle_laps = self._issued = 0
         core.state(_Running).context = self
 
     def address(self, pointer: Any) -> int:
@@ -140,12 +143,16 @@ class CoreCaller(Caller):
         """A loop has run for some time. It may be waiting for another core, or never end."""
         core = self.core
         add_work(core, _WORK_PER_LAP)
+        self._idle_laps = self._idle_laps + 1 if core.issued == self._issued else 0
+        self._issued = core.issued
         loop = self._loops.get(core.site)
         if loop is None or trips <= loop.trips:
             loop = self._loops[core.site] = _Loop(core.issued)
         loop.trips = trips
         if trips > core.launch.spec.loop_limit:
             stop_runaway(core, f"the limit of {core.launch.spec.loop_limit:,} trips")
+        if self._idle_laps > core.launch.spec.loop_limit * _IDLE_LAPS_PER_TRIP:
+            stop_runaway(core, "a long time in which it and the loops around it issued nothing")
         if loop.pace is None:
             issued = (core.issued - loop.issued_before) * len(core.launch.cores)
             if may_poll or issued > _TRUSTED_INSTRUCTIONS:

@@ -37,6 +37,8 @@ _ADVICE = {
 
 def explained(error: CompilerError) -> CompilerError:
     message = _OUR_INCLUSION.sub("", str(error))
+    if "error: redefinition of" in message:  # Any name that is missing after that is not ours.
+        return CompilerError(message)
     notes = [
         f"{match['namespace']}::{match['name']} is not modelled, or is misspelt"
         for pattern in _MISSING_MEMBERS

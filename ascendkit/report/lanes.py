@@ -83,6 +83,7 @@ class Lanes:
             _label(timeline.steps[step], chain, timeline.flags[flag - 1] if flag else "")
             for step, chain, flag in zip(*(c[examples].tolist() for c in columns), strict=True)
         ]
+        self.labels = [each._replace(name=recording.names[each.name]) for each in self.labels]
 
 
 def _label(step: Step, chain: int, flag: str) -> Label:

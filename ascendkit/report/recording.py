@@ -59,6 +59,8 @@ class Recording:
         """The timeline's sites, in their order, and then the lines that only call helpers."""
         files = dict.fromkeys(site.file for site in self.lines)
         self.sources = {file: linecache.getlines(file) for file in files}
+        self.names = {step.name: spec.front_end.name(step.name) for step in timeline.steps}
+        """Each operation as the kernel's language spells it."""
         self.pipe = np.array([step.pipe for step in timeline.steps], np.int8)[timeline.step]
         self.kind = np.array([step.kind for step in timeline.steps], np.int8)[timeline.step]
 

@@ -6,11 +6,15 @@ a helper that only synchronises gives one step for each place that uses it.
 
 Without a queue call, the program is run again. The other steps change no value, so the checker
 reads the recorded instructions again without theirs, which is several times faster.
+
+A program may launch kernels of either language. C++ is not built again, since its calls reach
+the same Python functions.
 """
 
 import os
 import sys
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -21,6 +25,8 @@ import ascendkit
 from ascendkit import asc
 from ascendkit.check import Checker
 from ascendkit.check.uninitialized import Uninitialized
+from ascendkit.cpp import calls, library, registry
+from ascendkit.cpp.front_end import Cpp
 from ascendkit.hardware.units import Pipe
 from ascendkit.isa.memory import queues
 from ascendkit.machine.core import RUNNING_CORE
@@ -29,6 +35,7 @@ from ascendkit.machine.launch import Launch
 from ascendkit.machine.tracebacks import is_internal
 from tests.check.brute_force import Access, Event, finished_before, races
 
+CPP_FOLDER = os.path.dirname(calls.__file__)
 FLAG_CALLS = ("set_flag", "wait_flag", "cross_core_set_flag", "cross_core_wait_flag")
 OTHER_CALLS = ("pipe_barrier", "sync_all", "ib_set", "ib_wait", "data_sync_barrier")
 QUEUE_CALLS = ("alloc_tensor", "enque", "deque", "free_tensor")
@@ -142,11 +149,17 @@ class Run:
             patch.setattr(Launch, "run", recorded)
             # It would take the wrappers below for the kernel's helpers, and remember that.
             patch.setattr(sys.modules["ascendkit.asc.jit"], "portability_of", lambda *_: ((), ()))
-            for name in FLAG_CALLS + OTHER_CALLS:
-                patch.setattr(asc, name, self._noted(getattr(asc, name)))
             patch.setattr(queues._Signal, "send", self._noted(queues._Signal.send))
-            for name in QUEUE_CALLS:
-                patch.setattr(asc.TQueBind, name, self._removable(getattr(asc.TQueBind, name)))
+            wrappers = {}
+            for owner, names, wrap in (
+                (asc, FLAG_CALLS + OTHER_CALLS, self._noted),
+                (asc.TQueBind, QUEUE_CALLS, self._removable),
+            ):
+                for name in names:
+                    original = getattr(owner, name)
+                    wrappers[original] = wrap(original)
+                    patch.setattr(owner, name, wrappers[original])
+            _redirect_cpp(patch, wrappers)
             yield
 
     def _noted(self, function):
@@ -165,7 +178,8 @@ class Run:
     def _removable(self, method):
         def call(queue, *args, **kwargs):
             this = Call(_kernel_lines(), method.__name__)
-            if is_internal(sys._getframe(1).f_code.co_filename):
+            caller = sys._getframe(1).f_code.co_filename
+            if is_internal(caller) and not caller.startswith(CPP_FOLDER):
                 return method(queue, *args, **kwargs)
             # Without the call, the kernel would go on with the tensor that it had before.
             stale = self._last_tensor.get(queue)
@@ -181,7 +195,31 @@ class Run:
         return call
 
 
+def _redirect_cpp(patch, wrappers):
+    """A child's calls are bound to their functions once, so each launch gets a new child."""
+    compile_call = registry.compile_call
+
+    def redirected(declared, signature):
+        target = registry.target_of(declared)
+        return compile_call(replace(declared, target=wrappers.get(target, target)), signature)
+
+    @contextmanager
+    def own_server(self, instance):
+        server = library._Server(self._build(instance), self._auto_sync)
+        try:
+            yield server
+        finally:
+            server.close()
+
+    patch.setattr(registry, "compile_call", redirected)
+    patch.setattr(calls, "declared_call", calls.declared_call.__wrapped__)
+    patch.setattr(library.Library, "_server", own_server)
+
+
 def _kernel_lines():
+    core = RUNNING_CORE.get()
+    if isinstance(core.front_end, Cpp):
+        return (core.site, *core.site.callers[:1])
     lines, frame = [], sys._getframe(2)
     while frame is not None and len(lines) < 2:
         file = frame.f_code.co_filename

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import os
 import subprocess
 import sys
 import tempfile
@@ -16,6 +17,7 @@ from ascendkit.cpp.cache import cached
 from ascendkit.cpp.compiler import find_compiler
 from ascendkit.cpp.errors import BuildError
 
+FUZZ_SCALE = int(os.environ.get("ASCENDKIT_FUZZ", "1"))
 PRELUDE = '#include "kernel_operator.h"\nusing namespace AscendC;\n'
 HELPERS = """
 template <class T = float> __aicore__ inline GlobalTensor<T> Gm(GM_ADDR address) {

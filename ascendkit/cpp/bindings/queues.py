@@ -7,7 +7,14 @@ from ascendkit.cpp.contexts import running_context
 from ascendkit.isa.dtypes import DataType
 from ascendkit.isa.enums import TPosition
 from ascendkit.isa.memory.allocation import Allocations, local_space, place
-from ascendkit.isa.memory.pools import TBuf, TBufPool, TPipe, get_tpipe_ptr
+from ascendkit.isa.memory.pools import (
+    TBuf,
+    TBufPool,
+    TPipe,
+    destroy_without_barrier,
+    get_tpipe_ptr,
+    init_buffer_at,
+)
 from ascendkit.isa.memory.queues import TQue, TQueBind
 from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.isa.signatures import cpp, cpp_struct
@@ -87,6 +94,17 @@ cpp(
     """,
     **_INTERNAL,
     end_of_scope=_end_of_scope,
+)
+
+cpp(destroy_without_barrier, "<Pipe> void DestroyWithoutBarrier(const Pipe& pipe);", **_INTERNAL)
+cpp_struct(
+    lambda start, size: (start, size), "struct BufferPlace { uint32_t start, size; }", **_INTERNAL
+)
+cpp(
+    init_buffer_at,
+    """<Queue, typename... Places> void InitBufferAt(const Queue& que, Places... places)
+        => (que, places);""",
+    **_INTERNAL,
 )
 
 cpp(TQueBind.alloc_tensor, "<T> LocalTensor<T> TQue::AllocTensor() => (self, T);", **_QUEUES)

@@ -13,6 +13,11 @@ using QuePosition = TPosition;
 namespace ascendkit {
 inline AscendC::TPipe* currentPipe;
 
+template <class Address, class Length>
+BufferPlace Place(const std::tuple<Address, Length>& place) {
+    return {static_cast<uint32_t>(std::get<0>(place)), static_cast<uint32_t>(std::get<1>(place))};
+}
+
 // A queue's mask is a number, or points to its configuration.
 constexpr int32_t MaskOf(int32_t mask) { return mask; }
 template <class Config>
@@ -126,6 +131,16 @@ public:
     void Destroy() {
         ::ascendkit::DestroyPipe(*this);
         ::ascendkit::currentPipe = nullptr;
+    }
+    void DestroyWithoutPipeAll() {
+        ::ascendkit::DestroyWithoutBarrier(*this);
+        ::ascendkit::currentPipe = nullptr;
+    }
+    // Each place is the address and the length of one buffer.
+    template <class Queue, class Address, class Length, class... Places>
+    bool InitBuffer(Queue& que, const Std::tuple<Address, Length>& first, const Places&... others) {
+        ::ascendkit::InitBufferAt(que, ::ascendkit::Place(first), ::ascendkit::Place(others)...);
+        return true;
     }
 };
 

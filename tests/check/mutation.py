@@ -140,6 +140,7 @@ class Run:
     @contextmanager
     def _patched(self):
         run = Launch.run
+        registry.import_all("ascendkit.cpp.bindings")  # Or they would keep this run's wrappers.
 
         def recorded(launch, body, readers):
             self.recordings.append(Recording(launch))

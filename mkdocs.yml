@@ -73,6 +73,7 @@ nav:
       - programming_guide/cube.md
       - programming_guide/mixed_kernels.md
       - programming_guide/narrow_types.md
+      - programming_guide/cpp.md
       - programming_guide/checking.md
       - programming_guide/continuous_integration.md
       - programming_guide/profiling.md
@@ -265,3 +266,4 @@ nav:
       - reference/performance.md
       - reference/conformance.md
       - reference/architecture.md
+      - reference/declaring_cpp.md

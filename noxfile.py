@@ -81,6 +81,14 @@ def export(session: nox.Session) -> None:
 
 
 @nox.session
+def zig(session: nox.Session) -> None:
+    """Test the C++ front end with ziglang as its compiler. The first use takes some minutes."""
+    session.install("-e", ".[test,cpp]")
+    variables = {**TEST_ENV, "CXX": "python -m ziglang c++"}
+    session.run("pytest", "-q", "-n", "auto", "--dist=loadfile", "tests/cpp", env=variables)
+
+
+@nox.session
 def speed(session: nox.Session) -> None:
     """Time the model beside Triton, Pallas and NumPy. With `-- --write`, update the docs."""
     session.install("-e", ".", "triton==3.9.*", "jax==0.10.*", "torch")

@@ -19,6 +19,7 @@ _UNDECLARED = re.compile(r"'(\w+)' (?:was not declared|does not name)|(?:identif
 _MISSING_HEADER = re.compile(r"fatal error: '?([^\s':]+)(?:: No such file|' file not found)")
 _OUR_INCLUSION = re.compile(r"(?m)^(?:In file included| +) from (?:<[\w -]+>|.*/epilogue\.h).*\n")
 """A source is brought in from the command line, which would only puzzle its author."""
+_LAST_INCLUSION = re.compile(r"(?m)^((?:In file included| +) from .*),$(?!\n +from )")
 _FAMILIES = {
     r"c_api/|asc_(?!vf_call)[a-z]": "the C API",
     r"tensor_api/": "the Tensor API",
@@ -36,7 +37,7 @@ _ADVICE = {
 
 
 def explained(error: CompilerError) -> CompilerError:
-    message = _OUR_INCLUSION.sub("", str(error))
+    message = _LAST_INCLUSION.sub(r"\1:", _OUR_INCLUSION.sub("", str(error)))
     if "error: redefinition of" in message:  # Any name that is missing after that is not ours.
         return CompilerError(message)
     notes = [

@@ -8,6 +8,7 @@ import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -46,7 +47,7 @@ const char* Greeting();
 auto shared = std::make_shared<int>(1), again = shared;
 
 int main(int argc, char** argv) {
-    float values[8] = {VALUE};
+    float values[8] = {FIRST};
     uint8_t *x, *y;
     char how = argv[1][0];
     aclrtSetDevice(0);
@@ -81,7 +82,7 @@ def project(tmp_path_factory):
 
 
 def build_options(project):
-    return "-I", project / "in clude", "--source", project / "other.cc", "-DVALUE=2.5", "-D", "FLAG"
+    return "-I", project / "in clude", "--source", project / "other.cc", "-DFIRST=2.5", "-D", "FLAG"
 
 
 @pytest.fixture
@@ -156,7 +157,9 @@ def test_a_report_never_replaces_a_source(run, project, victim):
 
 def start(project, *words, **settings):
     command = [sys.executable, "-m", "ascendkit", "run", *build_options(project), *words]
-    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, **settings)
+    # A test run in the background would pass on that it ignores Ctrl-C.
+    heed = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    return subprocess.Popen(command, stderr=subprocess.PIPE, text=True, preexec_fn=heed, **settings)
 
 
 def test_a_closed_output_ends_the_program_quietly(project, tmp_path):

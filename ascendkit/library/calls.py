@@ -114,6 +114,7 @@ class Call:
             if role in ("dst", "src") or not isinstance(operand, int | float | Scalar | None)
         }
         require(rules.on_vector_core(core, [*self._operands], [*self._operands.values()]))
+        self._counts: dict[str, int] = {}
         self.private = scratch.Private(core)
         self.share = 1.0
         """The part of the work for which the scratch space has room at once."""
@@ -141,16 +142,35 @@ class Call:
         valid = rows > 0 and 0 < length <= pitch and pitch * dtype.itemsize % BLOCK_BYTES == 0
         self.check(valid, WHOLE_BLOCK_ROWS, f"got {rows} rows of {length} elements, {pitch} apart")
 
-    def apart(self, count: int, sources: int | None = None, rule: Rule = DESTINATION_APART) -> None:
+    def sized(self, **counts: int) -> None:
+        """The elements of operands that are not as long as `dst` and `src`, for `claim`."""
+        self._counts |= counts
+
+    def apart(
+        self,
+        count: int,
+        sources: int | None = None,
+        rule: Rule = DESTINATION_APART,
+        of: str = "src",
+    ) -> None:
         """`count` elements of `dst` should not meet as many, or `sources`, of each `src`."""
-        dst = self._operands["dst"]
-        for role, src in self._operands.items():
-            size = (sources or count) * src.dtype.itemsize
-            if role.startswith("src") and _meet(dst, count * dst.dtype.itemsize, src, size):
+        for role in self._operands:
+            if role.startswith(of) and self._meets_dst(count, role, sources or count):
                 rule.broken(self.core, f"dst and {role} share bytes")
 
-    def claim(self, given: LocalTensor | None, need: Need, count: int = 0) -> None:
-        """Use the scratch space as the device would. `dst` and each `src` have `count` elements."""
+    def _meets_dst(self, count: int, role: str, other_count: int) -> bool:
+        dst, other = self._operands.get("dst"), self._operands[role]
+        return dst is not None and _meet(
+            dst, count * dst.dtype.itemsize, other, other_count * other.dtype.itemsize
+        )
+
+    def claim(
+        self, given: LocalTensor | None, need: Need, count: int = 0, *, spread: bool = False
+    ) -> None:
+        """Use the scratch space as the device would. `dst` and each `src` have `count` elements.
+
+        A library that is to `spread` its temporaries shares out all of a given tensor among them.
+        """
         if not need.least:
             return
         space = scratch.stack(self.core) if given is None else given
@@ -166,13 +186,21 @@ class Call:
             scratch.ROOM_FOR_TEMPORARIES,
             f"{need.least} bytes are needed and there are {size}",
         )
-        size = min(size, max(need))
+        if given is None or not spread:
+            size = min(size, max(need))
         for role, operand in self._operands.items():
-            extent = count * operand.dtype.itemsize if role.startswith(("dst", "src")) else 0
-            free = not _meet(space, size, operand, max(extent, 1))
+            elements = self._counts.get(role, count if role.startswith(("dst", "src")) else 0)
+            free = not _meet(space, size, operand, max(elements * operand.dtype.itemsize, 1))
             self.check(free, scratch.SCRATCH_APART, f"it shares bytes with {role}")
-        self.share = size / max(need)
+        self.share = min(size / max(need), 1)
         scratch.overwrite(self.core, space, size)
+
+    def spoil(self, roles: str, count: int) -> None:
+        """The library leaves temporaries in these operands, other than one that is also `dst`."""
+        for role in roles.split():
+            operand = self._operands.get(role)
+            if operand is not None and not self._meets_dst(1, role, count):
+                scratch.overwrite(self.core, operand, count * operand.dtype.itemsize, role)
 
     def step(self, instruction: Callable[..., object], *operands: object) -> None:
         """Issue a basic instruction on which the next one depends, with the default mask."""

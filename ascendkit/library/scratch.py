@@ -93,9 +93,9 @@ _OVERWRITE = Operation(
 _ONE_REPEAT = VectorWork(1, uint8.numpy)
 
 
-def overwrite(core: Core, scratch: LocalTensor, size: int) -> None:
+def overwrite(core: Core, scratch: LocalTensor, size: int, role: str = "the scratch space") -> None:
     """Stand in for the library's writes, so that a race or a later use of the bytes is found."""
-    written = region(core, scratch, "the scratch space", size, write=True, dtype=uint8.numpy)
+    written = region(core, scratch, role, size, write=True, dtype=uint8.numpy)
     core.issue(Instruction(_OVERWRITE, Pipe.V, (written,), (), (), _ONE_REPEAT))
     core.barrier(Pipe.V)
 

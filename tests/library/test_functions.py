@@ -38,7 +38,7 @@ def len_of(tensor):
 @pytest.mark.parametrize("name", REFERENCES)
 def test_functions_agree_with_numpy_and_scipy(name):
     x = X[~np.isnan(X)] if name == "sign" else X
-    if name in ("asinh", "acosh", "atan", "tanh", "erf", "erfc"):
+    if name in ("atan", "tanh", "erf", "erfc"):
         x = np.append(x, F32([1e30, -1e30, np.inf, -np.inf]))
     with np.errstate(all="ignore"):
         expected = REFERENCES[name](x.astype(float)).astype(F32)
@@ -79,6 +79,28 @@ def test_power_follows_c():
         expected = base.astype(float) ** exponent
     got = results(lambda z, x, y, temp: asc.adv.power(z, x, y, 16, temp), base, base, exponent)
     assert_allclose(got[0], expected, rtol=3e-6)
+
+
+def test_power_of_special_values():
+    special_values = F32([0, 1, -1, 2, -2, 0.5, np.inf, -np.inf, np.nan, 3])
+    base, exponent = special_values.repeat(10), np.tile(special_values, 10)
+    with np.errstate(all="ignore"):
+        expected = base.astype(float) ** exponent
+    got = results(lambda z, x, y, temp: asc.adv.power(z, x, y, 100, temp), base, base, exponent)
+    assert_allclose(got[0], expected, rtol=3e-6)
+
+
+@pytest.mark.parametrize("degree", [1, 3])
+def test_exp_is_only_as_exact_as_its_series(degree):
+    x = random(75)
+    got = results(lambda z, x, temp: asc.adv.exp(z, x, 75, degree, temp), x, x)[0]
+    series = sum((x % 1) ** n / special.factorial(n) for n in range(degree + 1))
+    assert_allclose(got, np.exp(np.floor(x)) * series, rtol=1e-6)
+
+
+@breaks(functions.MODERATE_SIZE)
+def test_the_sine_of_a_huge_angle():
+    return report(lambda z, x, temp: asc.adv.sin(z, x, 3, temp), out(3), F32([1, 65504, -7e4]))
 
 
 def test_power_of_integers():

@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -9,7 +11,8 @@ from ascendkit.library.calls import TILING_COVERS, WHOLE_BLOCK_ROWS
 from ascendkit.library.normalisation import flash, layernorm, rmsnorm, softmax, welford
 from ascendkit.library.normalisation import layernorm_tiling as tilings
 from ascendkit.library.normalisation import softmax_tiling as budgets
-from tests.library.harness import both, matrix, out, report, results, to_fractals
+from ascendkit.library.normalisation.basic_blocks import BASIC_BLOCK
+from tests.library.harness import NEW, SCRATCH, both, matrix, out, report, results, to_fractals
 from tests.support import breaks
 from tests.vector.harness import F16, F32, Blank, in_ub
 
@@ -90,12 +93,15 @@ def test_softmax_gradient_and_adjustment(dtype, tolerance, part):
 @both
 @pytest.mark.parametrize(("dtype", "packed"), [(F32, False), (F16, False), (F32, True)])
 def test_flash_v2_over_two_tiles_is_softmax_over_both(dtype, packed, part):
-    shape, config = shape_of(11, 80, 77), Fields(is_check_tiling=True, mode=int(packed))
+    shape, options = (
+        shape_of(11, 80, 77),
+        softmax.Options(config=Fields(is_check_tiling=True, mode=int(packed))),
+    )
 
     def body(left, right, sums, maxima, factors, temp):
         for tile, earlier in ((left, None), (right, (sums, maxima))):
             flash.softmax_flash_v2(
-                tile, (sums, maxima), tile, factors, earlier, Fields(), temp, shape, config
+                tile, (sums, maxima), tile, factors, earlier, Fields(), temp, shape, options
             )
 
     x = matrix(22, 80, dtype).reshape(2, 11, 80)
@@ -190,6 +196,48 @@ def test_a_softmax_tiling_made_with_too_little_scratch():
     return report(lambda x, temp: softmax.softmax_of_shape(x, None, None, x, tiling, temp, shape))
 
 
+@breaks(rmsnorm.GAMMA_APART)
+def test_rmsnorm_into_its_gamma():
+    tiling = Fields(**vars(rmsnorm.tiling_for([1, 2, 8], [1, 2, 8], 512, 4)))
+    return report(lambda x, gamma, temp: asc.adv.rmsnorm(gamma, x, gamma, 0, tiling, temp))
+
+
+@breaks(BASIC_BLOCK)
+@pytest.mark.parametrize(("rows", "length", "part"), [(7, 64, "910B3"), (8, 60, NEW)])
+def test_a_basic_block_that_is_none(rows, length, part):
+    def run(rows, length):
+        settings = shape_of(rows, 64, length), softmax.Options(basic=True)
+        return report(
+            lambda x, temp: softmax.softmax_of_shape(x, None, None, x, Fields(), temp, *settings),
+            part=part,
+        )
+
+    assert not run(8, 64).findings
+    return run(rows, length)
+
+
+def test_a_constant_shape_replaces_the_length_of_a_row():
+    options = softmax.Options(config=Fields(ori_src_m=3, ori_src_k=5))
+    x, settings = matrix(3, 8), (shape_of(3, 8, 8), options)
+    (got,) = results(
+        lambda x, temp: softmax.softmax_of_shape(x, None, None, x, Fields(), temp, *settings), x
+    )
+    assert_allclose(got.reshape(3, 8)[:, :5], special.softmax(x[:, :5], axis=1), 2e-6)
+
+
+@breaks(flash.IN_PLACE_UPDATE)
+def test_the_first_flash_updates_a_basic_block_in_its_source():
+    def body(z, x, sums, maxima, factors, temp):
+        carried, shape = (sums, maxima), shape_of(8, 64, 64)
+        flash.softmax_flash(z, carried, x, factors, carried, Fields(), temp, shape, True)
+
+    x = matrix(8, 64)
+    found, (z, shares, *_) = in_ub(body, out(512), x, *[kept(8)] * 3, SCRATCH)
+    assert not z.any()
+    assert_allclose(shares.reshape(8, 64), special.softmax(x, axis=1), 2e-6)
+    return found
+
+
 @breaks(WHOLE_BLOCK_ROWS)
 def test_softmax_without_a_shape():
     return report(lambda x, y, _: asc.adv.softmax(x, y, y, x, asc.adv.SoftmaxTiling()))
@@ -212,7 +260,7 @@ def normalised(x, epsilon=0.25):
 @types
 def test_layernorm_family(dtype, tolerance, part):
     rows, pitch, length, size = 21, 80, 70, np.dtype(dtype).itemsize
-    tiling = tilings.tiling_for([3, 7, pitch, length], 5000, size)
+    tiling = tilings.tiling_for([3, 7, pitch, pitch], 5000, size)
     para = Fields(a_length=rows, r_length=length, r_length_with_padding=pitch)
 
     def body(plain, deep, by_rstd, again, mean, variance, wide_mean, rstd, x, gamma, beta, temp):
@@ -233,15 +281,26 @@ def test_layernorm_family(dtype, tolerance, part):
     x, (gamma, beta) = matrix(rows, pitch, dtype), matrix(2, pitch, dtype, seed=1)
     operands = *[x] * 4, *[out(rows, dtype)] * 2, *[out(rows)] * 2, x, gamma, beta
     got = results(body, *operands, part=part)
-    live, gamma, beta = x[:, :length].astype(float), gamma[:length], beta[:length]
-    scaled = normalised(live) * gamma
-    expected = scaled + beta, normalised(3 * live) * gamma + beta, scaled + beta, scaled
-    full = [each.reshape(x.shape)[:, :length] for each in got[:4]]
-    assert_allclose(full, expected, tolerance, atol=tolerance)
-    mean, variance = live.mean(axis=1), live.var(axis=1)
-    assert_allclose(
-        got[4:8], [mean, variance, mean, (variance + 0.25) ** -0.5], tolerance, atol=1e-7
-    )
+    x, live = x.astype(float), x[:, :length].astype(float)
+    plain, deep, by_rstd, again = (each.reshape(x.shape) for each in got[:4])
+    close = partial(assert_allclose, rtol=tolerance, atol=tolerance)
+    close([plain, deep], [normalised(x) * gamma + beta, normalised(3 * x) * gamma + beta])
+    close(by_rstd[:, :length], normalised(live) * gamma[:length] + beta[:length])
+    close(again[:, :length], (normalised(x) * gamma)[:, :length])
+    close(got[4:8], [x.mean(1), x.var(1), live.mean(1), (live.var(1) + 0.25) ** -0.5])
+
+
+@breaks(layernorm.NO_PADDING)
+@pytest.mark.parametrize(("part", "divisor"), [("910B3", 5), (NEW, 8)])
+def test_layernorm_takes_padding_into_its_sums(part, divisor):
+    def body(x, mean, variance, weights, temp):
+        tiling = tilings.tiling_for([1, 1, 8, 5], 512, 4)
+        layernorm.layernorm(x, (mean, variance), x, (weights, weights), 0, tiling, temp)
+
+    x = F32([1, 2, 3, 4, 5, 0, 0, 0])
+    found, (_, mean, variance, *_) = in_ub(body, x, out(1), out(1), x, SCRATCH, part=part)
+    assert_allclose([*mean, *variance], [15 / divisor, ((x - 15 / divisor) ** 2).sum() / divisor])
+    return found
 
 
 @both
@@ -283,6 +342,16 @@ def test_welford_gives_the_moments_of_a_long_row(tail, part):
 
     got = results(body, out(1), out(1), out(72), out(72), x, part=part)
     assert_allclose(np.ravel(got[:2]), [x.mean(), x.var()], atol=1e-6)
+
+
+@pytest.mark.parametrize("keep_rest", [False, True])
+def test_welford_copies_the_other_lanes_only_when_asked(keep_rest):
+    def body(means, squares, old, x, temp):
+        para = Fields(rn_length=1, ab_length=16, ab_compute_length=5, n_rec=0.5)
+        welford.welford_update((means, squares), (old, old), x, para, keep_rest, temp)
+
+    means, *_ = results(body, out(16), out(16), out(16) + 1, out(16) + 3)
+    assert means.tolist() == [2] * 5 + [keep_rest] * 11
 
 
 @breaks(welford.LENGTHS_AGREE)

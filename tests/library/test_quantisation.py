@@ -17,6 +17,7 @@ def test_quant_rounds_and_saturates(dtype, part):
     def body(plain, by_column, x, scales, temp):
         asc.adv.quant(plain, x, 2.0, 1.0, temp_buffer=temp)
         asc.adv.quant(by_column, x, scales, scales, temp_buffer=temp)
+        asc.duplicate(scales, 0, 16)  # On 2201 float32 scales are lost.
 
     x, scales = (np.arange(-320, 320) / 4).astype(dtype), (np.arange(16) % 3).astype(dtype)
     got = results(
@@ -28,9 +29,9 @@ def test_quant_rounds_and_saturates(dtype, part):
 
 @both
 @pytest.mark.parametrize(
-    ("dtype", "pitch", "length"), [(F32, 72, 72), (F16, 24, 19), (bfloat16, 32, 32)]
+    ("dtype", "pitch", "length", "packed"),
+    [(F32, 72, 72, False), (F32, 24, 19, False), (F16, 24, 19, True), (bfloat16, 32, 32, False)],
 )
-@pytest.mark.parametrize("packed", [False, True])
 def test_dequant(dtype, pitch, length, packed, part):
     x, scale = matrix(5, pitch, np.int32, low=-999, high=999), matrix(1, pitch).ravel()
     params, stored = Fields(m=5, n=pitch, cal_count=length), scale.view(np.uint32).astype(np.uint64)

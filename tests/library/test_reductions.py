@@ -113,7 +113,7 @@ def test_topk(dtype, inner, n, mode, largest, part):
 
     outputs = out(rows * pitches[0], dtype), out(rows * pitches[1], np.int32)
     values, indices, *_ = results(body, *outputs, x, np.int8([0, 1, 0]), part=part)
-    order = np.argsort(-x[:, :n] if largest else x[:, :n], kind="stable")[:, :k]
+    order = np.argsort(-x if largest else x, kind="stable")[:, :k]  # The padding takes part.
     assert_array_equal(values.reshape(rows, -1)[:, :k], np.take_along_axis(x, order, 1))
     order[1] = n
     assert_array_equal(indices.reshape(rows, -1)[:, :k], order)

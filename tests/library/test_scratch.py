@@ -1,12 +1,14 @@
 """What every high-level API does with the scratch space that it is given, or takes."""
 
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 
 from ascendkit import asc
 from ascendkit.library import scratch
 from ascendkit.library.calls import DESTINATION_APART
 from ascendkit.library.normalisation.softmax import PYASC_PASSES_NO_SCRATCH
+from ascendkit.library.reduction.reduce import reduce_sum
 from tests.library.harness import NEW, report
 from tests.support import breaks, codes, gm, line_of, run, zeros
 from tests.vector.harness import Blank, in_ub, random
@@ -55,6 +57,35 @@ def test_what_was_kept_in_the_scratch_space_is_lost():
         asc.adv.tanh(z, x, 64, kept.reinterpret_cast(asc.uint8))
 
     assert codes(in_ub(body, *[random(64)] * 3)[0]) == ["uninitialized-read"]
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda z, x, temp, reuse: asc.adv.sin(z, x, 256, temp, reuse),
+        lambda z, x, temp, reuse: asc.adv.exp(z, x, 256, 8, temp, reuse),
+        lambda z, x, temp, reuse: reduce_sum(z, x, (2, 128), 0, True, temp, reuse),
+    ],
+)
+def test_a_source_that_may_be_reused_is_lost(call):
+    assert not report(lambda z, x, temp: call(z, x, temp, False)).findings
+    assert codes(report(lambda z, x, temp: call(z, x, temp, True))) == ["uninitialized-read"]
+
+
+@breaks(scratch.SCRATCH_APART)
+def test_several_temporaries_are_spread_over_all_of_the_scratch_tensor():
+    def using(function):
+        return report(lambda x, temp: function(temp[8192:].reinterpret_cast(x.dtype), x, 64, temp))
+
+    assert not using(asc.adv.tanh).findings
+    return using(asc.adv.erf)
+
+
+@breaks(scratch.SCRATCH_APART)
+def test_scratch_inside_the_later_results():
+    return report(
+        lambda z, x, _: reduce_sum(z, x, (16, 128), 0, True, z[8:].reinterpret_cast(asc.uint8))
+    )
 
 
 def piped(spare_bytes):

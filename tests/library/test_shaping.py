@@ -86,11 +86,15 @@ def test_transposes_of_heads(dtype, part):
 
     whole, ragged = numbered((1, 16, 16, 32), dtype), numbered((2, 3, 32, 20), dtype)
     joined = ragged.swapaxes(1, 2).reshape(2, 32, 60)
+    # A head that is split off is padded with the start of the next.
+    heads = np.stack(
+        [np.pad(joined, ((0, 0), (0, 0), (0, 12)))[..., 20 * n :][..., :32] for n in range(3)], 1
+    )
     for kind, x, source, expected in (
         (T.TRANSPOSE_NZ2ND_0213, whole, whole, whole.swapaxes(1, 2)),
         (T.TRANSPOSE_NZ2NZ_0213, whole, whole, to_fractals(whole.swapaxes(1, 2))),
-        (T.TRANSPOSE_NZ2NZ_012_WITH_N, ragged, joined, to_fractals(ragged)),
-        (T.TRANSPOSE_NZ2ND_012_WITH_N, ragged, joined, padded(ragged)),
+        (T.TRANSPOSE_NZ2NZ_012_WITH_N, ragged, joined, to_fractals(heads)),
+        (T.TRANSPOSE_NZ2ND_012_WITH_N, ragged, joined, heads),
         (T.TRANSPOSE_NZ2ND_012_WITHOUT_N, ragged, ragged, padded(joined)),
         (T.TRANSPOSE_NZ2NZ_012_WITHOUT_N, ragged, ragged, to_fractals(joined)),
     ):
@@ -139,17 +143,25 @@ def test_trans_data_there_and_back(other, part):
 def test_select_and_dropout(dtype, spare, part):
     def body(kept, replaced, by_bytes, by_bits, x, mask, bits, temp):
         shape = Fields(first_axis=3, src_last_axis=48, mask_last_axis=48 + spare)
-        masking.select(kept, x, 5.0, mask, shape, temp)
-        masking.select(replaced, 5.0, x, mask, shape, temp)
+        masking.select(kept, x, 5.0, mask, shape, temp, reuse_mask=False)
+        masking.select(replaced, 5.0, x, mask, shape, temp, reuse_mask=False)
         masking.dropout(by_bytes, x, mask, 0.25, shape, temp)
         shape.mask_last_axis = 6 + spare // 8
         masking.dropout(by_bits, x, bits, 0.25, shape, temp)
+        for each in (mask, bits):  # On 2201 a mask with spare columns is lost.
+            asc.duplicate(each.reinterpret_cast(asc.int16), 0, each.get_size() // 2)
 
     x, mask = matrix(3, 48, dtype), matrix(3, 48 + spare, np.uint8, seed=1, low=0)
     got = results(body, *[x] * 5, mask, np.packbits(mask, bitorder="little"), part=part)
     mask = mask[:, :48]
     expected = np.where(mask, 5, x), np.where(mask, x, 5), 4 * x * mask, 4 * x * mask
     assert_array_equal(got[:4], np.reshape(expected, (4, -1)))
+
+
+@breaks(masking.SOURCE_IS_THE_SHAPE)
+def test_select_from_a_longer_source():
+    shape = Fields(first_axis=1, src_last_axis=8, mask_last_axis=8)
+    return report(lambda z, x, mask, temp: masking.select(z, x, 0.0, mask, shape, temp))
 
 
 @breaks(masking.MASK_COVERS)

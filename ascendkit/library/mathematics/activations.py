@@ -85,7 +85,7 @@ def _gelu_like(name: str, title: str, formula: Formula, doc: str) -> Callable[..
     ) -> None:
         call, count = start(dst, (src,), count, overlap=None)
         if not in_registers():
-            call.claim(temp_buffer, _gelu_need([count]), count)
+            call.claim(temp_buffer, _gelu_need([count]), count, spread=True)
         elementwise(call, formula, dst, count, src)
 
     overloads(

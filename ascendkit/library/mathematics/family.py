@@ -41,6 +41,25 @@ class Copies(NamedTuple):
         """What a call touches. In registers, most functions leave their scratch space alone."""
         return Need() if in_registers() and not self.spilled else self.need([count], size, reuse)
 
+    def run(
+        self,
+        call: Call,
+        formula: Formula,
+        dst: LocalTensor,
+        count: int,
+        operands: Sequence[object],
+        temp_buffer: LocalTensor | None,
+        reuse: bool = False,
+    ) -> None:
+        """Store `formula`: of floats in float32, and of integers in their own type."""
+        size = dst.dtype.itemsize
+        need = self.used(count, size, reuse)
+        several = not in_registers() and need.least > REPEAT_BYTES * max(4 // size, 1)
+        call.claim(temp_buffer, need, count, spread=several)
+        elementwise(call, formula, dst, count, *operands, widen=not dst.dtype.integral)
+        if reuse and need != self.used(count, size):
+            call.spoil("src", count)
+
     def declare(self, name: str, platform: bool = False) -> None:
         host(
             self.need,
@@ -86,11 +105,6 @@ def evaluate(
     sources: Sequence[LocalTensor | Number],
     count: SupportsIndex | None,
     temp_buffer: LocalTensor | None = None,
-    reuse: bool = False,
-    *,
-    overlap: Rule | None = DESTINATION_APART,
 ) -> None:
-    """Store `formula` of the sources: of floats in float32, and of integers in their own type."""
-    call, elements = start(dst, sources, count, overlap=overlap)
-    call.claim(temp_buffer, copies.used(elements, dst.dtype.itemsize, reuse), elements)
-    elementwise(call, formula, dst, elements, *sources, widen=not dst.dtype.integral)
+    call, elements = start(dst, sources, count)
+    copies.run(call, formula, dst, elements, sources, temp_buffer)

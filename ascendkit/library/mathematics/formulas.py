@@ -49,6 +49,14 @@ def exp(x: Lanes) -> Lanes:
     return x.apply(arithmetic.exp)
 
 
+def exp_by_series(x: Lanes, degree: int) -> Lanes:
+    whole = floor(x)
+    part, series = x - whole, x.filled(1)
+    for term in range(degree, 0, -1):
+        series = series * part * (1 / term) + 1
+    return exp(whole) * series
+
+
 def log(x: Lanes) -> Lanes:
     return x.apply(arithmetic.ln)
 
@@ -198,8 +206,12 @@ def erfc(x: Lanes) -> Lanes:
 
 
 def power(base: Lanes, exponent: Lanes) -> Lanes:
-    size = exp(exponent * log(abs(base)))
-    signed = frac(exponent).test(CMPMODE.EQ, 0).choose(size * _alternating(exponent), math.nan)
+    """With the special cases of C's `pow`."""
+    size = abs(base).test(CMPMODE.NE, 1).choose(exp(exponent * log(abs(base))), 1)
+    # Every float beyond this is even, and infinity counts as such.
+    bounded = exponent.at_most(2**24).at_least(-(2**24))
+    fractional = base.test(CMPMODE.EQ, -math.inf).choose(size, math.nan)
+    signed = frac(bounded).test(CMPMODE.EQ, 0).choose(size * _alternating(bounded), fractional)
     return exponent.test(CMPMODE.NE, 0).choose((base < 0).choose(signed, size), 1)
 
 

@@ -8,13 +8,17 @@ import math
 from collections.abc import Sequence
 from typing import SupportsIndex
 
+import numpy as np
+
 from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import REPEAT_BYTES
-from ascendkit.isa.declarations import everywhere, not_modelled
+from ascendkit.isa.declarations import Rule, everywhere, not_modelled
 from ascendkit.isa.dtypes import bfloat16, float16, float32, int32, int64
+from ascendkit.isa.memory.operands import region
 from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.isa.signatures import cpp_text
 from ascendkit.isa.vector import arithmetic, rules
+from ascendkit.isa.vector.indirect import contents
 from ascendkit.isa.vector.rules import INT8S, INT16S, types
 from ascendkit.library.bindings import choices, config, host, includes, overloads
 from ascendkit.library.calls import (
@@ -32,6 +36,15 @@ from ascendkit.library.mathematics import formulas
 from ascendkit.library.mathematics.family import RULES, Copies, Unary, evaluate, start
 from ascendkit.library.scratch import Need, exactly, in_registers
 
+_LARGEST = 65504
+MODERATE_SIZE = Rule(
+    f"For the sine, cosine, tangent, `asinh` and `acosh`, no element should be beyond ±{_LARGEST}",
+    consequence="The result is not valid. `RADIAN_REDUCTION` lifts the limit on the device, but "
+    "is not modelled",
+    fix="reduce the angles, or clamp the elements, first",
+    severity="warning",
+)
+_LIMITED = ("acosh", "asinh", "cos", "sin", "tan")
 _ALGORITHMS = {
     "Atan": ("defaultAtanConfig", "TAYLOR_EXPANSION POLYNOMIAL_APPROXIMATION"),
     "Cos": ("defaultCosConfig", "POLYNOMIAL_APPROXIMATION RADIAN_REDUCTION"),
@@ -51,6 +64,12 @@ def _head(name: str) -> str:
     return f"<T, REUSE{chosen}>"
 
 
+def _check_size(call: Call, src: LocalTensor, count: int) -> None:
+    values = contents(call.core, region(call.core, src, "src", count))
+    if values is not None and (large := np.flatnonzero(abs(values) > _LARGEST)).size:
+        MODERATE_SIZE.broken(call.core, f"element {large[0]} is {values.flat[large[0]]:g}")
+
+
 def _function(
     formula: Formula,
     result: str,
@@ -68,7 +87,7 @@ def _function(
         "math",
         f"math/{stem}/{stem}_common_impl.h",
         dtypes,
-        RULES,
+        (*RULES, MODERATE_SIZE) if name in _LIMITED else RULES,
         doc=f"Store {result}, for `count` elements or all of `src`.",
     )
     def function(
@@ -78,10 +97,11 @@ def _function(
         temp_buffer: LocalTensor | None = None,
         is_reuse_source: bool = False,
     ) -> None:
-        integral = isinstance(dst, LocalTensor) and dst.dtype.integral
-        overlap = None if in_place else DESTINATION_APART
-        chosen = _integer_sign if integral else formula
-        evaluate(chosen, copies, dst, (src,), count, temp_buffer, is_reuse_source, overlap=overlap)
+        call, elements = start(dst, (src,), count, overlap=None if in_place else DESTINATION_APART)
+        if name in _LIMITED:
+            _check_size(call, src, elements)
+        chosen = _integer_sign if dst.dtype.integral else formula
+        copies.run(call, chosen, dst, elements, (src,), temp_buffer, is_reuse_source)
 
     title = name.title()
     overloads(
@@ -129,7 +149,10 @@ log = _function(formulas.log, "the natural logarithm", Copies())
 log2 = _function(formulas.log2, "the logarithm to base 2", Copies(1, 0), folder="log")
 log10 = _function(formulas.log10, "the logarithm to base 10", Copies(), folder="log")
 round = _function(
-    formulas.round, "the nearest whole number, with ties to even", Copies(1, 0), in_place=True
+    formulas.round,
+    "the nearest whole number, with ties to even",
+    Copies(1, 0, spilled=lambda *_: 0),
+    in_place=True,
 )
 sign = _function(
     formulas.sign,
@@ -160,12 +183,18 @@ def exp(
     temp_buffer: LocalTensor | None = None,
     is_reuse_source: bool = False,
 ) -> None:
-    """Store the exponential. The model gives full precision at every `taylor_expand_level`."""
+    """Store the exponential. Unless `taylor_expand_level` is 0, that of the fractional part is a
+    Taylor series of that degree."""
     call, elements = start(dst, (src,), count)
-    if taylor_expand_level:
-        need = _exp_copies(dst.dtype.itemsize).used(elements, float32.itemsize, is_reuse_source)
-        call.claim(temp_buffer, need, elements)
-    elementwise(call, formulas.exp, dst, elements, src)
+    if not taylor_expand_level:
+        elementwise(call, formulas.exp, dst, elements, src)
+        return
+    copies = _exp_copies(dst.dtype.itemsize)
+    need = copies.used(elements, float32.itemsize, is_reuse_source)
+    call.claim(temp_buffer, need, elements, spread=True)
+    elementwise(call, formulas.exp_by_series, dst, elements, src, taylor_expand_level)
+    if is_reuse_source and copies.reused and need.least:
+        call.spoil("src", elements)
 
 
 def _power_need(count: int, tensors: bool, integral: bool, size: int) -> Need:
@@ -213,7 +242,7 @@ def power(
     if not in_registers():
         tensors = isinstance(src0, LocalTensor) and isinstance(src1, LocalTensor)
         need = _power_need(elements, tensors, dtype.integral, dtype.itemsize)
-        call.claim(temp_buffer, need, elements)
+        call.claim(temp_buffer, need, elements, spread=True)
     elementwise(call, _power, dst, elements, src0, src1, widen=not dtype.integral)
 
 
@@ -295,7 +324,9 @@ def _sine_and_cosine(x: Lanes) -> tuple[Lanes, Lanes]:
 _RADIAN_REDUCTION = Copies(spilled=lambda count, _: 8 * round_up(count, 32) + 32)
 
 
-@library_api("sin_cos", "math", "math/sincos/sincos_3510_impl.h", _FLOATS_3510, RULES)
+@library_api(
+    "sin_cos", "math", "math/sincos/sincos_3510_impl.h", _FLOATS_3510, (*RULES, MODERATE_SIZE)
+)
 def sin_cos(
     dst: LocalTensor,
     dst1: LocalTensor,
@@ -305,6 +336,7 @@ def sin_cos(
 ) -> None:
     """Store the sine in `dst` and the cosine in `dst1`."""
     call, count = start(dst, (src,), count)
+    _check_size(call, src, count)
     call.claim(temp_buffer, _RADIAN_REDUCTION.used(count, dst.dtype.itemsize), count)
     elementwise(call, _sine_and_cosine, (dst, dst1), count, src)
 
@@ -374,4 +406,12 @@ for _name, _copies in {"Axpy": _AXPY, "Xor": _XOR, "Fmod": _FMOD, "Hypot": Copie
     _copies.declare(f"Get{_name}MaxMinTmpSize")
 for _name, _copies in {"Rint": Copies(), "Fma": Copies(), "SinCos": _RADIAN_REDUCTION}.items():
     _copies.declare(f"Get{_name}MaxMinTmpSize", platform=True)
+for _name in ("Sin", "Cos"):
+    host(
+        _RADIAN_REDUCTION.need,
+        f"""void Get{_name}MaxMinTmpSize(const {_name}Config& config, Shape srcShape,
+            uint32_t typeSize, bool isReuseSource, LIMITS)
+            => LIMITS(target(srcShape, typeSize) if config.algo else nothing);""",
+        nothing=Need(),
+    )
 includes("math", "exp power axpy xor fmod hypot rint fma sincos")

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+from ascendkit.hardware.architectures import ARCH_2201
+from ascendkit.hardware.units import BLOCK_BYTES
 from ascendkit.isa.declarations import Rule, everywhere, not_modelled
 from ascendkit.isa.dtypes import float16, float32
 from ascendkit.isa.memory.tensors import LocalTensor
@@ -15,11 +17,13 @@ from ascendkit.library.expressions import Lanes
 from ascendkit.library.mathematics.formulas import exp
 from ascendkit.library.normalisation import softmax_tiling as budgets
 from ascendkit.library.normalisation.softmax import (
+    DEFAULTS,
     FOLDER,
     KEPT_TYPES,
     OPTIONS,
     RULES,
     SHAPE,
+    Options,
     along_rows,
     blocks,
     height_in_fractals,
@@ -27,12 +31,20 @@ from ascendkit.library.normalisation.softmax import (
 )
 from ascendkit.library.normalisation.softmax_tiling import Budget, SoftmaxMode
 from ascendkit.library.rounds import LANES, PER_BLOCK
+from ascendkit.library.scratch import in_registers, overwrite
 
 V3_SHAPE = Rule(
     "The source must have a multiple of 8 rows, each a multiple of 64 elements and at least 512, "
     "and `splitMeanCnt` must be 8",
     consequence="The library reads other rows' elements",
     fix="pad the tile, or use SoftmaxFlashV2",
+)
+IN_PLACE_UPDATE = Rule(
+    "`SoftmaxFlash` should update a basic block of floats in place",
+    consequence="The library stores the result in the source, and leaves the destination alone",
+    fix="pass the source as the destination, or use SoftmaxFlashV2",
+    architectures=(ARCH_2201,),
+    severity="warning",
 )
 _PAGE = "softmax_flash"
 Carried = Sequence[LocalTensor]
@@ -66,7 +78,9 @@ def _begin(dst: LocalTensor, src: LocalTensor, factors: LocalTensor, carried: Ca
     return call
 
 
-@library_api("softmax_flash", _PAGE, f"{FOLDER}/softmax_flash_base_impl.h", FLOATS, RULES)
+@library_api(
+    "softmax_flash", _PAGE, f"{FOLDER}/softmax_flash_base_impl.h", FLOATS, (*RULES, IN_PLACE_UPDATE)
+)
 def softmax_flash(
     dst: LocalTensor,
     carried: Carried,
@@ -76,12 +90,25 @@ def softmax_flash(
     tiling: Fields,
     temp_buffer: LocalTensor | None,
     shape: Fields,
+    basic: bool = False,
 ) -> None:
     """Store a tile's share of the softmax so far, and the factor that rescales earlier shares."""
     call, size = _begin(dst, src, factors, carried), carried[0].dtype.itemsize
+    options = Options(basic and bool(earlier))
+    if earlier and src.dtype is float16 and not in_registers():
+        temp_buffer = None  # This sequence always takes the UB after the TPipe's buffers.
     matrix = plan(
-        call, src, lambda each: budgets.flash(each, size, bool(earlier)), tiling, shape, temp_buffer
+        call,
+        src,
+        lambda each: budgets.flash(each, size, bool(earlier)),
+        tiling,
+        shape,
+        temp_buffer,
+        options,
     )
+    misplaced = options.basic and src.dtype is float32 and dst.offset != src.offset
+    if misplaced and not IN_PLACE_UPDATE.broken(call.core, "dst is not src"):
+        dst = src
     old = blocks(*earlier or (None, None))
     by_rows(call, _flash, (dst, *blocks(*carried, factors)), matrix, src, *old)
 
@@ -96,27 +123,35 @@ def softmax_flash_v2(
     tiling: Fields,
     temp_buffer: LocalTensor | None,
     shape: Fields,
-    config: Fields,
-    basic: bool = False,
-    folded: bool = False,
+    options: Options = DEFAULTS,
     own_maxima: LocalTensor | None = None,
 ) -> None:
     """Store `exp(src - max)` undivided, and with an update `exp(old max - max)` for each row."""
     call = _begin(dst, src, factors, carried)
+    basic, folded, config = options.takes_basic_block(), options.folded, options.config
     packed = config.mode == SoftmaxMode.SOFTMAX_OUTPUT_WITHOUT_BRC
     if own_maxima is not None and not packed:
         return  # As in the library, whose page says so.
     sizes = src.dtype.itemsize, carried[0].dtype.itemsize
 
     def budget_of(padded: Sequence[int]) -> Budget:
-        return budgets.flash_v2(padded, *sizes, bool(earlier), basic)
+        budget = budgets.flash_v2(padded, *sizes, bool(earlier), basic)
+        # In registers only fractals, and the first tile of very short rows, go through memory.
+        spills = folded or (not earlier and padded[1] <= 2 * PER_BLOCK)
+        return budget if spills else budget._replace(spilled=0)
 
     trusted = not (config.is_check_tiling or folded)
-    matrix = plan(call, src, budget_of, tiling, shape, temp_buffer, trusted)
+    matrix = plan(call, src, budget_of, tiling, shape, temp_buffer, options, trusted)
     kept = (PerRow(each, not packed) for each in (*carried, factors, own_maxima))
     old = (PerRow(each, not packed) for each in earlier or (None, None))
     height = height_in_fractals(src, shape, folded)
     along_rows(call, _flash_v2, (dst, *kept), matrix, src, *old, height=height)
+    if basic and src.dtype is float32 and not (packed or in_registers()):
+        # Whatever `isReuseSource` says, this sequence works in one of its inputs.
+        if not earlier:
+            call.spoil("src", matrix.rows * matrix.pitch)
+        elif earlier[0].offset != carried[0].offset:
+            overwrite(call.core, earlier[0], matrix.rows * BLOCK_BYTES, "the earlier sums")
 
 
 def _scaled_sums(x: Lanes, factor: float) -> Lanes:
@@ -151,8 +186,9 @@ def _part_means(call: Call, x: LocalTensor, matrix: Matrix) -> LocalTensor:
     chained = BinaryRepeatParams(1, 1, 1, 0, PER_BLOCK, 0)
     for row in range(rows):
         call.step(block_reduce_sum, folded, x[row * pitch :], PER_BLOCK, LANES, 1, 1, PER_BLOCK)
-        rest = x[row * pitch + PER_BLOCK * LANES :]
-        call.step(arithmetic.add, folded, rest, folded, LANES, length // LANES - PER_BLOCK, chained)
+        if later := length // LANES - PER_BLOCK:
+            rest = x[row * pitch + PER_BLOCK * LANES :]
+            call.step(arithmetic.add, folded, rest, folded, LANES, later, chained)
         call.step(block_reduce_sum, means[row * PER_BLOCK :], folded, 1, LANES, 1, 1, PER_BLOCK)
     call.step(arithmetic.muls, means, means, PER_BLOCK / length, rows * PER_BLOCK)
     return means
@@ -204,7 +240,8 @@ def softmax_flash_v3(
 
 _EARLIER = "(inSums, inMaxima) if isUpdate else None, split, sharedTmpBuffer, shape"
 _V2_HEAD = f"<T = half, bool isUpdate = false, {OPTIONS}> void SoftmaxFlashV2"
-_V2_CALL = f"(dst, (sums, maxima), src, expMax, {_EARLIER}, config, isBasicBlock, isDataFormatNZ"
+_V2_CALL = f"""(dst, (sums, maxima), src, expMax, {_EARLIER},
+    options(isBasicBlock, isDataFormatNZ, config=config)"""
 for _full, _kept in KEPT_TYPES:
     _operands = f"""Local<{_kept}> sums, Local<{_kept}> maxima, Local<{_full}> src,
         Local<{_full}> expMax,
@@ -213,15 +250,18 @@ for _full, _kept in KEPT_TYPES:
         softmax_flash,
         f"""<T = half, REUSE, bool isBasicBlock = false> void SoftmaxFlash(Local<{_full}> dst,
             {_operands}, bool isUpdate = false, {SHAPE})
-            => (dst, (sums, maxima), src, expMax, {_EARLIER});""",
+            => (dst, (sums, maxima), src, expMax, {_EARLIER}, isBasicBlock);""",
     )
     overloads(
-        softmax_flash_v2, f"{_V2_HEAD}(Local<{_full}> dst, {_operands}, {SHAPE}) => {_V2_CALL});"
+        softmax_flash_v2,
+        f"{_V2_HEAD}(Local<{_full}> dst, {_operands}, {SHAPE}) => {_V2_CALL});",
+        options=Options,
     )
     if _full == _kept:
         overloads(
             softmax_flash_v2,
             f"{_V2_HEAD}(Local<T> dst, Local<T> own, {_operands}, {SHAPE}) => {_V2_CALL}, own);",
+            options=Options,
         )
 overloads(
     softmax_flash_v3,

@@ -1,6 +1,6 @@
 """LayerNorm along the last axis, its relatives and its gradients."""
 
-from ascendkit.isa.declarations import not_modelled
+from ascendkit.isa.declarations import Rule, not_modelled
 from ascendkit.isa.dtypes import bfloat16, float32
 from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.isa.signatures import cpp_text
@@ -21,8 +21,15 @@ from ascendkit.library.normalisation import layernorm_tiling as tilings
 from ascendkit.library.reduction.folding import fold_rows
 from ascendkit.library.scratch import SCRATCH_RULES, Need, exactly, in_registers
 
+NO_PADDING = Rule(
+    "The rows of a (b, s, h) shape should fill whole blocks without padding",
+    consequence="The library takes the padding into its sums. Even zeros then change the variance",
+    fix="use the LayerNorm of an (a, r) shape, which leaves the padding out",
+    severity="warning",
+)
 _PAGE = "layernorm"
 _RULES = (WHOLE_BLOCK_ROWS, TILING_COVERS, *SCRATCH_RULES)
+_PADDED_RULES = (NO_PADDING, *_RULES)
 _WIDER = rules.types(rules.FLOATS, bfloat16)
 Pair = tuple[LocalTensor, LocalTensor]
 
@@ -70,16 +77,35 @@ def _matrix(
     return Matrix(rows, pitch, length, split)
 
 
+def _with_padding(call: Call, matrix: Matrix) -> Matrix:
+    if matrix.length < matrix.pitch:
+        NO_PADDING.broken(call.core, f"rows of {matrix.length} elements are {matrix.pitch} apart")
+    return matrix._replace(length=matrix.pitch)
+
+
+def _reciprocal(tiling: Fields) -> float:
+    reciprocal: float = 1 / tiling.h_length if in_registers() else tiling.last_dim_value_back
+    return reciprocal
+
+
+def _reuse(call: Call, src: LocalTensor, matrix: Matrix) -> None:
+    if src.dtype is float32 and not in_registers():
+        call.spoil("src", matrix.rows * matrix.pitch)
+
+
 def _plan(call: Call, tiling: Fields, src: LocalTensor, temp_buffer: LocalTensor | None) -> Matrix:
     matrix = _matrix(
         call, tiling, src, tiling.bs_cur_length, tiling.loop_round, tiling.mean_var_tail_size
     )
+    call.sized(mean=matrix.rows, variance=matrix.rows)
     used = tiling.first_tmp_start_pos + tiling.number_of_tmp_buf * tiling.one_tmp_size
     call.claim(temp_buffer, exactly(used * float32.itemsize), matrix.rows * matrix.pitch)
     return matrix
 
 
-@library_api("layernorm", _PAGE, "normalization/layernorm/layernorm_common_impl.h", FLOATS, _RULES)
+@library_api(
+    "layernorm", _PAGE, "normalization/layernorm/layernorm_common_impl.h", FLOATS, _PADDED_RULES
+)
 def layernorm(
     dst: LocalTensor,
     moments: Pair,
@@ -88,18 +114,23 @@ def layernorm(
     epsilon: float,
     tiling: Fields,
     temp_buffer: LocalTensor | None,
+    reuse: bool = False,
 ) -> None:
     """Store `(src - mean) / sqrt(variance + epsilon) * gamma + beta`, and each row's moments."""
     call = Call(
         dst=dst, src=src, mean=moments[0], variance=moments[1], gamma=weights[0], beta=weights[1]
     )
     call.alike("dst", "src")
-    matrix = _plan(call, tiling, src, temp_buffer)
-    operands = src, *map(PerColumn, weights), epsilon, tiling.last_dim_value_back
+    matrix = _with_padding(call, _plan(call, tiling, src, temp_buffer))
+    operands = src, *map(PerColumn, weights), epsilon, _reciprocal(tiling)
     by_rows(call, _layernorm, (dst, *map(PerRow, moments)), matrix, *operands)
+    if reuse:
+        _reuse(call, src, matrix)
 
 
-@library_api("deepnorm", _PAGE, "normalization/deepnorm/deepnorm_common_impl.h", FLOATS, _RULES)
+@library_api(
+    "deepnorm", _PAGE, "normalization/deepnorm/deepnorm_common_impl.h", FLOATS, _PADDED_RULES
+)
 def deepnorm(
     dst: LocalTensor,
     moments: Pair,
@@ -109,13 +140,18 @@ def deepnorm(
     epsilon: float,
     tiling: Fields,
     temp_buffer: LocalTensor | None,
+    reuse: bool = False,
 ) -> None:
     """Store the LayerNorm of `alpha * src + gx`, and each row's mean and variance."""
-    call = Call(dst=dst, src0=sources[0], src1=sources[1], gamma=weights[0], beta=weights[1])
-    call.alike("dst", "src0", "src1")
+    call = Call(dst=dst, src=sources[0], src1=sources[1], gamma=weights[0], beta=weights[1])
+    call.alike("dst", "src", "src1")
     matrix = _plan(call, tiling, dst, temp_buffer)
-    operands = *sources, alpha, *map(PerColumn, weights), epsilon, tiling.last_dim_value_back
+    if in_registers():
+        matrix = _with_padding(call, matrix)
+    operands = *sources, alpha, *map(PerColumn, weights), epsilon, _reciprocal(tiling)
     by_rows(call, _deepnorm, (dst, *map(PerRow, moments)), matrix, *operands)
+    if reuse:
+        _reuse(call, dst, matrix)
 
 
 def _begin(
@@ -232,7 +268,7 @@ def _gradient(
     _PAGE,
     "normalization/layernormgrad/layernormgrad_common_impl.h",
     FLOATS,
-    _RULES,
+    _PADDED_RULES,
 )
 def layernorm_grad(
     outputs: Pair,
@@ -257,7 +293,12 @@ def layernorm_grad(
         )
     call.claim(temp_buffer, need, matrix.rows * matrix.pitch)
     operands = dy, src, *map(PerRow, moments), PerColumn(gamma), epsilon, 1 / matrix.length
-    by_rows(call, _gradient, outputs, matrix, *operands)
+    by_rows(call, _gradient, outputs, _with_padding(call, matrix), *operands)
+    if reuse and src.dtype is float32:
+        # Either input may be one of the two outputs.
+        kept = {each.offset for each in outputs}
+        roles = (role for role, each in (("src0", dy), ("src1", src)) if each.offset not in kept)
+        call.spoil(" ".join(roles), matrix.rows * matrix.pitch)
 
 
 @library_api(
@@ -277,9 +318,12 @@ def layernorm_grad_beta(
     """Store the gradients of gamma and beta: the column sums of `dy * normal` and of `dy`."""
     call = Call(gamma=outputs[0], beta=outputs[1], src0=normal, src1=dy)
     call.alike("gamma", "beta", "src0", "src1")
-    rows, pitch, _, _ = _matrix(
+    rows, pitch, length, _ = _matrix(
         call, tiling, dy, tiling.bs_cur_length, tiling.loop_round, tiling.bs_tail_size
     )
+    if not in_registers():  # That library steps from row to row by the original length.
+        call.check(length == pitch, WHOLE_BLOCK_ROWS, f"originalHLength is {length}, not {pitch}")
+    call.sized(gamma=pitch, beta=pitch)
     used = (tiling.res_for_gamma_tmp_tensor_pos + tiling.one_cal_size) * float32.itemsize
     call.claim(temp_buffer, Need() if in_registers() else exactly(used), rows * pitch)
     products, plain = (call.private.tensor(float32, rows * pitch) for _ in outputs)
@@ -310,7 +354,8 @@ overloads(
     layernorm,
     """<T, REUSE> void LayerNorm(Local<T> dst, Local<T> mean, Local<T> variance, Local<T> src,
         Local<T> gamma, Local<T> beta, TMP?, T epsilon, const LayerNormTiling& split)
-        => (dst, (mean, variance), src, (gamma, beta), epsilon, split, sharedTmpBuffer);""",
+        => (dst, (mean, variance), src, (gamma, beta), epsilon, split, sharedTmpBuffer,
+            isReuseSource);""",
 )
 overloads(
     layernorm_rstd,
@@ -334,7 +379,7 @@ overloads(
         Local<T> variance, Local<T> src, Local<T> gx, Local<T> beta, Local<T> gamma, TMP?, T alpha,
         T epsilon, const DeepNormTiling& split)
         => (dst, (mean, variance), (src, gx), (gamma, beta), alpha, epsilon, split,
-        sharedTmpBuffer);""",
+        sharedTmpBuffer, isReuseSource);""",
 )
 overloads(
     layernorm_grad,

@@ -23,7 +23,12 @@ from ascendkit.library.calls import (
 from ascendkit.library.evaluation import Matrix, PerColumn, by_rows
 from ascendkit.library.expressions import Lanes
 from ascendkit.library.mathematics.formulas import sqrt
-from ascendkit.library.rounds import LANES, PER_BLOCK
+from ascendkit.library.normalisation.basic_blocks import (
+    BASIC_BLOCK,
+    check_basic_block,
+    is_basic_block,
+)
+from ascendkit.library.rounds import PER_BLOCK
 from ascendkit.library.scratch import SCRATCH_RULES, Need, exactly, in_registers
 
 ROUNDS_ARE_GIVEN = Rule(
@@ -31,6 +36,12 @@ ROUNDS_ARE_GIVEN = Rule(
     consequence="The library computes nothing, although the model does every row",
     fix="for one round, set loop_round=1, main_bs_length to the rows, main_bs_length_align to "
     "that rounded up to 8, and main_bsh_length to the elements",
+    severity="warning",
+)
+GAMMA_APART = Rule(
+    "The destination should not overlap `gamma`",
+    consequence="Later rows are scaled by the results of earlier ones",
+    fix="write to another buffer, which may be the source",
     severity="warning",
 )
 _FLOAT = float32.itemsize
@@ -65,7 +76,7 @@ def _scratch_bytes(rows: int, pitch: int, size: int) -> int:
 
 def need(shape: Sequence[int], size: int, basic: bool = False) -> Need | None:
     rows, pitch = shape[0] * shape[1], shape[2]
-    if basic and (pitch % LANES or rows % 8 or pitch >= 2048):
+    if basic and not is_basic_block(rows, pitch):
         return None
     most = rows * pitch * (_FLOAT // size) + round_up(rows, BLOCK_BYTES // size)
     return Need(_scratch_bytes(1, pitch, size), most * _FLOAT)
@@ -132,7 +143,7 @@ def _rounds(call: Call, tiling: Any, rows: int, pitch: int) -> int:
     "rmsnorm",
     "normalization/rmsnorm/rmsnorm_common_impl.h",
     FLOATS,
-    (WHOLE_BLOCK_ROWS, TILING_COVERS, ROUNDS_ARE_GIVEN, *SCRATCH_RULES),
+    (WHOLE_BLOCK_ROWS, TILING_COVERS, ROUNDS_ARE_GIVEN, GAMMA_APART, BASIC_BLOCK, *SCRATCH_RULES),
 )
 def rmsnorm(
     dst: LocalTensor,
@@ -150,6 +161,9 @@ def rmsnorm(
     rows = index(sizes.b_length) * index(sizes.s_length)
     pitch, length = index(sizes.h_length), index(sizes.original_h_length)
     call.rows(rows, pitch, length, src.dtype)
+    call.apart(rows * pitch, length, GAMMA_APART, of="gamma")
+    if basic_block and not in_registers():
+        check_basic_block(call, Matrix(rows, pitch, length))
     split = _rounds(call, tiling, rows, pitch)
     used = _scratch_bytes(split or 1, 0 if in_registers() else pitch, src.dtype.itemsize)
     call.claim(temp_buffer, exactly(used), rows * pitch)
@@ -166,7 +180,7 @@ overloads(
     rmsnorm,
     """<T, bool isBasicBlock = false> void RmsNorm(Local<T> dst, Local<T> src, Local<T> gamma, TMP?,
         T epsilon, const RmsNormTiling& split)
-        => (dst, src, gamma, epsilon, split, sharedTmpBuffer);""",
+        => (dst, src, gamma, epsilon, split, sharedTmpBuffer, isBasicBlock);""",
 )
 host(
     need,

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from operator import index
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,12 +12,24 @@ from ascendkit.isa.dtypes import float32
 from ascendkit.isa.enums import CMPMODE
 from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.library.bindings import Fields, overloads
-from ascendkit.library.calls import FLOATS, TILING_COVERS, WHOLE_BLOCK_ROWS, Call, library_api
+from ascendkit.library.calls import (
+    DESTINATION_APART,
+    FLOATS,
+    TILING_COVERS,
+    WHOLE_BLOCK_ROWS,
+    Call,
+    library_api,
+)
 from ascendkit.library.evaluation import Matrix, PerRow, by_rows
 from ascendkit.library.expressions import Formula, Lanes
 from ascendkit.library.layouts import fractals, relayout
 from ascendkit.library.mathematics.formulas import exp, log10
 from ascendkit.library.normalisation import softmax_tiling as budgets
+from ascendkit.library.normalisation.basic_blocks import (
+    BASIC_BLOCK,
+    check_basic_block,
+    is_basic_block,
+)
 from ascendkit.library.normalisation.softmax_tiling import Budget, SoftmaxTiling, as_matrix
 from ascendkit.library.rounds import LANES
 from ascendkit.library.scratch import SCRATCH_RULES, Need, exactly, in_registers
@@ -28,9 +40,29 @@ PYASC_PASSES_NO_SCRATCH = Rule(
     fix="leave that much of UB free, and drop temp_buffer",
     severity="warning",
 )
-RULES = (WHOLE_BLOCK_ROWS, TILING_COVERS, *SCRATCH_RULES)
+RULES = (WHOLE_BLOCK_ROWS, TILING_COVERS, BASIC_BLOCK, *SCRATCH_RULES)
 FOLDER = "activation/softmax"
 _NO_SHAPE = Fields()
+
+
+class Options(NamedTuple):
+    """A call's template arguments."""
+
+    basic: bool = False
+    folded: bool = False
+    """Whether the matrices are in NZ fractals."""
+    reuse: bool = False
+    config: Fields = Fields(is_check_tiling=True)
+
+    def takes_basic_block(self) -> bool:
+        """Given a constant shape, a library that works in UB decides this for itself."""
+        rows, length = self.config.ori_src_m, self.config.ori_src_k
+        if rows and length and not in_registers():
+            return is_basic_block(rows, length) and not self.folded
+        return self.basic and not self.folded
+
+
+DEFAULTS = Options()
 
 
 def plan(
@@ -40,6 +72,7 @@ def plan(
     tiling: Any,
     shape: Fields,
     temp_buffer: LocalTensor | None,
+    options: Options = DEFAULTS,
     trusted: bool = False,
 ) -> Matrix:
     """The rounds of a call: those of its tiling, if that is `trusted` or made for this shape."""
@@ -47,9 +80,15 @@ def plan(
     if not all(padded):
         declared = src.get_shape_info()
         padded, original = as_matrix(declared.padded), as_matrix(declared.original)
-    (rows, length), pitch = original, padded[1]
+    (rows, length), pitch, config = original, padded[1], options.config
+    if config.ori_src_m and config.ori_src_k and not (in_registers() or options.folded):
+        length = config.ori_src_k
     call.rows(rows, pitch, length, src.dtype)
+    if options.takes_basic_block():
+        check_basic_block(call, Matrix(rows, pitch, length))
     budget, count = budget_of(padded), rows * pitch
+    kept = rows * (1 if config.mode else budget.kept)
+    call.sized(sum=kept, max=kept, exp_max=kept, result=kept)
     per_row = budget.per_row * float32.itemsize
     if in_registers():
         call.claim(temp_buffer, exactly(budget.need().least), count)
@@ -60,6 +99,8 @@ def plan(
     split = index(tiling.split_m)
     covered = index(tiling.range_m) * split + index(tiling.tail_m)
     call.check(split and rows <= covered <= padded[0], TILING_COVERS, f"it has {covered} of {rows}")
+    size = index(tiling.split_size)
+    call.check(size == split * pitch, TILING_COVERS, f"a round of {split} rows has {size} elements")
     call.claim(temp_buffer, exactly(split * per_row), count)
     return Matrix(covered, pitch, length, split)
 
@@ -142,13 +183,17 @@ def run_softmax(
     tiling: SoftmaxTiling | Fields,
     temp_buffer: LocalTensor | None = None,
     shape: Fields = _NO_SHAPE,
-    folded: bool = False,
+    options: Options = DEFAULTS,
     formula: Formula = _softmax,
 ) -> None:
     call, budget_of = _begin(dst, sums, maxima, src)
-    matrix = plan(call, src, budget_of, tiling, shape, temp_buffer)
-    height = height_in_fractals(src, shape, folded)
+    matrix = plan(call, src, budget_of, tiling, shape, temp_buffer, options)
+    count, height = matrix.rows * matrix.pitch, height_in_fractals(src, shape, options.folded)
+    if formula is _log_softmax:
+        call.apart(count)
     along_rows(call, formula, (dst, *blocks(sums, maxima)), matrix, src, height=height)
+    if options.reuse and sums is None and src.dtype is float32:
+        call.spoil("src", count)
 
 
 @library_api(
@@ -172,10 +217,16 @@ def softmax(
     """
     if temp_buffer is not None:
         PYASC_PASSES_NO_SCRATCH.broken(Call().core, "it is given")
-    run_softmax(dst, sum, max, src, tiling, folded=data_format_nz)
+    run_softmax(dst, sum, max, src, tiling, options=Options(basic_block, data_format_nz))
 
 
-@library_api("log_softmax", "softmax_variants", f"{FOLDER}/logsoftmax_base_impl.h", FLOATS, RULES)
+@library_api(
+    "log_softmax",
+    "softmax_variants",
+    f"{FOLDER}/logsoftmax_base_impl.h",
+    FLOATS,
+    (*RULES, DESTINATION_APART),
+)
 def log_softmax(
     dst: LocalTensor,
     sums: LocalTensor,
@@ -186,7 +237,9 @@ def log_softmax(
     folded: bool = False,
 ) -> None:
     """Store the logarithm to base 10 of each row's softmax. The library ignores the tiling."""
-    run_softmax(dst, sums, maxima, src, Fields(), temp_buffer, shape, folded, _log_softmax)
+    run_softmax(
+        dst, sums, maxima, src, Fields(), temp_buffer, shape, Options(folded=folded), _log_softmax
+    )
 
 
 @library_api(
@@ -200,14 +253,20 @@ def simple_softmax(
     tiling: Fields,
     temp_buffer: LocalTensor | None,
     shape: Fields,
-    folded: bool = False,
+    options: Options = DEFAULTS,
 ) -> None:
     """Store `exp(src - max) / sum`, for sums and maxima that are already known."""
     call, budget_of = _begin(dst, sums, maxima, src)
     matrix = plan(
-        call, src, lambda each: budget_of(each)._replace(spilled=0), tiling, shape, temp_buffer
+        call,
+        src,
+        lambda each: budget_of(each)._replace(spilled=0),
+        tiling,
+        shape,
+        temp_buffer,
+        options,
     )
-    height = height_in_fractals(src, shape, folded)
+    height = height_in_fractals(src, shape, options.folded)
     along_rows(call, _given_totals, (dst,), matrix, src, *blocks(sums, maxima), height=height)
 
 
@@ -235,10 +294,12 @@ def softmax_grad(
     """Store `(grad - sum(grad * src)) * src`. The front part is each row's sum, in a block."""
     call = Call(result=dst, src0=grad, src1=src)
     call.alike("result", "src0", "src1")
-    size = src.dtype.itemsize
-    matrix = plan(
-        call, src, lambda each: budgets.gradient(each, size, front), tiling, shape, temp_buffer
-    )
+
+    def budget_of(padded: Sequence[int]) -> Budget:
+        budget = budgets.gradient(padded, src.dtype.itemsize, front)
+        return budget if folded else budget._replace(spilled=0)
+
+    matrix = plan(call, src, budget_of, tiling, shape, temp_buffer)
     formula, outputs = (_front, blocks(dst)) if front else (_gradient, (dst,))
     along_rows(
         call, formula, outputs, matrix, grad, src, height=height_in_fractals(src, shape, folded)
@@ -289,10 +350,10 @@ def softmax_of_shape(
     tiling: Fields,
     temp_buffer: LocalTensor | None,
     shape: Fields,
-    folded: bool = False,
+    options: Options = DEFAULTS,
 ) -> None:
     """Store each row's softmax. C++ may give the shape, and leave out the sums and maxima."""
-    run_softmax(dst, sums, maxima, src, tiling, temp_buffer, shape, folded)
+    run_softmax(dst, sums, maxima, src, tiling, temp_buffer, shape, options)
 
 
 CONFIG = "const SoftmaxConfig& config = SOFTMAX_DEFAULT_CFG"
@@ -307,13 +368,17 @@ for _api, _name in ((softmax_of_shape, "SoftMax"), (simple_softmax, "SimpleSoftM
             f"""<T = half, {OPTIONS}> void {_name}(Local<{_full}> dst, Local<{_kept}> sums,
                 Local<{_kept}> maxima, Local<{_full}> src, TMP?, const SoftMaxTiling& split,
                 {SHAPE})
-                => (dst, sums, maxima, src, split, sharedTmpBuffer, shape, isDataFormatNZ);""",
+                => (dst, sums, maxima, src, split, sharedTmpBuffer, shape,
+                    options(isBasicBlock, isDataFormatNZ, isReuseSource, config));""",
+            options=Options,
         )
 overloads(
     softmax_of_shape,
     f"""<T, REUSE, bool isBasicBlock = false, {CONFIG}> void SoftMax(Local<T> dst, Local<T> src,
         TMP?, const SoftMaxTiling& split, {SHAPE})
-        => (dst, None, None, src, split, sharedTmpBuffer, shape);""",
+        => (dst, None, None, src, split, sharedTmpBuffer, shape,
+            options(False, False, isReuseSource, config));""",
+    options=Options,
 )
 overloads(
     log_softmax,

@@ -19,11 +19,11 @@ from ascendkit.library.bindings import (
     struct,
     tiling_struct,
 )
+from ascendkit.library.normalisation.basic_blocks import BASIC_ROWS
 from ascendkit.library.rounds import LANES, PER_BLOCK
 from ascendkit.library.scratch import Need, in_registers
 
 _FLOAT = float32.itemsize
-_BASIC_ROWS = 8
 _LARGEST_BASIC_BLOCK = 16384
 
 
@@ -75,13 +75,13 @@ class Budget(NamedTuple):
         least = self.spilled if in_registers() else self.fewest_rows * self.per_row
         return Need(least * _FLOAT, max(least, self.rows * self.per_row) * _FLOAT)
 
-    def tiling(self, scratch_bytes: int, basic: bool = True, grain: int = _BASIC_ROWS) -> Fields:
+    def tiling(self, scratch_bytes: int, basic: bool = True, grain: int = BASIC_ROWS) -> Fields:
         rows, pitch, kept = self.rows, self.pitch, self.kept
         split = min(scratch_bytes // _FLOAT // self.per_row, rows)
         if grain < split < rows:
             split -= split % grain
-        if basic and split > _BASIC_ROWS and rows % _BASIC_ROWS == 0 and pitch % LANES == 0:
-            split = max(n for n in range(_BASIC_ROWS, split + 1, _BASIC_ROWS) if rows % n == 0)
+        if basic and split > BASIC_ROWS and rows % BASIC_ROWS == 0 and pitch % LANES == 0:
+            split = max(n for n in range(BASIC_ROWS, split + 1, BASIC_ROWS) if rows % n == 0)
             while split * pitch >= _LARGEST_BASIC_BLOCK:
                 split //= 2
         rounds, tail = divmod(rows, split) if split else (0, 0)
@@ -130,7 +130,7 @@ def flash_v2(
         per_row = kept + narrow * pitch + LANES * (2 if pitch == 1024 else 1)
     else:
         per_row = kept + LANES + narrow * (kept + pitch)
-    fewest = min(BLOCK_BYTES // size, rows) if packed else _BASIC_ROWS if basic else 1
+    fewest = min(BLOCK_BYTES // size, rows) if packed else BASIC_ROWS if basic else 1
     return Budget(rows, pitch, kept, per_row, spilled, fewest)
 
 
@@ -148,7 +148,7 @@ def gradient(shape: Sequence[int], size: int, front: bool) -> Budget:
 
 
 def _flash_v2_tiling(budget: Budget, space: int, size: int, basic: bool, packed: bool) -> Fields:
-    return budget.tiling(space, basic, BLOCK_BYTES // size if packed else _BASIC_ROWS)
+    return budget.tiling(space, basic, BLOCK_BYTES // size if packed else BASIC_ROWS)
 
 
 def _is_basic_block(tiling: Fields, size: int) -> bool:

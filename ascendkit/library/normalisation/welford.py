@@ -7,12 +7,12 @@ from ascendkit.hardware.units import REPEAT_BYTES
 from ascendkit.isa.declarations import Rule, everywhere
 from ascendkit.isa.dtypes import bfloat16, float32
 from ascendkit.isa.memory.tensors import LocalTensor
-from ascendkit.isa.vector import rules
+from ascendkit.isa.vector import fills, rules
 from ascendkit.library.bindings import Fields, config, host, overloads, struct
 from ascendkit.library.calls import WHOLE_BLOCK_ROWS, Call, library_api
 from ascendkit.library.evaluation import Matrix, PerRow, by_rows, elementwise
 from ascendkit.library.expressions import Lanes, positions
-from ascendkit.library.rounds import LANES, copy
+from ascendkit.library.rounds import LANES, PER_BLOCK, copy
 from ascendkit.library.scratch import SCRATCH_RULES, Need, exactly, in_registers
 
 LENGTHS_AGREE = Rule(
@@ -54,7 +54,7 @@ def welford_update(
     inputs: Moments,
     src: LocalTensor,
     para: Fields,
-    in_place: bool,
+    keep_rest: bool,
     temp_buffer: LocalTensor | None,
     reuse: bool = False,
 ) -> None:
@@ -65,11 +65,14 @@ def welford_update(
     call.check(para.rn_length == 1, LENGTHS_AGREE, f"rnLength is {para.rn_length}")
     whole, count = para.ab_length, para.ab_compute_length
     call.rows(1, whole, count, src.dtype)
+    call.sized(mean=count, variance=count)
     call.claim(temp_buffer, _update_need((1, whole), src.dtype.itemsize, reuse), count)
-    if not in_place and count < whole:
+    if keep_rest and count < whole:
         for output, old in zip(outputs, inputs, strict=True):
             copy(call, output, old, whole)
     elementwise(call, _updated, outputs, count, src, *inputs, para.n_rec)
+    if reuse and src.dtype is float32 and not in_registers():
+        call.spoil("src", count)
 
 
 def _merged(
@@ -107,6 +110,9 @@ def welford_finalize(
     parts = head + para.tail_count_length
     call.check(parts == length, LENGTHS_AGREE, f"they make {parts}, and abLength is {length}")
     call.claim(temp_buffer, _finalize_need(length), length)
+    if not in_registers():  # That library fills a block of each result.
+        for output in outputs:
+            call.step(fills.duplicate, output, 0, PER_BLOCK)
     if counts is None and para.tail_count and para.tail_count_length:
         counts = call.private.tensor(float32, length)
         elementwise(call, _head_and_tail, counts, length, head, para.head_count, para.tail_count)

@@ -75,6 +75,8 @@ def dequant(
     call = Call(dst=dst, src=src, scale=scale)
     call.alike("dst")
     call.typed("src", int32)
+    if isinstance(scale, LocalTensor) and not in_registers():
+        call.typed("scale", *((uint64,) if dst.dtype is float16 else (float32, bfloat16)))
     per_block = BLOCK_BYTES // dst.dtype.itemsize
     if params is None:
         assert isinstance(scale, LocalTensor)

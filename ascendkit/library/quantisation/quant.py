@@ -102,6 +102,8 @@ def quant(
     added = PerColumn(offset) if isinstance(offset, LocalTensor) else offset
     by_rows(call, _scaled, (dense,), matrix, src, PerColumn(scale), added, float16, widen=False)
     elementwise(call, Lanes.to, dst, elements, dense, int8, widen=False)
+    if scale.dtype is float32 and not in_registers():  # That library narrows them where they lie.
+        call.spoil("scale offset", width // 2)
 
 
 @library_api(

@@ -48,6 +48,7 @@ def cumsum(
     call.alike("dst", "src", "last_row")
     rows, pitch = shape.outter, shape.inner
     call.rows(rows, pitch, pitch, src.dtype)
+    call.sized(last_row=pitch)
     call.claim(
         temp_buffer, _need((rows, pitch), src.dtype.itemsize, options.is_last_axis), rows * pitch
     )

@@ -12,6 +12,7 @@ from ascendkit.isa.vector import arithmetic, rules
 from ascendkit.isa.vector.rules import INT8S, INT16S, INT32S, INT64S, types
 from ascendkit.library.bindings import Fields, host, includes, overloads, struct
 from ascendkit.library.calls import (
+    DESTINATION_APART,
     FLOATS,
     WHOLE_BLOCK_ROWS,
     Call,
@@ -25,7 +26,7 @@ from ascendkit.library.reduction.folding import ReducePattern, fold_rows
 from ascendkit.library.rounds import LANES, Basic
 from ascendkit.library.scratch import SCRATCH_RULES, Need, exactly, in_registers
 
-_RULES = (WHOLE_BLOCK_ROWS, *SCRATCH_RULES)
+_RULES = (WHOLE_BLOCK_ROWS, DESTINATION_APART, *SCRATCH_RULES)
 _ROW_METHODS = {
     arithmetic.add: Lanes.row_sums,
     arithmetic.max: Lanes.row_maxima,
@@ -131,15 +132,21 @@ def _family(
         temp_buffer: LocalTensor | None = None,
         reuse: bool = False,
     ) -> None:
-        call = Call(result=dst, src=src)
-        call.alike("result", "src")
+        call = Call(dst=dst, src=src)
+        call.alike("dst", "src")
         (rows, length), size = shape, src.dtype.itemsize
         pitch = round_up(length, BLOCK_BYTES // size)
         # Only a library that works in registers can read rows that are not padded.
         call.rows(rows, pitch if padded or in_registers() else length, length, src.dtype)
         matrix = Matrix(rows, pitch if padded else length, length)
-        call.claim(temp_buffer, _need(by_row, shape, size, pattern, reuse), rows * matrix.pitch)
-        _reduce(call, dst, src, matrix, combine, pattern == ReducePattern.AR, name == "Mean")
+        rowwise, count = pattern == ReducePattern.AR, rows * matrix.pitch
+        call.sized(dst=(results := rows if rowwise else length))
+        call.apart(results, count)
+        call.claim(temp_buffer, _need(by_row, shape, size, pattern, reuse), count)
+        _reduce(call, dst, src, matrix, combine, rowwise, name == "Mean")
+        # The source takes the place of the scratch space, where the shape calls for any.
+        if reuse and _need(by_row, shape, size, pattern, False).least:
+            call.spoil("src", count)
 
     overloads(
         function,
@@ -192,11 +199,13 @@ def _each_row(
     dst: LocalTensor, src: LocalTensor, params: Fields, temp_buffer: LocalTensor | None, wide: int
 ) -> None:
     """`wide` is the size of a mean's accumulator, and 0 for a sum."""
-    call = Call(result=dst, src=src)
-    call.alike("result", "src")
+    call = Call(dst=dst, src=src)
+    call.alike("dst", "src")
     matrix, size = Matrix(params.outter, params.inner, params.n), src.dtype.itemsize
     call.rows(*matrix[:3], src.dtype)
     need = _mean_need(params.n, size, wide) if wide else _partial_sums(params.n, size)
+    call.sized(dst=matrix.rows)
+    call.apart(matrix.rows, matrix.rows * matrix.pitch)
     call.claim(temp_buffer, need, matrix.rows * matrix.pitch)
     _reduce(call, dst, src, matrix, arithmetic.add, True, bool(wide))
 

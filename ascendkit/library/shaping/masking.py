@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Sequence
+from operator import index
 
+from ascendkit.hardware.architectures import ARCH_2201
 from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES
 from ascendkit.isa.declarations import Rule
@@ -21,19 +23,30 @@ MASK_COVERS = Rule(
     "A row of the mask must cover one of the source, and `keepProb` must be above 0 and at most 1",
     consequence="The next row's mask is used, or the result is not finite",
 )
+SOURCE_IS_THE_SHAPE = Rule(
+    "The size of `Select`'s source should be that of its shape",
+    consequence="The library selects as many elements as the source has",
+    fix="call SetSize on the source",
+    architectures=(ARCH_2201,),
+    severity="warning",
+)
 _RULES = (MASK_COVERS, WHOLE_BLOCK_ROWS, *SCRATCH_RULES)
 _MODES = {1: False, 2: False, 3: True, 4: True}
 """Whether each value of `dropOutMode` takes bits. With 0, the shapes decide."""
 
 
-def _packed(call: Call, mask: LocalTensor, shape: Fields, width: int) -> LocalTensor:
-    """The first `width` elements of each row of the mask."""
+def _packed(
+    call: Call, mask: LocalTensor, shape: Fields, width: int, reuse: bool = True
+) -> LocalTensor:
+    """The first `width` elements of each row of the mask, which 2201 packs in place."""
     rows, pitch = shape.first_axis, shape.mask_last_axis
     call.check(width <= pitch, MASK_COVERS, f"it has {pitch} elements, and {width} are needed")
     if pitch == width:
         return mask
     packed = call.private.tensor(mask.dtype, rows * width)
     relayout(call, packed, (("m", rows), ("n", width)), mask, (("m", rows), ("n", pitch)))
+    if reuse and not in_registers():
+        call.spoil("mask", rows * width)
     return packed
 
 
@@ -53,7 +66,11 @@ def _select_need(shape: Sequence[int], mask: Sequence[int], size: int, reuse: bo
 
 
 @library_api(
-    "select", "filters", "select/selectwithbytesmask/selectwithbytesmask_impl.h", FLOATS, _RULES
+    "select",
+    "filters",
+    "select/selectwithbytesmask/selectwithbytesmask_impl.h",
+    FLOATS,
+    (SOURCE_IS_THE_SHAPE, *_RULES),
 )
 def select(
     dst: LocalTensor,
@@ -69,11 +86,18 @@ def select(
     call.alike("dst", "src0", "src1")
     rows, width, size = shape.first_axis, shape.src_last_axis, mask.dtype.itemsize
     call.rows(rows, width, width, dst.dtype)
+    source = src0 if isinstance(src0, LocalTensor) else src1
+    if isinstance(source, LocalTensor) and (given := index(source.get_size())) != rows * width:
+        SOURCE_IS_THE_SHAPE.broken(call.core, f"it has {given} elements, not {rows * width}")
     if not in_registers():
         need = _select_need((rows, width), (shape.mask_last_axis,), size, reuse_mask)
         call.claim(temp_buffer, need, rows * width)
     mask = _packed(
-        call, mask.reinterpret_cast({2: int16, 4: int32}.get(size, mask.dtype)), shape, width
+        call,
+        mask.reinterpret_cast({2: int16, 4: int32}.get(size, mask.dtype)),
+        shape,
+        width,
+        reuse_mask,
     )
     elementwise(call, _selected, dst, rows * width, mask, src0, src1, widen=False)
 

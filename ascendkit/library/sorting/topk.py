@@ -16,7 +16,7 @@ from ascendkit.library.bindings import (
     struct,
     tiling_struct,
 )
-from ascendkit.library.calls import TILING_COVERS, Call, library_api
+from ascendkit.library.calls import DESTINATION_APART, TILING_COVERS, Call, library_api
 from ascendkit.library.layouts import relayout
 from ascendkit.library.rounds import PER_BLOCK, copy
 from ascendkit.library.scratch import SCRATCH_RULES, Need, exactly, in_registers
@@ -63,7 +63,7 @@ def tiling_for(
     "topk",
     "sort/topk/topk_common_impl.h",
     rules.types(rules.FLOATS, *ORDERED[2:]),
-    (TOPK_SHAPE, TILING_COVERS, *SCRATCH_RULES),
+    (TOPK_SHAPE, TILING_COVERS, DESTINATION_APART, *SCRATCH_RULES),
 )
 def topk(
     dst: LocalTensor,
@@ -82,16 +82,21 @@ def topk(
     """Store each row's first `k` in order. A row that is marked as finished gets the index `n`.
 
     Each row of the results starts a new block, except in `TOPK_NSMALL`, where they are packed.
+    A merge sort also ranks the padding beyond `n`, which must therefore hold losing values.
     """
-    call = Call(values=dst, indices=dst_index, src=src, given_index=src_index, finished=finished)
-    call.alike("values", "src")
+    call = Call(dst=dst, indices=dst_index, src=src, given_index=src_index, finished=finished)
+    call.alike("dst", "src")
     rows, inner, n, size = shape.outter, shape.inner, shape.n, src.dtype.itemsize
     small = mode == TopKMode.TOPK_NSMALL
     fits = rows > 0 and 1 <= k <= n <= inner <= (RUN if small else 4096) and inner % RUN == 0
     call.check(fits, TOPK_SHAPE, f"got {rows} rows, and k, n and inner are {k}, {n} and {inner}")
     if options and options.order:
         largest = options.order == TopKOrder.LARGEST
-    if not options or options.algo == TopKAlgo.MERGE_SORT:
+    call.sized(dst=rows * k, indices=rows * k)
+    call.apart(rows * k, rows * inner)
+    merged = not (options and options.algo == TopKAlgo.RADIX_SELECT and in_registers())
+    if merged:
+        call.typed("src", *rules.FLOATS)
         made = tiling_for(inner, rows, k, size, bool(src_index), mode, largest)
         same = (tiling.all_data_size, tiling.mask_offset) == (made.all_data_size, made.mask_offset)
         call.check(same, TILING_COVERS, "it was made for another shape or another k")
@@ -106,7 +111,13 @@ def topk(
     for row in range(rows):
         mark, given = call.private.used, src_index and src_index[row * inner * small :]
         indices = ranked(
-            call, results[0][row * pitches[0] :], src[row * inner :], given, n, k, largest
+            call,
+            results[0][row * pitches[0] :],
+            src[row * inner :],
+            given,
+            inner if merged else n,
+            k,
+            largest,
         )
         if finished is not None and call.read(finished, row):
             call.step(fills.duplicate, indices, n, k)

@@ -92,7 +92,8 @@ class FirstUse(NamedTuple):
     @property
     def is_spelt_out(self) -> bool:
         if self.entry.full_name:
-            return _squeezed(self.entry.full_name) in _squeezed(self.around)
+            names = (self.entry.full_name, *self.entry.other_names)
+            return any(_squeezed(name) in _squeezed(self.around) for name in names)
         short = re.escape(self.short)
         return bool(re.search(rf"{short} ?[(（]|[(（]{short}[)）]", self.around))
 

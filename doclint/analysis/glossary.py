@@ -20,6 +20,8 @@ _ID = re.compile(r"""(?:\b(?:id|name)=["']|\{:? *#)([\w-]+)""")
 class Abbreviation(NamedTuple):
     full_name: str
     fragment: str
+    other_names: tuple[str, ...] = ()
+    """Further ways to spell it out, which a page may use instead."""
 
 
 def is_glossary(path: str, config: Config) -> bool:
@@ -73,8 +75,8 @@ def abbreviations(site: Site, path: str) -> dict[str, Abbreviation]:
     found = dict.fromkeys(listed, Abbreviation("", ""))
     for aliases, meaning, ids in site.pages[path].facts.get(glossary_rows.__name__, ()):
         for short in aliases:
-            full_name = next(_full_names(short, aliases, meaning), "")
+            full_name, *others = [*_full_names(short, aliases, meaning)] or [""]
             if short in listed or (not listed and full_name and _SHORT.fullmatch(short)):
                 fragment = next((name for name in ids if name.lower() == short.lower()), "")
-                found[short] = Abbreviation(full_name, fragment)
+                found[short] = Abbreviation(full_name, fragment, tuple(others))
     return found

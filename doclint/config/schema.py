@@ -127,7 +127,7 @@ class Source:
     prefixes: Strings = setting("Start the name of an API that has no namespace, as `asc_` does.")
     external: Strings = setting("Names and header paths that come from elsewhere. `*` is any text.")
     internal: Strings = setting(
-        "Namespaces, classes and functions that need no page. `*` is any text.",
+        "Folders, namespaces, classes and functions that need no page. `*` is any text.",
         ("*[Ii]mpl", "*[Ii]nternal*", "[Dd]etail*", "_*"),
     )
     type_check: str = setting("The template with which assertions list types.", "SupportType")

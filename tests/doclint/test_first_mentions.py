@@ -135,3 +135,12 @@ def test_a_concept_is_named_as_the_page_names_it(site):
     site.write({"docs/getting_started/a.md": "A kernel function.", "docs/api/b.md": "核函数"})
     named = [message.split("'")[1] for message in site.messages("link-l0,link-l7")]
     assert named == ["核函数", "kernel function"]
+
+
+def test_any_full_name_of_the_glossary_spells_an_abbreviation_out(site):
+    glossary = "| Term | Meaning |\n|---|---|\n| MTE2 / load pipe / transfer engine 2 | A pipe |"
+    site.write({"docs/programming_guide/glossary.md": glossary})
+    site.write({"docs/programming_guide/a.md": "[MTE2 (transfer engine 2)](glossary.md) loads."})
+    site.write({"docs/programming_guide/b.md": "MTE2 loads."})
+    assert site.run("check", "--select", "glossary-first-use", "--fix").out == ""
+    assert site.read("docs/programming_guide/b.md") == "[MTE2 (load pipe)](glossary.md) loads."

@@ -5,7 +5,7 @@ from pathlib import Path
 
 ASSETS = Path(__file__).parents[2] / "docs" / "assets"
 INK = "#414a5a"
-COLOURS = BLUE, GREEN, ORANGE, PURPLE = "#5aa9f0", "#5cc48b", "#f2a65a", "#b79af0"
+COLOURS = BLUE, GREEN, ORANGE, PURPLE = "#7dbcf5", "#74cf9d", "#f4b06c", "#c5adf4"
 _ON_COLOUR = "#14181f"
 
 

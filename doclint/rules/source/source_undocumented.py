@@ -19,7 +19,7 @@ class SourceUndocumented(Rule):
     clause = "DOC-COMP-00"
     opt_in = True
     why = "Readers either never learn of it, or use it without knowing its constraints."
-    remedy = "Write its page, or list it, its class or its namespace under `source.internal`."
+    remedy = "Write its page, or list it, its scope or its folder under `source.internal`."
     blind_spot = "Overloads and namesakes of a documented function, types and macros."
     facts = (api_definitions, page_prototypes)
     example = Example(
@@ -43,7 +43,8 @@ class SourceUndocumented(Rule):
             name, owners = function.name, function.scope.split("::")
             if name in known or name == owners[-1]:
                 continue
-            if not any(fnmatchcase(part, p) for part in (*owners, name) for p in source.internal):
+            parts = (*function.path.split("/")[1:-1], *owners, name)
+            if not any(fnmatchcase(part, p) for part in parts for p in source.internal):
                 known.add(name)
                 yield place._replace(
                     message=f"'{name}' ({function.place}) has no page", subject=name

@@ -13,7 +13,8 @@ from ascendkit.machine.findings import Site
 SPACES = {"__ubuf__": 1, "__cbuf__": 2, "__ca__": 3, "__cb__": 4, "__cc__": 5, "__fbuf__": 7}
 """The number of the `Space` behind each qualifier."""
 VECTOR_FUNCTION = "__simd_vf__"
-_ON_DEVICE = ("__global__", "__aicore__", "__vector__", "__cube__", "__mix__", VECTOR_FUNCTION)
+ON_REGISTERS = (VECTOR_FUNCTION, "__simd_callee__")
+_ON_DEVICE = ("__global__", "__aicore__", "__vector__", "__cube__", "__mix__", *ON_REGISTERS)
 FUNCTION_QUALIFIERS = (*_ON_DEVICE, "__host__")
 WORKSPACE = "__kfc_workspace__"
 CUBE_ONLY = "ascendkit_cube_only"

@@ -5,6 +5,7 @@ from collections import defaultdict
 
 from ascendkit.cpp.kernels import (
     FUNCTION_QUALIFIERS,
+    ON_REGISTERS,
     SPACES,
     VECTOR_FUNCTION,
     WORKSPACE,
@@ -113,6 +114,7 @@ def _for_core(editor: _Editor, function: Function) -> None:
             editor.after[function.body] += setting
     if VECTOR_FUNCTION in function.specifiers:
         editor.after[function.body] += "::ascendkit::VectorScope ascendkitScope;"
+    _announce_vector_loops(editor, function)
     _count_loops(editor, function.body)
     for at in range(function.body, tokens.partner(function.body)):
         if tokens[at] == "printf" and tokens[at + 1] == "(" and tokens[at - 1] not in (".", "->"):
@@ -126,6 +128,16 @@ def _for_core(editor: _Editor, function: Function) -> None:
             editor.replace(at, f"__tsan_{tokens[at].removeprefix('__builtin_')}")
         elif tokens[at] in SPACES:
             _on_core(editor, at)
+
+
+def _announce_vector_loops(editor: _Editor, function: Function) -> None:
+    """The Vector unit takes time to start a loop, so the model must see each start."""
+    tokens = editor.tokens
+    on_registers = not function.specifiers.isdisjoint(ON_REGISTERS)
+    for at in range(function.body, tokens.partner(function.body)):
+        on_registers |= tokens[at] == "VectorScope"  # From `__VEC_SCOPE__`.
+        if on_registers and tokens[at] == "for":
+            editor.before[at] += "if (::ascendkit::VectorLoop(); false) {} else "
 
 
 def _count_loops(editor: _Editor, body: int) -> None:

@@ -70,6 +70,8 @@ class RegisterSpeeds:
     banks: Banks
     call: Constant
     """From the end of the Vector unit's earlier work to a function's first instruction."""
+    loop: Constant
+    """How long no instruction enters the queue, at each start of a loop."""
     queue: Constant
     """How many instructions can wait for their operands."""
     dispatch: Constant
@@ -91,7 +93,8 @@ class RegisterSpeeds:
 
 REGISTER_SPEEDS = RegisterSpeeds(
     banks=BANKS_3510,
-    call=fitted(10),
+    call=fitted(5),
+    loop=fitted(5),
     queue=sourced(64, "programming guide, on dual issue"),
     dispatch=assumed(5, "what the units can take: two loads, two computations and a store"),
     arithmetic=fitted(3),

@@ -54,6 +54,7 @@ class Schedule:
         self._latencies = speeds.latencies()
         self._depth = round(speeds.queue)
         self._step = 1 / speeds.dispatch
+        self._loop = speeds.loop
         self._dispatched = 0.0
         self._waiting: list[int] = []
         self._ready: dict[int, int] = {}
@@ -94,6 +95,11 @@ class Schedule:
         if done > self.end:
             self.end = done
         return held * cost.instructions
+
+    def begin_loop(self) -> int:
+        """Nothing enters the queue while a loop is set up. It counts as one cycle of work."""
+        self._dispatched += self._loop
+        return 1
 
     def barrier(self, earlier: Iterable[bool], later: Iterable[bool]) -> None:
         """Hold back later loads (False) or stores (True) until the earlier ones are complete."""

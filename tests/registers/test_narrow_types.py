@@ -72,7 +72,8 @@ SCALED = {
 function = Functions(
     SOURCE
     + "".join(
-        f"__global__ __vector__ void copy_{dtype}(GM_ADDR x, GM_ADDR y) {{ Copied<{name}>(x, y); }}\n"
+        f"__global__ __vector__ void copy_{dtype}(GM_ADDR x, GM_ADDR y)"
+        f"{{ Copied<{name}>(x, y); }}\n"
         for dtype, (name, _, _) in NAMES.items()
     )
     + "".join(

@@ -33,6 +33,10 @@ SLOWER_AND_FASTER = {
             4,
         ),
     ),
+    "fewer starts of a short loop": (
+        repeated("for (int k = 0; k < 2; ++k) Add(r, a, b, all);"),
+        repeated("Add(r, a, b, all); Add(r, a, b, all);"),
+    ),
     "a stride off the banks' period": (repeated(BANKS.format(8)), repeated(BANKS.format(7))),
     "indices off the banks' period": (function(GATHER.format(8)), function(GATHER.format(1))),
 }

@@ -1,5 +1,7 @@
 """The start and end of a vector function, its barriers, and its own scalar unit."""
 
+from dataclasses import replace
+
 from ascendkit.hardware.architectures import ARCH_3510
 from ascendkit.hardware.registers import MASKING
 from ascendkit.hardware.units import Pipe
@@ -32,6 +34,8 @@ _CLEAR = instruction("clear_spr", "address_register", "gather_mask")
 _GET = instruction("get_spr", "address_register", "gather_mask")
 
 _FENCE = Form(_BARRIER, (), (), MASKING, lambda: None, lambda _: None, access=MemType.VEC_ALL)
+_LOOP = replace(_FENCE, api=_CALL)
+"""Like a barrier, it computes nothing. The planner knows it by its lack of sides."""
 
 
 @_CALL
@@ -50,6 +54,11 @@ def _end() -> None:
     if core is not None and (function := core.state(VectorFunction)).site is not None:
         core.site, core.api = function.site, _CALL
         function.end(core)
+
+
+def _loop() -> None:
+    core, function = running(_CALL)
+    function.record(core, _LOOP, (), ())
 
 
 def _assign(target: int, source: int) -> None:
@@ -85,6 +94,7 @@ def get_spr() -> int:
 
 declare(_CALL, "void BeginFunction();", namespace="ascendkit")
 cpp(_end, "void EndFunction();", namespace="ascendkit", header="registers")
+cpp(_loop, "void BeginLoop();", namespace="ascendkit", header="registers")
 cpp(_assign, "void Assign(uint64_t to, uint64_t from);", namespace="ascendkit", header="registers")
 declare(_BARRIER, "<MemType src, MemType dst> void LocalMemBar();")
 for _namespace in ("AscendC", "AscendC::Reg"):

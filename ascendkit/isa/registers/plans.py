@@ -115,7 +115,7 @@ class Planner:
             if form.access is None:
                 held = schedule.add(form.cost, sources, results)
             elif form.access is _BARRIER:
-                held = self._barrier(row, *extra)
+                held = self._barrier(row, *extra) if extra else schedule.begin_loop()
             else:
                 core.site, core.api = site, form.api
                 whole, use = extra, _use_of(form, extra)

@@ -11,6 +11,7 @@
 #define __cube__ __cube__
 #define __mix__ __mix__
 #define __simd_vf__ __simd_vf__
+#define __simd_callee__ __simd_callee__
 #define __kfc_workspace__ __kfc_workspace__
 #define __ubuf__ __ubuf__
 #define __cbuf__ __cbuf__
@@ -21,7 +22,6 @@
 
 #define __gm__
 #define __local_mem__ __ubuf__
-#define __simd_callee__ __aicore__
 #define __host_aicore__
 #define __forceinline__ inline
 #define __no_simd_vf_fusion__

@@ -159,6 +159,10 @@ inline VectorScope::~VectorScope() {
     if (--depth == 0) EndFunction();
 }
 
+constexpr void VectorLoop() {
+    if (!__builtin_is_constant_evaluated() && VectorScope::depth > 0) BeginLoop();
+}
+
 inline Register& Register::operator=(const Register& other) {
     Assign(id, other.id);
     return *this;

@@ -30,7 +30,7 @@ __simd_vf__ void Run(__ubuf__ uint32_t* ub, const Program* program) {{
         case {INTERLEAVE}: Interleave(r[d], r[(d + 1) % {REGISTERS}], r[s], other); break;
         case {SUM}: Reduce(r[d], r[s], m); break;
         case {SPREAD}: Duplicate(r[d], r[s], m); break;
-        case {GATHER}: ShiftRights(index, r[s], int16_t(23), all); Gather(r[d], ub, index, m); break;
+        case {GATHER}: ShiftRights(index, r[s], short(23), all); Gather(r[d], ub, index, m); break;
         case {MOVE}: Move(r[d], r[s], m); break;
         case {COPY}: r[d] = r[s]; break;
         }}

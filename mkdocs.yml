@@ -244,6 +244,10 @@ nav:
       - operator_practice/getrf.md
       - operator_practice/solver_scheduling.md
       - operator_practice/sparse.md
+      - Appendix:
+          - operator_practice/appendix/gemm_figures.md
+          - operator_practice/appendix/solver_bounds.md
+          - operator_practice/appendix/sparse_figures.md
   - Migration:
       - migration/index.md
       - migration/changes.md

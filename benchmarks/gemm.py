@@ -10,75 +10,66 @@ import argparse
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from itertools import product
-from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 import ascendkit
+from ascendkit import LaunchReport
 from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.tiling import MatmulPlan, plan_matmul, tune
-from benchmarks.pages import markdown_table, replace_sections
+from benchmarks.pages import APPENDIX, PRACTICE, Paragraph, Table, publish, wrapped
 from examples.gemm.gemm import gemm
 
-_PAGE = Path(__file__).parents[1] / "docs" / "operator_practice" / "gemm.md"
-_HEADING = (
-    "Part",
-    "Size",
-    "Type",
-    "Modelled time (µs)",
-    "Cube busy",
-    "Bytes into L1",
-    "Over the bound",
+
+class Product(NamedTuple):
+    part: str
+    m: int
+    n: int
+    k: int
+    dtype: str = "float16"
+    trans_b: bool = False
+
+    def __str__(self) -> str:
+        return f"{self.m}×{self.n}×{self.k} {self.dtype}" + ", B transposed" * self.trans_b
+
+    def plan(self) -> MatmulPlan:
+        return plan_matmul(self.m, self.n, self.k, self.dtype, self.part, trans_b=self.trans_b)
+
+
+def _square(part: str, size: int, dtype: str = "float16") -> Product:
+    return Product(part, size, size, size, dtype)
+
+
+_PAGE, _APPENDIX = PRACTICE / "gemm.md", APPENDIX / "gemm_figures.md"
+_LARGE, _ALIGNED, _RAGGED = (_square("910B3", size) for size in (4096, 1024, 1000))
+_NARROW = Product("910B3", 1, 512, 7168)
+_SQUARES = (
+    _square("910B1", 8192),
+    _LARGE,
+    _square("910B3", 4096, "int8"),
+    _square("910B3", 2048, "float32"),
+    _ALIGNED,
+    _square("950PR", 8192),
+    _square("950PR", 4096),
 )
-_CASES = (
-    ("910B1", 8192, "float16"),
-    ("910B3", 4096, "float16"),
-    ("910B3", 4096, "int8"),
-    ("910B3", 2048, "float32"),
-    ("950PR", 8192, "float16"),
-    ("950PR", 4096, "float16"),
-)
-_BEST_PUBLISHED_US = {("910B1", 8192, "float16"): 4012.44}
+_BEST_PUBLISHED_US = {_square("910B1", 8192): 4012.44}
 _MOST_TIME, _MOST_TRAFFIC = 1.1, 1.25
-_THIN_CASES = (
-    ("910B3", 1, 4096, 4096, "float16", False),
-    ("910B3", 1, 512, 7168, "float16", False),
-    ("910B1", 1, 768, 5120, "float32", True),
-    ("910B3", 8, 1536, 7168, "int8", True),
-    ("910B3", 20, 6144, 4096, "float16", False),
-    ("910B1", 48, 1000, 3000, "float16", False),
-    ("910B3", 100, 256, 8192, "float16", True),
-    ("910B3", 160, 6144, 2048, "float16", False),
-    ("950PR", 1, 4096, 4096, "float16", True),
-    ("950PR", 32, 576, 7168, "float16", False),
-    ("950PR", 160, 2048, 4096, "float16", False),
+_THIN = (
+    Product("910B3", 1, 4096, 4096),
+    _NARROW,
+    Product("910B1", 1, 768, 5120, "float32", True),
+    Product("910B3", 8, 1536, 7168, "int8", True),
+    Product("910B3", 20, 6144, 4096),
+    Product("910B1", 48, 1000, 3000),
+    Product("910B3", 100, 256, 8192, trans_b=True),
+    Product("910B3", 160, 6144, 2048),
+    Product("950PR", 1, 4096, 4096, trans_b=True),
+    Product("950PR", 32, 576, 7168),
+    Product("950PR", 160, 2048, 4096),
 )
-"""The part, M, N, K, the type, and whether B is transposed."""
-
-
-def modelled(write: bool) -> list[str]:
-    rows, misses = [], []
-    for case in _CASES:
-        part, size, dtype = case
-        a, b = np.zeros((2, size, size), dtype)
-        with ascendkit.Device(part, check="off", timing_only=True) as device:
-            gemm(a, b)
-        report, plan = device.launches[0], plan_matmul(size, size, size, dtype, part)
-        counted = report.bytes_moved["GM->L1"]
-        ratio = counted / plan.traffic["GM->L1"].lower_bound
-        timing = f"{report.time_us:,.0f}", f"{report.pipes['AIC.M'].share:.0%}"
-        rows.append((part, f"{size}³", dtype, *timing, f"{counted:,}", f"{ratio:.2f}"))
-        if report.bytes_moved != plan.bytes_moved:
-            misses.append(f"{case}: counted {report.bytes_moved}, predicted {plan.bytes_moved}")
-        if ratio > _MOST_TRAFFIC:
-            misses.append(f"{case}: traffic is over {_MOST_TRAFFIC} times the bound")
-        if report.time_us > _MOST_TIME * _BEST_PUBLISHED_US.get(case, report.time_us):
-            misses.append(f"{case}: time is over {_MOST_TIME} times the best published run")
-    print(table := markdown_table(_HEADING, "<><>>>>", rows))
-    if write:
-        replace_sections(_PAGE, {"sizes": table})
-    return misses
 
 
 def _grid(default: MatmulPlan) -> Iterator[MatmulPlan]:
@@ -103,34 +94,114 @@ def _run(plan: MatmulPlan) -> None:
     gemm(np.empty((plan.m, plan.k), plan.dtype), b, trans_b=plan.trans_b, plan=plan)
 
 
-def thin(write: bool) -> list[str]:
-    rows, misses = [], []
-    for part, m, n, k, dtype, trans_b in _THIN_CASES:
-        default = plan_matmul(m, n, k, dtype, part, trans_b=trans_b)
-        trials = tune(_run, dict.fromkeys([default, *_grid(default)]), part, check="off").trials
-        time_us = next(trial.time_us for trial in trials if trial.candidate == default)
-        shape = f"{m}×{n}×{k} {dtype}" + ", B transposed" * trans_b
-        tile = f"{default.tile_m}×{default.tile_n}"
-        ratio = time_us / trials[0].time_us
-        figures = f"{time_us:.1f}", len(trials), f"{ratio:.2f}"
-        rows.append((part, shape, tile, default.split_k, *figures))
-        if ratio > _MOST_TIME:
-            misses.append(f"{shape} on {part}: {trials[0].candidate!r} is {ratio:.2f} times faster")
-    heading = ("Part", "M×N×K", "Tile", "Parts of K", "Modelled µs", "Plans tried", "Over the best")
-    print(table := markdown_table(heading, "<<>>>>>", rows))
-    if write:
-        replace_sections(_PAGE, {"thin": table})
-    return misses
+@cache
+def _launch(case: Product) -> LaunchReport:
+    with ascendkit.Device(case.part, check="off", timing_only=True) as device:
+        _run(case.plan())
+    return device.launches[0]
+
+
+@cache
+def _tuned(case: Product) -> tuple[float, int]:
+    """The best time in the grid, and the number of plans that were tried."""
+    plans = dict.fromkeys([case.plan(), *_grid(case.plan())])
+    trials = tune(_run, plans, case.part, check="off").trials
+    return trials[0].time_us, len(trials)
+
+
+def _over_bound(case: Product) -> float:
+    return _launch(case).bytes_moved["GM->L1"] / case.plan().traffic["GM->L1"].lower_bound
+
+
+def _finding() -> str:
+    ragged = _launch(_RAGGED).time_us / _launch(_ALIGNED).time_us
+    return wrapped(
+        f"With tiles that fill L0C, a large product on 910B3 loads {_over_bound(_LARGE):.2f} times "
+        f"the least possible bytes, and keeps the Cube {_launch(_LARGE).pipes['AIC.M'].share:.0%} "
+        f"busy. Rows that are not aligned are costly: {_RAGGED.m}³ takes {ragged:.1f} times as "
+        f"long as {_ALIGNED.m}³. A product with few rows is bound by reading B, so the planner "
+        f"splits K until enough cores take part."
+    )
+
+
+def _summary_rows(case: Product) -> Iterator[tuple[object, ...]]:
+    plan, report = case.plan(), _launch(case)
+    timing = f"{report.time_us:,.1f}", f"{report.pipes['AIC.M'].share:.0%}"
+    yield case, f"{plan.tile_m}×{plan.tile_n}", plan.split_k, *timing
+
+
+def _square_rows(case: Product) -> Iterator[tuple[object, ...]]:
+    report = _launch(case)
+    timing = f"{report.time_us:,.0f}", f"{report.pipes['AIC.M'].share:.0%}"
+    traffic = f"{report.bytes_moved['GM->L1']:,}", f"{_over_bound(case):.2f}"
+    yield case.part, f"{case.m}³", case.dtype, *timing, *traffic
+
+
+def _thin_rows(case: Product) -> Iterator[tuple[object, ...]]:
+    plan, time_us, (best, tried) = case.plan(), _launch(case).time_us, _tuned(case)
+    figures = f"{time_us:.1f}", tried, f"{time_us / best:.2f}"
+    yield case.part, case, f"{plan.tile_m}×{plan.tile_n}", plan.split_k, *figures
+
+
+_TIMING = ("Modelled time (µs)", "Cube busy")
+_DEFAULT_PLANS: list[Table[Any] | Paragraph] = [
+    Paragraph(_PAGE, "finding", _finding),
+    Table(
+        _PAGE,
+        "summary",
+        ("M×N×K on 910B3", "Tile", "Parts of K", *_TIMING),
+        "<>>>>",
+        _summary_rows,
+        (_LARGE, _ALIGNED, _RAGGED, _NARROW),
+        quick=(_ALIGNED, _RAGGED, _NARROW),
+    ),
+    Table(
+        _APPENDIX,
+        "sizes",
+        ("Part", "Size", "Type", *_TIMING, "Bytes into L1", "Over the bound"),
+        "<><>>>>",
+        _square_rows,
+        _SQUARES,
+        quick=[_ALIGNED],
+    ),
+]
+_TUNED_PLANS = Table(
+    _APPENDIX,
+    "thin",
+    ("Part", "M×N×K", "Tile", "Parts of K", "Modelled µs", "Plans tried", "Over the best"),
+    "<<>>>>>",
+    _thin_rows,
+    _THIN,
+)
+SECTIONS = [*_DEFAULT_PLANS, _TUNED_PLANS]
+
+
+def _square_misses() -> Iterator[str]:
+    for case in _SQUARES:
+        report, predicted = _launch(case), case.plan().bytes_moved
+        if report.bytes_moved != predicted:
+            yield f"{case} on {case.part}: counted {report.bytes_moved}, predicted {predicted}"
+        if _over_bound(case) > _MOST_TRAFFIC:
+            yield f"{case} on {case.part}: traffic is over {_MOST_TRAFFIC} times the bound"
+        if report.time_us > _MOST_TIME * _BEST_PUBLISHED_US.get(case, report.time_us):
+            yield f"{case} on {case.part}: time is over {_MOST_TIME} times the best published run"
+
+
+def _thin_misses() -> Iterator[str]:
+    for case in _THIN:
+        if (ratio := _launch(case).time_us / _tuned(case)[0]) > _MOST_TIME:
+            yield f"{case} on {case.part}: another plan is {ratio:.2f} times as fast"
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--write", action="store_true", help="put the table into the GEMM page")
+    parser.add_argument("--write", action="store_true", help="put the tables into the docs")
     parser.add_argument("--thin", action="store_true", help="measure products of few rows")
     options = parser.parse_args()
-    misses = (thin if options.thin else modelled)(options.write)
+    publish([_TUNED_PLANS] if options.thin else _DEFAULT_PLANS, options.write)
+    misses = list(_thin_misses() if options.thin else _square_misses())
     for miss in misses:
         print(f"missed: {miss}", file=sys.stderr)
     return int(bool(misses))

@@ -1,12 +1,14 @@
 """Puts a benchmark's figures into the docs."""
 
 import re
+import textwrap
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Any, Generic, TypeVar
 
 PRACTICE = Path(__file__).parents[1] / "docs" / "operator_practice"
+APPENDIX = PRACTICE / "appendix"
 
 Case = TypeVar("Case")
 
@@ -80,3 +82,17 @@ class Paragraph:
         shown = read_section(self.page, self.name).splitlines()
         fresh = self.text().splitlines() if self.quick else []
         return [line for line in fresh if line not in shown]
+
+
+def wrapped(text: str) -> str:
+    """A paragraph in lines as long as the pages' own."""
+    return textwrap.fill(text, 105, break_on_hyphens=False, break_long_words=False)
+
+
+def publish(sections: Iterable[Table[Any] | Paragraph], write: bool) -> None:
+    """Print each section and, if `write`, put it into its page."""
+    for section in sections:
+        text = section.text()
+        print(f"{section.page.name}, {section.name}:\n{text}\n", flush=True)
+        if write:
+            replace_sections(section.page, {section.name: text})

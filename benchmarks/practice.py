@@ -9,7 +9,7 @@ import argparse
 from importlib import import_module
 from typing import Any
 
-from benchmarks.pages import Paragraph, Table, replace_sections
+from benchmarks.pages import Paragraph, Table, publish
 
 BENCHMARKS: tuple[str, ...] = ()
 
@@ -28,10 +28,7 @@ def main() -> None:
     if unknown := set(chosen) - set(BENCHMARKS):
         parser.error(f"there is no benchmark {min(unknown)!r}; choose from {known}")
     for benchmark in chosen:
-        for section in sections_of(benchmark):
-            text = section.text()
-            print(f"{section.page.name}, {section.name}:\n{text}\n", flush=True)
-            replace_sections(section.page, {section.name: text})
+        publish(sections_of(benchmark), write=True)
 
 
 if __name__ == "__main__":

@@ -7,14 +7,13 @@ import argparse
 import sys
 from collections.abc import Callable, Iterator
 from functools import cache, partial
-from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 import ascendkit
 from ascendkit import LaunchReport
-from benchmarks.pages import markdown_table, replace_sections
+from benchmarks.pages import APPENDIX, PRACTICE, Paragraph, Table, publish, wrapped
 from examples.gemm.gemm import gemm
 from examples.spmm.spmm import spmm
 
@@ -27,31 +26,37 @@ class Case(NamedTuple):
     k: int
 
 
-_PAGE = Path(__file__).parents[1] / "docs" / "operator_practice" / "sparse.md"
-_OFF = {"layout": "plain", "prefetch": False, "gather": False}
-_STEPS: dict[str, dict[str, Any]] = {
-    "Plain port": _OFF,
-    "Padded": _OFF | {"layout": "padded"},
-    "Swizzled": _OFF | {"layout": "swizzled"},
-    "Padded, prefetch": {"gather": False},
-    "All on, but plain layout": {"layout": "plain"},
-    "All on, swizzled": {"layout": "swizzled"},
+_PAGE, _APPENDIX = PRACTICE / "sparse.md", APPENDIX / "sparse_figures.md"
+_PLAIN: dict[str, Any] = {"layout": "plain", "prefetch": False}
+_PREFETCH: dict[str, Any] = {"layout": "plain"}
+_SPARSE_CUBE_STEPS = {
+    "Plain port": _PLAIN,
+    "Plain port, writing strips": _PLAIN | {"gather": False},
     "All on": {},
 }
-_SPARSE_CUBE_STEPS = {"Plain port": _OFF, "Prefetch": {"gather": False}, "All on": {}}
+_STEPS = {
+    "Plain port": _PLAIN,
+    "Plain port, writing strips": _PLAIN | {"gather": False},
+    "Padded": _PLAIN | {"layout": "padded"},
+    "Prefetch": _PREFETCH,
+    "Prefetch, swizzled": {"layout": "swizzled"},
+    "All on": {},
+}
 _PIPES = ("AIC.M", "AIC.MTE2", "AIC.FIX", "AIV.V")
 
 # These shapes give each of the 20 Cube cores the same number of tiles, sparse or dense.
 _FLOAT16 = Case("910B3", "float16", 1280, 1024, 2048)
 _FLOAT32 = _FLOAT16._replace(dtype="float32")
 _INT8 = Case("910B3", "int8", 2560, 2048, 2048)
+_SMALL = Case("910B3", "float16", 256, 256, 256)
+_DECODING = Case("910B3", "float16", 16, 5120, 2048)
 _OTHERS = (
     Case("910B3", "int8", 1280, 1024, 8192),
     Case("910B3", "int8", 2560, 2048, 256),
     Case("910B3", "int8", 16, 5120, 2048),
-    Case("910B3", "float16", 16, 5120, 2048),
+    _DECODING,
     Case("910B3", "float16", 1024, 1024, 1024),
-    Case("910B3", "float16", 256, 256, 256),
+    _SMALL,
     Case("910B3", "float32", 16, 5120, 2048),
     Case("910B3", "float32", 1024, 1024, 1024),
     Case("950PR", "int8", 1024, 1024, 2048),
@@ -82,58 +87,107 @@ def dense_run(case: Case) -> LaunchReport:
     return min(runs, key=lambda report: report.time_us)
 
 
-def _step_rows() -> Iterator[list[str]]:
-    for case, steps in ((_FLOAT16, _STEPS), (_FLOAT32, _STEPS), (_INT8, _SPARSE_CUBE_STEPS)):
-        reports = {step: sparse_run(case, **switches) for step, switches in steps.items()}
-        for step, report in (reports | {"Dense GEMM": dense_run(case)}).items():
-            gain = reports["Plain port"].time_us / report.time_us
-            yield [
-                *(case.dtype, step, f"{report.time_us:.1f}", f"{gain:.2f}"),
-                *(f"{report.bank_conflicts:,}", f"{report.bank_conflict_us:.1f}"),
-                *(f"{report.pipes[p].share:.0%}" if p in report.pipes else "" for p in _PIPES),
-            ]
+def _shape(case: Case) -> str:
+    return f"{case.m} × {case.n} × {case.k}"
 
 
-def _shape_rows() -> Iterator[list[str]]:
-    for case in (_INT8, *_OTHERS):
-        reports = sparse_run(case, **_OFF), sparse_run(case), dense_run(case)
-        plain, tuned, dense = (report.time_us for report in reports)
+def _gain(case: Case, over: dict[str, Any]) -> float:
+    return sparse_run(case, **over).time_us / sparse_run(case).time_us
+
+
+def _over_dense(case: Case) -> float:
+    return dense_run(case).time_us / sparse_run(case).time_us
+
+
+def _finding() -> str:
+    return wrapped(
+        f"On 910B3 the tuned kernel is {_gain(_FLOAT16, _PLAIN):.2f} times as fast as a plain port "
+        f"in float16, and {_gain(_INT8, _PLAIN):.2f} times in int8. Double buffering gives nearly "
+        f"all of that. Over a port that already has it, the layouts gain "
+        f"{_gain(_FLOAT16, _PREFETCH):.2f} on a large product and "
+        f"{_gain(_DECODING, _PREFETCH):.2f} on one of {_DECODING.m} rows. Against dense GEMM, the "
+        f"int8 kernel gains {_over_dense(_INT8):.2f}, and the float16 one "
+        f"{_over_dense(_FLOAT16):.2f}."
+    )
+
+
+def _summary_rows(case: Case) -> Iterator[list[str]]:
+    # The sparse Cube does not use UB, so it has no layout.
+    prefetch = sparse_run(case, **({} if case == _INT8 else _PREFETCH))
+    reports = sparse_run(case, **_PLAIN), prefetch, sparse_run(case), dense_run(case)
+    yield [case.dtype, _shape(case), *(f"{report.time_us:.1f}" for report in reports)]
+
+
+def _step_rows(case: Case) -> Iterator[list[str]]:
+    steps = _SPARSE_CUBE_STEPS if case == _INT8 else _STEPS
+    reports = {step: sparse_run(case, **switches) for step, switches in steps.items()}
+    for step, report in (reports | {"Dense GEMM": dense_run(case)}).items():
+        gain = reports["Plain port"].time_us / report.time_us
         yield [
-            *(case.part, case.dtype, f"{case.m} × {case.n} × {case.k}"),
-            *(f"{time:.1f}" for time in (plain, tuned, dense)),
-            *(f"{plain / tuned:.2f}", f"{dense / tuned:.2f}"),
+            *(case.dtype, step, f"{report.time_us:.1f}", f"{gain:.2f}"),
+            *(f"{report.bank_conflicts:,}", f"{report.bank_conflict_us:.1f}"),
+            *(f"{report.pipes[p].share:.0%}" if p in report.pipes else "" for p in _PIPES),
         ]
 
 
-def tables() -> dict[str, str]:
-    steps = ["Type", "Step", "Time (µs)", "Gain", "Conflicts", "Lost to them (µs)"]
-    steps += (pipe.partition(".")[2] for pipe in _PIPES)
-    shapes = ["Part", "Type", "M × N × K", "Plain (µs)", "All on (µs)", "Dense (µs)"]
-    shapes += ("Over plain", "Over dense")
-    return {
-        "steps": markdown_table(steps, "<<".ljust(len(steps), ">"), _step_rows()),
-        "shapes": markdown_table(shapes, "<<<".ljust(len(shapes), ">"), _shape_rows()),
-    }
+def _shape_rows(case: Case) -> Iterator[list[str]]:
+    reports = sparse_run(case, **_PLAIN), sparse_run(case), dense_run(case)
+    yield [
+        *(case.part, case.dtype, _shape(case), *(f"{report.time_us:.1f}" for report in reports)),
+        *(f"{_gain(case, _PLAIN):.2f}", f"{_over_dense(case):.2f}"),
+    ]
+
+
+SECTIONS: list[Table[Case] | Paragraph] = [
+    Paragraph(_PAGE, "finding", _finding),
+    Table(
+        _PAGE,
+        "summary",
+        ("Type", "M × N × K", "Plain port (µs)", "With prefetch", "And padded", "Dense GEMM"),
+        "<<>>>>",
+        _summary_rows,
+        (_INT8, _FLOAT16, _DECODING, _SMALL),
+        quick=[_SMALL],
+    ),
+    Table(
+        _APPENDIX,
+        "steps",
+        (
+            *("Type", "Step", "Time (µs)", "Gain", "Conflicts", "Lost to them (µs)"),
+            *(pipe.partition(".")[2] for pipe in _PIPES),
+        ),
+        "<<>>>>>>>>",
+        _step_rows,
+        (_FLOAT16, _FLOAT32, _INT8),
+    ),
+    Table(
+        _APPENDIX,
+        "shapes",
+        (
+            *("Part", "Type", "M × N × K", "Plain (µs)", "All on (µs)", "Dense (µs)"),
+            *("Over plain", "Over dense"),
+        ),
+        "<<<>>>>>",
+        _shape_rows,
+        (_INT8, *_OTHERS),
+        quick=[_SMALL],
+    ),
+]
 
 
 def targets() -> Iterator[tuple[str, float, float]]:
     """Each target's name, the gain that was reached and the least that is wanted."""
     for case, least in _GAINS_OVER_PLAIN.items():
-        gain = sparse_run(case, **_OFF).time_us / sparse_run(case).time_us
-        yield f"{case.dtype} over the plain port", gain, least
-    yield "int8 over dense", dense_run(_INT8).time_us / sparse_run(_INT8).time_us, _GAIN_OVER_DENSE
+        yield f"{case.dtype} over the plain port", _gain(case, _PLAIN), least
+    yield "int8 over dense", _over_dense(_INT8), _GAIN_OVER_DENSE
 
 
 def main() -> int:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("--write", action="store_true", help="put the tables into the sparse page")
-    write = parser.parse_args().write
-    sections = tables()
-    print(*sections.values(), sep="\n\n", end="\n\n")
-    if write:
-        replace_sections(_PAGE, sections)
+    parser.add_argument("--write", action="store_true", help="put the tables into the docs")
+    publish(SECTIONS, parser.parse_args().write)
     results = list(targets())
     for name, gain, least in results:
         print(f"{name}: {gain:.2f} times, {'missed' if gain < least else 'met'} (target {least})")

@@ -110,25 +110,67 @@ def swap_rows(
     The panel is the `width` columns from `offset`, and stays as it is. The pivot rows go to
     `top` and not back to `a`, where other cores may still be reading the rows that they replace.
     """
+    move_rows(top, a, columns, offset, width, moves, asc.get_block_idx(), cores)
+
+
+@asc.jit
+def move_rows(
+    top: asc.GlobalTensor,
+    a: asc.GlobalTensor,
+    columns: int,
+    offset: int,
+    width: int,
+    moves: asc.GlobalTensor,
+    core: int,
+    cores: int,
+) -> None:
+    """The part of `swap_rows` that falls to `core` out of `cores`."""
     ledger = ledger_tensor()
     chosen = asc.LocalTensor(asc.float32, asc.TPosition.VECCALC, _ROWS_AT, 2 * _RUN)
     displaced = chosen[_RUN:]
-    if asc.get_block_idx() < width:
+    if core < width:
         load_integers(ledger, moves, _PIVOTS)
-    for move in range(asc.get_block_idx(), width, cores):
-        source = a[ledger.get_value(move) * columns :]
-        refill = ledger.get_value(_REFILLS + move)
+    # Short rows are moved several at a time, which waits for GM only once.
+    room = smaller(asc.ceildiv(columns, BLOCK) * BLOCK, _RUN)
+    stride = _RUN // room * cores
+    for batch in range(core, width, stride):
         for first in range(0, columns, _RUN):
             count = smaller(columns - first, _RUN)
-            load_run(chosen, source[first:], count)
-            if refill != _NO_ROW:
-                load_run(displaced, a[refill * columns + first :], count)
-            store_after_load()
-            store_run(top[move * columns + first :], chosen, count)
-            left = smaller(offset - first, count)
+            left = smaller(larger(offset - first, 0), count)
             right = larger(offset + width - first, 0)
-            if refill != _NO_ROW and left > 0:
-                store_run(source[first:], displaced, left)
-            if refill != _NO_ROW and right < count:
-                store_run(source[first + right :], displaced[right:], count - right)
+            for move in range(batch, smaller(batch + stride, width), cores):
+                place = (move - batch) // cores * room
+                source, refill = ledger.get_value(move), ledger.get_value(_REFILLS + move)
+                _load_around(chosen[place:], a[source * columns + first :], left, right, count)
+                if refill != _NO_ROW:
+                    row = a[refill * columns + first :]
+                    _load_around(displaced[place:], row, left, right, count)
+            store_after_load()
+            for move in range(batch, smaller(batch + stride, width), cores):
+                place = (move - batch) // cores * room
+                _store_around(top[move * columns + first :], chosen[place:], left, right, count)
+                if ledger.get_value(_REFILLS + move) != _NO_ROW:
+                    row = a[ledger.get_value(move) * columns + first :]
+                    _store_around(row, displaced[place:], left, right, count)
             load_after_store()
+
+
+@asc.jit
+def _load_around(
+    dst: asc.LocalTensor, src: asc.GlobalTensor, left: int, right: int, count: int
+) -> None:
+    """Load `count` elements but those from `left` to `right`, which may still be being written."""
+    if left > 0:
+        load_run(dst, src, left)
+    if right < count:
+        load_run(dst[left:], src[right:], count - right)
+
+
+@asc.jit
+def _store_around(
+    dst: asc.GlobalTensor, src: asc.LocalTensor, left: int, right: int, count: int
+) -> None:
+    if left > 0:
+        store_run(dst, src, left)
+    if right < count:
+        store_run(dst[right:], src[left:], count - right)

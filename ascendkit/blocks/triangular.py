@@ -3,7 +3,7 @@
 from ascendkit import asc
 from ascendkit.blocks.handoffs import compute_after_load
 from ascendkit.blocks.integers import smaller
-from ascendkit.blocks.matmul import choose_tiling
+from ascendkit.blocks.matmul import choose_tile, choose_tiling
 from ascendkit.blocks.rows import BLOCK, FLOAT_BYTES, load_rows, transpose_rows
 from ascendkit.tiling import SOLVER_BLOCK, CubeCore, solvers
 
@@ -29,6 +29,14 @@ def choose_trsm_tiling(
     rows, columns = smaller(order, SOLVER_BLOCK), smaller(strip, count)
     _, tile_n, tile_k, chunk_k, _ = choose_tiling(rows, columns, order, FLOAT_BYTES, 1, cube)
     return strip, tile_n, tile_k, chunk_k
+
+
+@asc.jit
+def choose_outer_tile(width: int, cube: asc.ConstExpr[CubeCore]) -> tuple[int, int]:
+    """The largest tile of a deep float32 product of `width` columns. It sizes the outer blocks."""
+    long = solvers.UNBOUNDED
+    rows, columns = choose_tile(long, width, long, FLOAT_BYTES, 1, cube.accumulators)
+    return rows, columns
 
 
 @asc.jit

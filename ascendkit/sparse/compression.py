@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from ascendkit.hardware.sizes import ceil_div
+from ascendkit.isa.host_arrays import to_numpy
 from ascendkit.sparse.indices import GROUP, KEPT, index_shape, pack, unpack
 
 _Matrix = NDArray[Any]
@@ -114,7 +115,7 @@ def expand(compressed: Compressed) -> _Matrix:
 
 
 def _matrix(given: ArrayLike, name: str) -> _Matrix:
-    array = np.asarray(given)
+    array = to_numpy(given)
     if array.dtype.kind not in "iuf" and array.dtype.name != "bfloat16":
         raise TypeError(f"{name} must hold integers or real numbers, not {array.dtype}")
     if array.ndim != 2:

@@ -9,10 +9,20 @@ import numpy as np
 from ascendkit.hardware.cube import FRACTAL_ROWS
 from ascendkit.hardware.parts import DEFAULT_PART, VECTOR_CORES_PER_CUBE, Part, find_part
 from ascendkit.hardware.sizes import ceil_div
+from ascendkit.tiling.cube_memories import cube_core
 from ascendkit.tiling.matmul import MOST_ELEMENTS, MatmulPlan, scalar_plan
+from ascendkit.tiling.matmul_strategy import choose_tile
 
 SOLVER_BLOCK = 64
 """The order of a diagonal block, and the width of a panel."""
+OUTER_FROM = 1024
+"""GETRF gathers its updates while more rows and columns than this remain. In a smaller matrix
+the products are a small part of the traffic, and no tall panel hides the extra phase."""
+FEWEST_OUTER_BLOCKS = 8
+"""TRSM uses outer blocks in a triangle that has more than this many. With fewer, the Cube's
+wait at the end of the triangle outweighs the loads that they save."""
+UNBOUNDED = 1 << 16
+"""A side so long that only the memories limit a tile."""
 PANEL_GROUP = 8
 """The columns of a panel that one Vector core owns."""
 RESIDENT_ROWS = 4608
@@ -28,6 +38,12 @@ def choose_strip(count: int, cores: int) -> int:
     return even if even > SOLVER_BLOCK else SOLVER_BLOCK
 
 
+def _outer_tile(width: int, part: Part) -> tuple[int, int]:
+    """What `blocks.choose_outer_tile` finds on the device."""
+    size = np.float32().itemsize
+    return choose_tile(UNBOUNDED, width, UNBOUNDED, size, 1, cube_core(part).accumulators)
+
+
 @dataclass(frozen=True)
 class TrsmPlan:
     """How a triangular system of `order` unknowns and `count` right-hand sides is cut up."""
@@ -41,9 +57,17 @@ class TrsmPlan:
     update: MatmulPlan
     """The product of one block row of the triangle and a strip."""
 
+    @property
+    def outer_block(self) -> int:
+        """The rows of the triangle that share each load of the solution, in a large triangle."""
+        return _outer_tile(self.update.tile_n, self.part)[0]
+
 
 class GetrfStep(NamedTuple):
-    """One panel, and the two products that subtract it from the matrix that remains."""
+    """One panel, and the two products that subtract it from the matrix that remains.
+
+    Where the outer block applies, the kernel does the same arithmetic in deeper products.
+    """
 
     offset: int
     width: int
@@ -61,6 +85,11 @@ class GetrfPlan:
     n: int
     part: Part = field(repr=False)
     cores: int
+
+    @property
+    def outer_block(self) -> int:
+        """The depth to which updates are gathered, while over 1024 rows and columns remain."""
+        return _outer_tile(UNBOUNDED, self.part)[1]
 
     @property
     def message_elements(self) -> int:

@@ -10,6 +10,7 @@ from ascendkit import asc, blocks
 from ascendkit.blocks import float_tensor, smaller
 from ascendkit.hardware.sizes import ceil_div
 from ascendkit.tiling import SOLVER_BLOCK, CubeCore, cube_core, plan_getrf, plan_trsm
+from ascendkit.tiling.solvers import OUTER_FROM
 from examples.getrf import getrf as lu
 from examples.trsm import trsm as triangular
 
@@ -24,8 +25,8 @@ def trsm(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     shape = plan.order, plan.count, plan.strip, tiling.tile_n
     for step in range(ceil_div(plan.order, SOLVER_BLOCK)):
         if step:
-            depths = tiling.tile_k, tiling.chunk_k
-            trsm_update[plan.cores](a, x, *shape, step, *depths, cube_core(plan.part))
+            group = plan.outer_block // SOLVER_BLOCK
+            trsm_update[plan.cores](a, x, *shape, step, group, cube_core(plan.part))
         trsm_solve[2 * plan.cores](a, b, x, *shape, step)
     return x
 
@@ -39,18 +40,17 @@ def trsm_update(
     strip: int,
     tile_n: int,
     step: int,
-    tile_k: int,
-    chunk_k: int,
+    group: int,
     cube: asc.ConstExpr[CubeCore],
 ) -> None:
     a, x = float_tensor(a_address), float_tensor(x_address)
     turn = blocks.open_cube()
     stop = smaller((asc.get_block_idx() + 1) * strip, count)
     for first in range(asc.get_block_idx() * strip, stop, tile_n):
-        for distance in range(triangular.FAR, triangular.NEAR + 1):
+        for phase in range(triangular.AHEAD, triangular.NEAR + 1):
             turn = triangular.update(
-                turn, a, x[first:], order, count, smaller(stop - first, tile_n), step, distance,
-                False, False, True, tile_k, chunk_k, cube,
+                turn, a, x[first:], order, count, smaller(stop - first, tile_n), step, phase,
+                group, False, False, True, cube,
             )  # fmt: skip
     blocks.close_cube()
 
@@ -80,15 +80,18 @@ def getrf(a: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
     """Factor `a` in four launches for each panel. The panel itself is still pipelined."""
     plan = plan_getrf(len(a), a.shape[1], ascendkit.current_device().part)
     a, piv, info = a.copy(), np.empty(min(a.shape), np.int32), np.zeros(1, np.int32)
-    top, moves, messages = lu.workspaces(plan)
+    top, negated, moves, messages = lu.workspaces(plan)
     m, n, vector_cores = plan.m, plan.n, 2 * plan.cores
+    outer, cube = plan.outer_block, cube_core(plan.part)
+    if min(m, n) > OUTER_FROM:
+        raise ValueError(f"the host loop has no outer block, so it stops at order {OUTER_FROM}")
     for offset, width, near, _ in plan.steps:
         getrf_panel[vector_cores](a, piv, info, moves, messages, m, n, offset, width)
         if n > width:
             getrf_swap[vector_cores](a, top, moves, n, offset, width)
-            getrf_solve[vector_cores](a, top, n, offset, width)
+            getrf_solve[vector_cores](a, top, negated, n, offset, width, min(m, n), outer)
         if near:
-            getrf_update[plan.cores](a, top, m, n, offset + width, cube_core(plan.part))
+            getrf_update[plan.cores](a, negated, m, n, offset, cube)
     return a, piv, int(info[0])
 
 
@@ -117,17 +120,32 @@ def getrf_swap(a: Address, top: Address, moves: Address, n: int, offset: int, wi
 
 
 @asc.jit(kernel_type=KernelType.AIV_ONLY)
-def getrf_solve(a: Address, top: Address, n: int, offset: int, width: int) -> None:
-    rows, cores = float_tensor(a)[offset * n :], asc.get_block_num()
-    lu.solve_block_row(rows, float_tensor(top), n, offset, width, cores)
+def getrf_solve(
+    a: Address,
+    top: Address,
+    negated: Address,
+    n: int,
+    offset: int,
+    width: int,
+    diagonal: int,
+    outer: int,
+) -> None:
+    lu.solve_block_row(
+        float_tensor(a)[offset * n :], float_tensor(top), float_tensor(negated),
+        n, offset, width, diagonal, outer, asc.get_block_num(),
+    )  # fmt: skip
 
 
 @asc.jit(kernel_type=KernelType.AIC_ONLY)
 def getrf_update(
-    a: Address, top: Address, m: int, n: int, end: int, cube: asc.ConstExpr[CubeCore]
+    a: Address, negated: Address, m: int, n: int, offset: int, cube: asc.ConstExpr[CubeCore]
 ) -> None:
-    matrix, negated = float_tensor(a), float_tensor(top)
+    end = offset + SOLVER_BLOCK
+    below, minus_u = float_tensor(a)[end * n :], float_tensor(negated)
     asc.set_atomic_add(asc.float32)
-    lu.update(blocks.open_cube(), matrix, negated, m, n, end, end, n, cube)
+    blocks.multiply_share(
+        blocks.open_cube(), below[end:], n, below[offset:], n, False, minus_u[end:], n, False,
+        m - end, n - end, SOLVER_BLOCK, asc.get_block_idx(), asc.get_block_num(), cube,
+    )  # fmt: skip
     blocks.close_cube()
     asc.set_atomic_none()

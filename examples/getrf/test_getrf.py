@@ -66,6 +66,12 @@ def test_overlap_changes_only_the_time():
     assert overlapped.time_us < serial.time_us
 
 
+def test_columns_that_lag_behind_catch_up(monkeypatch):
+    # The second and third steps swap and solve rows of groups that lack one or two updates.
+    monkeypatch.setattr("getrf.OUTER_FROM", 64)
+    assert_like_lapack("950PR", gaussian(210, 800))
+
+
 def with_clear_pivots(n):
     """Matrices whose pivots do not hang on rounding errors."""
     grades = np.logspace(0, -12, n)

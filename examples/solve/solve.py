@@ -4,11 +4,13 @@ import numpy as np
 from ascendkit.examples.getrf.getrf import getrf
 from ascendkit.examples.trsm.trsm import trsm
 
+from ascendkit import to_numpy
+
 
 # --8<-- [start:solve]
 def solve(a: np.ndarray, b: np.ndarray) -> np.ndarray:
     """Return x with a @ x = b, for a square `a` and a vector or a matrix `b`."""
-    a, b = np.asarray(a), np.asarray(b)
+    a, b = to_numpy(a), to_numpy(b)
     if a.dtype != np.float32 or b.dtype != np.float32:
         raise TypeError(f"a and b must be float32, not {a.dtype} and {b.dtype}")
     if b.ndim not in (1, 2) or a.shape != (len(b), len(b)):

@@ -31,8 +31,10 @@ def sparse_cube_kernel(
     k: int,
     plan: asc.ConstExpr[SpmmPlan],
 ) -> None:
+    asc.init_soc_state()
     first, last = my_tiles(asc.get_block_idx(), m, n, plan)
     multiply_tiles(a, values, indices, c, first, last, m, n, k, plan)
+    asc.pipe_barrier(asc.PipeID.PIPE_ALL)
 
 
 @asc.jit(kernel_type=asc.runtime.config.KernelType.MIX_AIC_1_2)
@@ -48,6 +50,7 @@ def expanding_kernel(
     hf32: bool,
     plan: asc.ConstExpr[SpmmPlan],
 ) -> None:
+    asc.init_soc_state()
     if asc.ascend_is_aiv():
         first, last = my_tiles(asc.get_block_idx() // 2, m, n, plan)
         expand_tiles(values, indices, workspace, first, last, m, n, k, plan)
@@ -58,6 +61,7 @@ def expanding_kernel(
         first, last = my_tiles(asc.get_block_idx(), m, n, plan)
         multiply_tiles(a, workspace, indices, c, first, last, m, n, k, plan)
         asc.set_hf32_mode(False)
+    asc.pipe_barrier(asc.PipeID.PIPE_ALL)
 
 
 # --8<-- [end:kernel]
@@ -412,7 +416,7 @@ def spmm(
     float32 inputs are rounded to HF32, about three decimal digits, unless `hf32` is False.
     `layout`, `prefetch` and `gather` switch the optimisations, and never change the result.
     """
-    a = np.asarray(a, order="C")
+    a = ascendkit.to_numpy(a)
     b = b if isinstance(b, sparse.Compressed) else sparse.compress(b)
     part = ascendkit.current_device().part
     check_arguments(a, b, cores, part.cube_cores)

@@ -113,6 +113,21 @@ def test_overlap_changes_only_the_time(part):
     assert overlapped.time_us < serial.time_us
 
 
+@pytest.mark.parametrize(
+    ("part", "side", "lower"), [("910B3", "left", False), ("950PR", "right", False)]
+)
+def test_outer_blocks_give_the_same_solution_from_fewer_loads(part, side, lower, monkeypatch):
+    order = 590
+    a, b = dominant(order), gaussian(order, 16) if side == "left" else gaussian(16, order)
+    with ascendkit.Device(part, check="off", timing_only=True) as single_blocks:
+        trsm(a, b, side=side, lower=lower)
+    monkeypatch.setattr("trsm.FEWEST_OUTER_BLOCKS", 0)
+    x, report = run(part, a, b, side=side, lower=lower)
+    expected = blas.strsm(1.0, a, b, side=side == "right", lower=lower)
+    np.testing.assert_allclose(x, expected, atol=2e-5)
+    assert report.bytes_moved["GM->L1"] < single_blocks.launches[0].bytes_moved["GM->L1"]
+
+
 def test_takes_views_and_leaves_them_alone():
     a, b = dominant(12), gaussian(4, 24)
     before = a.copy(), b.copy()

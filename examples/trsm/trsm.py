@@ -2,7 +2,8 @@
 
 Each AI Core takes a strip of the right-hand sides and walks along the diagonal. For each block,
 its Cube core multiplies the block row by what is solved so far, and its two Vector cores
-subtract that product and substitute.
+subtract that product and substitute. Further down, most of that product is made in advance for an
+outer block of several block rows, which then share each load of the solution.
 
 Every variant is solved as T Y = alpha C. On the left, T is op(A), and Y and C are X and B. On the
 right, all three are the transposes.
@@ -15,7 +16,10 @@ import numpy as np
 import ascendkit
 from ascendkit import asc, blocks
 from ascendkit.blocks import FROM_TILE, FROM_ZERO, float_tensor, smaller
+from ascendkit.blocks.matmul import choose_depths
+from ascendkit.blocks.triangular import choose_outer_tile
 from ascendkit.tiling import SOLVER_BLOCK, CubeCore, cube_core, plan_trsm
+from ascendkit.tiling.solvers import FEWEST_OUTER_BLOCKS
 
 SCHEDULES = ("overlap", "serial")
 
@@ -23,8 +27,9 @@ SCHEDULES = ("overlap", "serial")
 WITHIN_AI_CORE = 2
 SOLVED, UPDATED = 0, 1
 
-# The block that the last step solved is near, and those before it are far.
-FAR, NEAR = 0, 1
+# A step's three products: one ahead for the next outer block, one with the far blocks of the
+# solution, and one with the near block, which the last step solved.
+AHEAD, FAR, NEAR = 0, 1, 2
 
 # A Vector core's half of a tile is at most 64 by 128. Its rows are padded against bank conflicts.
 WIDE_PITCH, NARROW_PITCH = 136, 72
@@ -48,13 +53,15 @@ def trsm_kernel(
     overlap: asc.ConstExpr[bool],
     cube: asc.ConstExpr[CubeCore],
 ) -> None:
+    asc.init_soc_state()
     a, b, x = float_tensor(a_address), float_tensor(b_address), float_tensor(x_address)
     cores = asc.get_block_num()
-    strip, tile_n, tile_k, chunk_k = blocks.choose_trsm_tiling(order, count, cores, cube)
+    strip, tile_n, _, _ = blocks.choose_trsm_tiling(order, count, cores, cube)
     steps = asc.ceildiv(order, SOLVER_BLOCK)
 
     if asc.ascend_is_aic():
         turn = blocks.open_cube()
+        outer, _ = choose_outer_tile(tile_n, cube)
         start = asc.get_block_idx() * strip
         stop = smaller(start + strip, count)
         for first in range(start, stop, tile_n):
@@ -63,12 +70,12 @@ def trsm_kernel(
             for step in range(1, steps):
                 # The schedules differ only here. The far blocks were solved a step or more ago,
                 # so the overlapped one multiplies by them before it waits for the near one.
-                for distance in range(FAR, NEAR + 1):
-                    if distance == (NEAR if overlap else FAR):
+                for phase in range(AHEAD, NEAR + 1):
+                    if phase == (NEAR if overlap else AHEAD):
                         asc.cross_core_wait_flag(SOLVED, WITHIN_AI_CORE, asc.PipeID.PIPE_MTE2)
                     turn = update(
-                        turn, a, y, order, count, width, step, distance,
-                        right, transposed, forward, tile_k, chunk_k, cube,
+                        turn, a, y, order, count, width, step, phase, outer // SOLVER_BLOCK,
+                        right, transposed, forward, cube,
                     )  # fmt: skip
                 asc.cross_core_set_flag(UPDATED, WITHIN_AI_CORE, asc.PipeID.PIPE_FIX)
         blocks.close_cube()
@@ -88,9 +95,42 @@ def trsm_kernel(
                     solve(y, order, count, width, step, alpha, right, forward, unit_diagonal)
                 if step < steps - 1:
                     asc.cross_core_set_flag(SOLVED, WITHIN_AI_CORE, asc.PipeID.PIPE_MTE2)
+    asc.pipe_barrier(asc.PipeID.PIPE_ALL)
 
 
 # --8<-- [end:kernel]
+
+
+# --8<-- [start:shares]
+@asc.jit
+def share_of(step: int, phase: int, steps: int, group: int) -> tuple[int, int, int, int]:
+    """(top, bottom, left, right): the blocks of T that a phase multiplies, numbered by step.
+
+    An outer block has `group` block rows. Its product with all that lies before it is cut into
+    `group` pieces, so that the Cube has one to work on during each solve. The blocks are laid
+    so that the last has one block row, since nothing follows that could hide its other solves.
+    """
+    grouped = steps > FEWEST_OUTER_BLOCKS * group
+    ahead = (steps - 1 - step) % group
+    top, bottom, left, right = step + 0, step + 1, step - 1, step + 0
+    if phase == AHEAD:
+        top = step + ahead
+        bottom = top + group if grouped and top > group else top
+        left = piece_start(top, group - 1 - ahead, group)
+        right = piece_start(top, group - ahead, group)
+    elif phase == FAR:
+        base = step - (group - ahead) % group
+        left, right = base - 1 if grouped and base > group else 0, step - 1
+    return top, bottom, left, right
+
+
+@asc.jit
+def piece_start(base: int, piece: int, group: int) -> int:
+    """The first block of a piece for the outer block that starts at step `base`."""
+    return piece * (base - 1) // group
+
+
+# --8<-- [end:shares]
 
 
 # --8<-- [start:update]
@@ -103,39 +143,48 @@ def update(
     count: int,
     width: int,
     step: int,
-    distance: int,
+    phase: int,
+    group: int,
     right: bool,
     transposed: bool,
     forward: bool,
-    tile_k: int,
-    chunk_k: int,
     cube: asc.ConstExpr[CubeCore],
 ) -> int:
-    """Multiply the step's block row by the far or the near solved blocks, adding up in L0C.
+    """Multiply a phase's blocks of T by the solved blocks, adding up in L0C.
 
-    After the near one, the sum goes to the step's own place in x.
+    The far sum stays there for the near one. The others go to their rows' own place in x.
     """
-    row, size = locate(step, order, forward)
-    column, depth = locate(step - 1, order, forward)
-    start = FROM_TILE if distance == NEAR and step > 1 else FROM_ZERO
-    if distance == FAR:
-        beyond = column + depth
-        depth = column if forward else order - beyond
-        column = 0 if forward else beyond
-    t = a[column * order + row if transposed else row * order + column :]
-    if depth > 0 and right:
-        turn = blocks.multiply_tile(
-            turn, x[column:], order, False, t, order, not transposed,
-            width, size, depth, tile_k, chunk_k, start, cube,
-        )  # fmt: skip
-    elif depth > 0:
-        turn = blocks.multiply_tile(
-            turn, t, order, transposed, x[column * count :], count, False,
-            size, width, depth, tile_k, chunk_k, start, cube,
-        )  # fmt: skip
-    if distance == NEAR:
-        offset, pitch, rows, columns = stored(row, size, width, order, count, right)
-        turn = blocks.store_tile(turn, x[offset:], pitch, rows, columns, cube)
+    steps = asc.ceildiv(order, SOLVER_BLOCK)
+    top, bottom, first, stop = share_of(step, phase, steps, group)
+    _, _, far_first, far_stop = share_of(step, FAR, steps, group)
+    row, size = locate(top, bottom, order, forward)
+    column, depth = locate(first, stop, order, forward)
+    if size > 0 and depth > 0:
+        start = FROM_TILE if phase == NEAR and far_first < far_stop else FROM_ZERO
+        tile_k, chunk_k = choose_depths(
+            whole(size), whole(width), asc.float32.sizeof(), cube.l0_bytes, cube.l1_bytes
+        )
+        t = a[column * order + row if transposed else row * order + column :]
+        if right:
+            turn = blocks.multiply_tile(
+                turn, x[column:], order, False, t, order, not transposed,
+                width, size, depth, tile_k, chunk_k, start, cube,
+            )  # fmt: skip
+        else:
+            turn = blocks.multiply_tile(
+                turn, t, order, transposed, x[column * count :], count, False,
+                size, width, depth, tile_k, chunk_k, start, cube,
+            )  # fmt: skip
+        if phase != FAR:
+            # A sum that began with the first block is the first to be written for these rows.
+            adds = (far_first if phase == NEAR else first) > 0
+            offset, pitch, rows, columns = stored(row, size, width, order, count, right)
+            if adds:
+                asc.pipe_barrier(asc.PipeID.PIPE_FIX)
+                asc.set_atomic_add(asc.float32)
+            turn = blocks.store_tile(turn, x[offset:], pitch, rows, columns, cube)
+            if adds:
+                asc.set_atomic_none()
     return turn
 
 
@@ -156,7 +205,7 @@ def prepare(
 ) -> None:
     """Load what does not depend on the Cube: the step's diagonal block and its part of b."""
     tile, _, triangle = vector_buffers()
-    row, size = locate(step, order, forward)
+    row, size = locate(step, step + 1, order, forward)
     offset, pitch, rows, columns = stored(row, size, width, order, count, right)
     blocks.load_triangle(triangle, a[row * order + row :], order, size, transposed)
     blocks.load_rows(tile, NARROW_PITCH if right else WIDE_PITCH, b[offset:], pitch, rows, columns)
@@ -177,11 +226,12 @@ def solve(
 ) -> None:
     """Replace the Cube's product in x with the step's block of the solution."""
     tile, spare, triangle = vector_buffers()
-    row, size = locate(step, order, forward)
+    row, size = locate(step, step + 1, order, forward)
     offset, pitch, rows, columns = stored(row, size, width, order, count, right)
     tile_pitch = NARROW_PITCH if right else WIDE_PITCH
     blocks.compute_after_load()
-    asc.muls(tile, tile, alpha, rows * tile_pitch)
+    if alpha != 1.0:
+        asc.muls(tile, tile, alpha, rows * tile_pitch)
     if step > 0:
         blocks.load_rows(spare, tile_pitch, x[offset:], pitch, rows, columns)
         blocks.compute_after_load()
@@ -216,10 +266,18 @@ def vector_buffers() -> tuple[asc.LocalTensor, asc.LocalTensor, asc.LocalTensor]
 
 
 @asc.jit
-def locate(step: int, order: int, forward: bool) -> tuple[int, int]:
-    """The first row of T and the size of the diagonal block that `step` solves."""
-    row = SOLVER_BLOCK * (step if forward else asc.ceildiv(order, SOLVER_BLOCK) - 1 - step)
-    return row, smaller(order - row, SOLVER_BLOCK)
+def locate(first: int, stop: int, order: int, forward: bool) -> tuple[int, int]:
+    """The first of the rows of T that the steps from `first` to `stop` solve, and their number."""
+    steps = asc.ceildiv(order, SOLVER_BLOCK)
+    last = smaller(stop, steps)
+    row = SOLVER_BLOCK * (first if forward else steps - last)
+    return row, smaller(order - row, SOLVER_BLOCK * (last - first))
+
+
+@asc.jit
+def whole(size: int) -> int:
+    """`size` in whole fractals."""
+    return asc.ceildiv(size, 16) * 16
 
 
 @asc.jit
@@ -256,7 +314,7 @@ def trsm(
     schedule: str = "overlap",
 ) -> np.ndarray:
     """Return X with op(A) X = alpha B, or with X op(A) = alpha B if `side` is "right"."""
-    a, b = np.asarray(a, order="C"), np.asarray(b, order="C")
+    a, b = ascendkit.to_numpy(a), ascendkit.to_numpy(b)
     check_arguments(a, b, side, (lower, trans, unit_diagonal), alpha, schedule)
     x = np.empty_like(b)
     if x.size:

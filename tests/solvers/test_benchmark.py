@@ -4,7 +4,7 @@ import ascendkit
 from ascendkit.tiling import getrf_graph, plan_getrf, schedule_bounds
 from benchmarks.solvers import host_loop
 from benchmarks.solvers.__main__ import misses_of
-from benchmarks.solvers.runs import random_matrix, run_trsm
+from benchmarks.solvers.runs import Problem, random_matrix
 from examples.getrf.getrf import getrf
 from examples.trsm.trsm import trsm
 
@@ -33,4 +33,4 @@ def test_the_getrf_host_loop_gives_the_same_bits_more_slowly():
 
 
 def test_trsm_keeps_to_its_bounds_on_time_and_traffic():
-    assert misses_of("TRSM", 256, run_trsm(256, "910B3")) == []
+    assert misses_of(Problem("TRSM", "910B3", 256)) == []

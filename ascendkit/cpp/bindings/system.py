@@ -20,6 +20,14 @@ cpp_headers(
     *("utils/std/tuple.h", "utils/std/type_traits.h", "utils/std/utility.h"),
     *("toolchain/slog.h", "impl/dav_c220/kernel_operator_reg_others_impl.h"),
 )
+# The vendor also has a header for each part of the basic API.
+_PARTS = """atomic block_sync cache common data_copy determine_compute_sync dump_tensor fixpipe
+    limits list_tensor mm proposal scalar set_atomic sys_var utils vec_bilinearinterpolation
+    vec_binary vec_binary_scalar vec_brcb vec_cmpsel vec_createvecindex vec_duplicate vec_gather
+    vec_gather_mask vec_mulcast vec_reduce vec_scatter vec_ternary_scalar vec_transpose vec_unary
+    vec_vconv"""
+for _folder in ("", "basic_api/"):
+    cpp_headers(*(f"{_folder}kernel_operator_{part}_intf.h" for part in _PARTS.split()))
 cpp_enum(TPosition, "enum class TPosition : uint8_t", rename={"VECCALC": "VECCALC|LCM"})
 cpp_enum(HardEvent, "enum class HardEvent : uint8_t")
 cpp_enum(PipeID, "enum pipe_t", namespace="")

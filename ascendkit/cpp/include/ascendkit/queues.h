@@ -40,7 +40,17 @@ constexpr TQueConfig GetTQueConfig(bool nd2nz, bool nz2nd, bool scmBlockGroup, u
     return config;
 }
 
+// A pool of the kernel's own gives out buffers through these. The model needs no handles.
+using TBufHandle = uint8_t*;
+#define ASCENDKIT_HANDLE_METHODS                                                                 \
+    void InitStartBufHandle(TBufHandle, uint8_t, uint32_t) {}                                    \
+    template <class Pool>                                                                        \
+    void InitBufHandle(Pool* bufPool, uint32_t index, TBufHandle, uint32_t addr, uint32_t len) { \
+        ::ascendkit::GiveBuffer(AsObject(), bufPool->AsObject(), index, addr, len);              \
+    }
+
 #define ASCENDKIT_QUEUE_METHODS                                         \
+    ASCENDKIT_HANDLE_METHODS                                            \
     ASCENDKIT_METHODS_TQue                                              \
     template <class T>                                                  \
     void AllocTensor(LocalTensor<T>& tensor) {                          \
@@ -76,6 +86,7 @@ class TBuf {
 public:
     ASCENDKIT_OBJECT(::ascendkit::NewBuffer(pos))
     ASCENDKIT_METHODS_TBuf
+    ASCENDKIT_HANDLE_METHODS
 };
 
 #define ASCENDKIT_POOL_METHODS                                        \
@@ -108,6 +119,24 @@ public:
     ASCENDKIT_OBJECT(::ascendkit::NewPool(pos, bufIDSize))
     ASCENDKIT_POOL_METHODS
 };
+
+#define EXTERN_IMPL_BUFPOOL(Pool, position, buffers)                                     \
+public:                                                                                  \
+    static constexpr ::AscendC::TPosition poolPos = position;                            \
+    ASCENDKIT_OBJECT(::ascendkit::NewPool(position, buffers))                            \
+    void Init() { ascendkitUsed = ascendkitBuffers = 0; }                                \
+    void Reset() {                                                                       \
+        ::ascendkit::Reset(*this);                                                       \
+        Init();                                                                          \
+    }                                                                                    \
+    ::AscendC::TBufHandle GetBufHandle(uint8_t) { return nullptr; }                      \
+    uint32_t GetCurAddr() { return ::ascendkit::PoolStart(AsObject()) + ascendkitUsed; } \
+    void SetCurAddr(uint32_t curAddr) { ascendkitUsed += curAddr - GetCurAddr(); }       \
+    uint8_t GetCurBufSize() { return ascendkitBuffers; }                                 \
+    void SetCurBufSize(uint8_t curBufSize) { ascendkitBuffers = curBufSize; }            \
+                                                                                         \
+private:                                                                                 \
+    uint32_t ascendkitUsed = 0, ascendkitBuffers = 0
 
 class TPipe {
 public:

@@ -18,7 +18,12 @@ _BARE = re.compile(
     r"(?P<users>\b(?:argument|tensor|queue|TBuf|pool|array) \S+|\S+\.\w+:\d+)"
     r"|(?<![\w.:])(?:[A-Z]\w*\.)?(?:[a-z][a-z0-9]*(?:_[a-z0-9]+)+|enque|deque)\b"
 )
-_IRREGULAR = {"enque": "EnQue", "deque": "DeQue", "get_tpipe_ptr": "GetTPipePtr"}
+_IRREGULAR = {
+    "enque": "EnQue",
+    "deque": "DeQue",
+    "get_tpipe_ptr": "GetTPipePtr",
+    "asc_vf_call": "asc_vf_call",
+}
 _PHRASES = {
     "pass the kernel_type that has such a core to @jit": "mark the kernel __vector__, __cube__ or "
     "__mix__(1, 2) to match",

@@ -49,7 +49,7 @@ def values_of(dtype: DataType) -> Array:
     if dtype is hifloat8:
         return np.array([_hifloat8(code) for code in range(256)], np.float32)
     if dtype is dtypes.float4_e1m2:
-        return np.copysign((codes & 7) / 4, 7.5 - codes).astype(np.float32)
+        return np.array([(code & 7) / (-4 if code & 8 else 4) for code in range(16)], np.float32)
     import ml_dtypes
 
     known = ml_dtypes.float4_e2m1fn if dtype is dtypes.float4_e2m1 else dtype.numpy
@@ -130,7 +130,7 @@ def _ladder(dtype: DataType) -> tuple[Array, Array]:
 def _carry(mode: RoundMode, part: Array, negative: Array, code: Array) -> Array:
     """Whether a magnitude that lies `part` of the way from `code` to the next goes up."""
     if mode in (RoundMode.CAST_FLOOR, RoundMode.CAST_CEIL):
-        return (part > 0) & (negative if mode is RoundMode.CAST_FLOOR else ~negative)
+        return np.where(negative == (mode is RoundMode.CAST_FLOOR), part > 0, False)
     if mode is RoundMode.CAST_ROUND:
         return part >= 0.5
     if mode is RoundMode.CAST_TRUNC:

@@ -230,6 +230,7 @@ def test_a_type_that_the_instruction_lacks_is_refused():
 def test_2201_refuses_with_the_migration_step():
     report = report_of(PLAIN, part="910B3")
     assert codes(report) == ["unsupported"]
+    assert report.findings[0].message.startswith("asc_vf_call does not exist")
     assert "use the instructions on tensors" in report.findings[0].fix
 
 

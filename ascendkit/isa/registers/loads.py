@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from functools import cache
+from typing import Any
 
 import numpy as np
 
@@ -77,7 +78,7 @@ def pattern_of(name: str, dtype: DataType) -> tuple[str, int]:
 
 
 def _loading(
-    api: Api, results: list[Operand], cost: Cost, kernel: Callable[..., None], **more: object
+    api: Api, results: list[Operand], cost: Cost, kernel: Callable[..., None], **more: Any
 ) -> Form:
     more = {"element": results[0].dtype, **more}
     sources = (MASK,) * bool(more.get("controls"))

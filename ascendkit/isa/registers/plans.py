@@ -248,7 +248,7 @@ def _evenly_spaced(runs: list[_Run]) -> Iterator[list[_Run]]:
         yield runs
         return
     steps = np.diff(np.array([run.position for run in runs]), axis=0)
-    rising = (steps >= 0).all(axis=1).tolist()
+    rising = (steps.min(axis=1) >= 0).tolist()
     same = [False, *(steps[1:] == steps[:-1]).all(axis=1).tolist()]
     first = 0
     for number in range(len(steps)):

@@ -2,17 +2,26 @@
 
 import copy
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from ascendkit.hardware.architectures import DATA_CACHE_LINE
+from ascendkit.hardware.routines import Routine
+from ascendkit.hardware.units import Pipe
 from ascendkit.isa import dtypes
 from ascendkit.isa.host_arrays import as_array, element_type
 from ascendkit.isa.memory.tensors import GlobalAddress
-from ascendkit.isa.scalar.structs import Struct
+from ascendkit.isa.scalar.structs import Field, Struct
 from ascendkit.isa.scalar.values import Scalar, materialize
+from ascendkit.machine.core import Core
 from ascendkit.machine.host_memory import HostMemory
+from ascendkit.machine.instruction import Instruction, Kind, Operation
 from ascendkit.machine.memory import Array
+
+_READ_BYTE = Operation("copy_struct", Kind.SCALAR, price=Routine.ELEMENT_ACCESS)
+_READ_LINE = replace(_READ_BYTE, coherent=True)
 
 
 class Arguments:
@@ -34,14 +43,28 @@ class Arguments:
         for name, buffer in self.memory.buffers.items():
             self.values[name] = GlobalAddress(buffer, buffer.start, element_types[name])
 
-    def for_core(self) -> dict[str, Any]:
-        """The values for the running core, which gets its own copy of each struct."""
+    def for_core(self, core: Core) -> dict[str, Any]:
+        """The values for the running core, which makes its own copy of each struct."""
         return {
-            name: copy.copy(value)
+            name: _fetched(core, value)
             if isinstance(value, Struct) and name not in self._constants
             else value
             for name, value in self.values.items()
         }
+
+
+def _fetched(core: Core, struct: Struct) -> Struct:
+    """pyasc begins a kernel by copying each struct from GM, a byte at a time."""
+    for byte in range(_size_of(struct)):
+        core.issue(Instruction(_READ_BYTE if byte % DATA_CACHE_LINE else _READ_LINE, Pipe.S))
+    return copy.copy(struct)
+
+
+def _size_of(struct: Struct) -> int:
+    return sum(
+        field.dtype.itemsize if isinstance(field, Field) else _size_of(field.default)
+        for field in struct.struct_fields.values()
+    )
 
 
 def element_type_of(argument: Any) -> dtypes.DataType:

@@ -141,7 +141,7 @@ class JITFunction(KernelCode):
         def run_core(core: Core) -> None:
             if core.id.slot == 0:
                 self._start(core, arguments, misread_type)
-            call = inspect.BoundArguments(self.signature, arguments.for_core())
+            call = inspect.BoundArguments(self.signature, arguments.for_core(core))
             core.state(MatmulMode).cube_only = options.matmul_cube_only
             try:
                 self._body(*call.args, **call.kwargs)

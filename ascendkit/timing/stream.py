@@ -114,14 +114,12 @@ class Stream:
         return self._add((instruction.op, instruction.work), shape)
 
     def _scalar(self, instruction: Instruction, program: Program) -> int:
-        visits_gm = instruction.op is CLEAN_CACHE
+        visits_gm = instruction.op is CLEAN_CACHE or instruction.op.coherent
         cached = program.cached_lines
-        if visits_gm:
+        if instruction.op is CLEAN_CACHE:
             cached.clear()
         for region in instruction.reads or instruction.writes:
-            if instruction.op.coherent:
-                visits_gm = True
-            elif region.memory.space is _GM:
+            if region.memory.space is _GM and not instruction.op.coherent:
                 line = (region.memory.address + region.start) // DATA_CACHE_LINE
                 if line not in cached:
                     visits_gm = True

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ascendkit.export.recipe import NotExportableError
+from ascendkit.export.repairs import repaired
 
 ENVIRONMENT_VARIABLE = "ASCENDKIT_PYASC_PYTHON"
 _HOW_TO_GET_IT = f"""It needs NumPy 1, so give it an environment of its own:
@@ -73,4 +74,5 @@ def translate(recipe: dict[str, Any], python: Path) -> Translation:
         outcome = json.loads(result.read_text(encoding="utf-8"))
     if "error" in outcome:
         raise NotExportableError("\n".join([f"pyasc refused it: {outcome['error']}", *diagnostics]))
-    return Translation(**outcome)
+    source = repaired(outcome["source"], outcome["kernel_type"])
+    return Translation(source, outcome["kernel_type"], outcome["version"])

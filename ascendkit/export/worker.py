@@ -6,6 +6,7 @@ Usage: python worker.py RECIPE RESULT. It imports nothing of the kit, and suits 
 from __future__ import annotations
 import __future__
 
+import inspect
 import json
 import linecache
 import sys
@@ -123,6 +124,29 @@ class Rebuilder:
         return self.asc.jit(result) if definition["is_jit"] else result
 
 
+def widen_image_fields() -> None:
+    """pyasc keeps only 8 bits of the `channel_size` of a LoadData3DParamsV2, which has 16."""
+    types: Any = import_module("asc.language.core.types")
+    signature = inspect.signature(types.LoadData3DParamsV2.__init__)
+
+    def construct(*args: Any, **kwargs: Any) -> None:
+        bound = signature.bind(*args, **kwargs)
+        bound.apply_defaults()
+        params, pad_list, *others, params.handle = bound.arguments.values()
+        if params.handle is None:
+            builder, known = types.global_builder.get_ir_builder(), types.KnownTypes
+            values = [types._mat(pad, known.uint8).to_ir() for pad in pad_list]
+            values += [types._mat(value, known.uint16).to_ir() for value in others]
+            widths = [builder.get_ui8_type()] * 4 + [builder.get_ui16_type()] * len(others)
+            params.handle = builder.create_asc_ConstructOp(
+                builder.get_asc_LoadData3DParamsV2Type(),
+                values,
+                builder.get_type_array_attr(widths),
+            )
+
+    types.LoadData3DParamsV2.__init__ = construct
+
+
 def translate(recipe: dict[str, Any]) -> dict[str, Any]:
     import_module("asc.runtime.config").set_platform("Model", check=False)
 
@@ -132,6 +156,7 @@ def translate(recipe: dict[str, Any]) -> dict[str, Any]:
     compiler: Any = import_module("asc.runtime.compiler").Compiler
     compiler.run_compilation = hand_back
     try:
+        widen_image_fields()
         rebuilder = Rebuilder(recipe)
         options = {**rebuilder.build_all(recipe["options"]), "always_compile": True}
         kernel = rebuilder.build(recipe["kernel"])

@@ -1,6 +1,13 @@
 import pytest
 
 from ascendkit.export.pyasc import PyascMissingError, find_pyasc
+from ascendkit.scaffold import samples
+
+PYTHON_SAMPLES = {
+    name: script
+    for name, folder in sorted(samples().items())
+    if (script := folder / f"{name}.py").exists()
+}
 
 
 @pytest.fixture(scope="session")

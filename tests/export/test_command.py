@@ -2,11 +2,8 @@ import sys
 
 import pytest
 
-from ascendkit.scaffold import languages_of, samples
+from ascendkit.scaffold import samples
 from tests.cli.commands import ascendkit, write_script
-from tests.support import BOTH_ARCHITECTURES
-
-PYTHON_SAMPLES = {sample for sample in samples() if "python" in languages_of(sample)}
 
 
 def export(*arguments, cwd, pyasc):
@@ -22,15 +19,13 @@ def test_without_pyasc_the_message_says_how_to_get_it(option, tmp_path):
 
 
 @pytest.mark.pyasc
-@pytest.mark.parametrize("part", BOTH_ARCHITECTURES)
-@pytest.mark.parametrize("sample", sorted(PYTHON_SAMPLES - {"matmul_ibshare"}))
-def test_every_sample_translates(sample, part, pyasc, tmp_path):
-    done = export("--device", part, samples()[sample] / f"{sample}.py", cwd=tmp_path, pyasc=pyasc)
-    assert done.returncode == 0, done.stderr
-    assert "portability" not in done.stderr
-    sources = [path.read_text() for path in (tmp_path / "ascendc").iterdir()]
-    assert sources
-    assert all("__global__ __aicore__ void" in source for source in sources)
+def test_the_file_says_which_cores_the_kernel_needs(pyasc, tmp_path):
+    script = write_script(
+        tmp_path, "fill[1](out, 16, kernel_type=asc.runtime.config.KernelType.MIX_AIC_1_1)"
+    )
+    assert export(script, cwd=tmp_path, pyasc=pyasc).returncode == 0
+    source = (tmp_path / "ascendc/fill.cpp").read_text()
+    assert ") {\n  KERNEL_TASK_TYPE_DEFAULT(KERNEL_TYPE_MIX_AIC_1_1);\n" in source
 
 
 @pytest.mark.pyasc

@@ -24,6 +24,7 @@ HEADER = """
 #define __global__
 #define __aicore__
 #define __gm__
+#define KERNEL_TASK_TYPE_DEFAULT(type)
 inline void set_ffts_base_addr(uint64_t) {}
 namespace AscendC {
 template <typename T> struct GlobalTensor {

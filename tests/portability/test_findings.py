@@ -174,3 +174,13 @@ def test_what_export_will_refuse_is_stated_once_unless_its_branch_is_dead():
     assert launch(asc.jit(kernel), narrow, True).remarks == [
         "cannot be exported, as pyasc lacks bfloat16, asc.create_vec_index"
     ]
+
+
+def test_so_are_the_members_and_type_names_that_pyasc_lacks():
+    def kernel(n: int):
+        asc.LocalTensor(asc.float16, asc.TPosition.C2PIPE2GM, 0, 16)
+        n.cast(asc.int1)
+
+    assert launch(asc.jit(kernel), 1, part="910B3", kernel_type=KernelType.AIC_ONLY).remarks == [
+        "cannot be exported, as pyasc lacks asc.TPosition.C2PIPE2GM, asc.int1"
+    ]

@@ -11,7 +11,7 @@ from ascendkit.asc.exports import HOMES
 from ascendkit.asc.kernel_code import KernelCode
 from ascendkit.asc.portability import traps
 from ascendkit.asc.portability.expressions import ExpressionWalk, Verdict, fold
-from ascendkit.asc.portability.extensions import extension_types, extensions_called
+from ascendkit.asc.portability.extensions import extension_values, extensions_called
 from ascendkit.asc.portability.signatures import refused_arguments
 from ascendkit.asc.portability.values import (
     Constant,
@@ -72,7 +72,9 @@ class CallWalk(ExpressionWalk):
         args = [self.evaluate(argument) for argument in node.args]
         keywords = {keyword.arg or "": self.evaluate(keyword.value) for keyword in node.keywords}
         used = extensions_called(callee, method, keywords)
-        self.log.extensions |= dict.fromkeys([*used, *extension_types([*args, *keywords.values()])])
+        self.log.extensions |= dict.fromkeys(
+            [*used, *extension_values([*args, *keywords.values()])]
+        )
         if method in ("cast", "ceildiv") and is_number(owner):
             self.report(node, traps.CONSTANT_METHOD, name=method)
         if isinstance(owner, RunTime):

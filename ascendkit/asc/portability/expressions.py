@@ -9,6 +9,7 @@ from typing import Any
 
 from ascendkit.asc.kernel_code import KernelCode
 from ascendkit.asc.portability import traps
+from ascendkit.asc.portability.extensions import OWN_NAMES
 from ascendkit.asc.portability.traps import Trap
 from ascendkit.asc.portability.values import (
     Constant,
@@ -164,6 +165,8 @@ class ExpressionWalk:
             case Elements() | Constant(DataType()) if name in traps.OWN_ATTRIBUTE_FIXES:
                 other = traps.OWN_ATTRIBUTE_FIXES[name]
                 self.report(node, traps.OWN_ATTRIBUTE, name=name, other=other)
+            case Constant(ModuleType(__name__="ascendkit.asc")) if name in OWN_NAMES:
+                self.log.extensions[f"asc.{name}"] = None
 
     def attribute(self, owner: Value, name: str) -> Value:
         if isinstance(owner, Record) and (field := owner.kind.struct_fields.get(name)):

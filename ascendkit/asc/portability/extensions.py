@@ -1,6 +1,8 @@
 """The parts of the language that are this kit's own, and unknown to pyasc."""
 
+import re
 from collections.abc import Iterable, Iterator
+from enum import Enum
 
 from ascendkit.asc.portability.values import Constant, Value
 from ascendkit.isa.declarations import APIS
@@ -8,6 +10,16 @@ from ascendkit.isa.dtypes import DataType
 from ascendkit.isa.memory.tensors import GlobalAddress
 
 _PYASC_FLOATS = frozenset({"float16", "float32", "float64"})
+_OWN_MEMBERS = re.compile(
+    r"DataFormat\.(NCDHW|NDC1HWC0|FRACTAL_Z_3D)"
+    r"|QuantModes\.V?(QF322(FP8|HIF8|F16|BF16|F32)|QS322BF16)_PRE\w*"
+    r"|RoundMode\.(CAST_HYBRID|UNKNOWN)"
+    r"|TPosition\.(TSCM|C2PIPE2\w+)"
+    r"|TransposeType\.TRANSPOSE_(ND2ND_(021|102|210)|ND2NZ_WITH_INTLV)"
+    r"|(BatchOutMode|MatmulPolicy)\.\w+"
+)
+OWN_NAMES = frozenset({"bit", "bool_", "int1"})
+"""The types that pyasc has, but not below `asc`."""
 
 
 def extensions_called(callee: Value, method: str, keywords: Iterable[str]) -> Iterator[str]:
@@ -24,12 +36,14 @@ def extensions_called(callee: Value, method: str, keywords: Iterable[str]) -> It
         )
 
 
-def extension_types(values: Iterable[Value]) -> Iterator[str]:
-    """The element types among `values` that pyasc lacks."""
+def extension_values(values: Iterable[Value]) -> Iterator[str]:
+    """The element types and the members of enumerations among `values` that pyasc lacks."""
     for value in values:
         match value:
             case Constant(GlobalAddress(dtype=dtype) | (DataType() as dtype)):
-                if ("float" in str(dtype) and str(dtype) not in _PYASC_FLOATS) or str(
-                    dtype
-                ) == "int4":
-                    yield str(dtype)
+                name = str(dtype)
+                if name == "int4" or ("float" in name and name not in _PYASC_FLOATS):
+                    yield name
+            case Constant(Enum() as member):
+                if _OWN_MEMBERS.fullmatch(name := f"{type(member).__name__}.{member.name}"):
+                    yield f"asc.{name}"

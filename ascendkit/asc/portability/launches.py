@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 from ascendkit.asc.kernel_code import KernelCode
 from ascendkit.asc.portability import traps
 from ascendkit.asc.portability.expressions import Verdict, report
-from ascendkit.asc.portability.extensions import extension_types
+from ascendkit.asc.portability.extensions import extension_values
 from ascendkit.asc.portability.statements import FunctionWalk
 from ascendkit.asc.portability.values import Items, Record, RunTime, is_number, of_object
 from ascendkit.isa.kernel_types import KernelType
@@ -53,7 +53,7 @@ def _walk(
         else of_object(value)
         for name, value in arguments.items()
     }
-    log.extensions |= dict.fromkeys(extension_types(values.values()))
+    log.extensions |= dict.fromkeys(extension_values(values.values()))
     walk = FunctionWalk(kernel, values, log, {})
     if isinstance(result := walk.walk(), RunTime | Items) or is_number(result):
         report(log, kernel.site, traps.KERNEL_RESULT)

@@ -4,11 +4,12 @@ from collections.abc import Iterator
 from itertools import count
 from typing import TYPE_CHECKING, Any, NoReturn, SupportsIndex, overload
 
-from ascendkit.hardware.units import CoreKind
+from ascendkit.hardware.units import CoreKind, Space
 from ascendkit.isa.declarations import not_modelled
 from ascendkit.isa.dtypes import int32
 from ascendkit.isa.enums import MatmulPolicy
 from ascendkit.isa.kernel_types import LeaveKernel, MatmulMode
+from ascendkit.isa.memory.operands import SPACE_OF
 from ascendkit.isa.memory.pools import TPipe
 from ascendkit.isa.memory.tensors import GlobalAddress, GlobalTensor, LocalTensor
 from ascendkit.isa.scalar.values import Scalar
@@ -82,7 +83,10 @@ class Matmul(MatmulObject):
             raise TypeError(f"matmul_config must be a MatmulConfig, not {matmul_config!r}")
         config, policy = matmul_config or MatmulConfig(), Policy(MatmulPolicy(matmul_policy))
         cube_only = core.state(MatmulMode).cube_only
-        super().__init__(core, Declaration(a, b, c, bias, config, policy, cube_only))
+        # pyasc builds without this option. IBShare, which it lacks, needs it for a result in UB.
+        via_ssbuf = a.ib_share and b.ib_share and SPACE_OF.get(c.position) is Space.UB
+        declared = Declaration(a, b, c, bias, config, policy, cube_only, via_ssbuf=via_ssbuf)
+        super().__init__(core, declared)
 
     if not TYPE_CHECKING:  # A type checker should still catch misspelt names.
 

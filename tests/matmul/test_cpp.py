@@ -191,17 +191,19 @@ int main() {
     uint64_t ub = 0;
     platform.GetCoreMemSize(platform_ascendc::CoreMemType::UB, ub);
     ::printf("%u cores, %lu bytes\n", platform.GetCoreNumAic(), ub);
-    host::MultiCoreMatmulTiling tiler(platform);
+    host::MultiCoreMatmulTiling tiler({platform.GetSocVersion(), 65536, 2048, ub});
     tiler.SetAType(host::TPosition::GM, host::CubeFormat::ND, host::DataType::DT_FLOAT16);
     tiler.SetOrgShape(64, 64, 64);
     tiler.SetShape(-1, -1, -1);
     tiler.SetDim(2);
     tiler.SetSingleShape(32, 64);
-    tiler.SetFixSplit(20, 32);
+    ::printf("%d ", tiler.SetFixSplit(20, 32));
     optiling::TCubeTiling data;
-    ::printf("%ld ", tiler.GetTiling(data));
     tiler.SetFixSplit(16, 32);
     ::printf("%ld\n", tiler.GetTiling(data));
+    host::SysTilingTempBufSize sizes{.l1Size = 1 << 20};
+    MultiCoreMatmulGetTmpBufSize(data, sizes);
+    ::printf("L1 %d, L0C %d\n", sizes.l1Size, sizes.l0cSize);
     fflush(stdout);
     TCubeTiling tiling;
     data.SaveToBuffer(&tiling, data.GetDataSize());
@@ -230,4 +232,5 @@ def test_a_program_tiles_on_the_host_and_takes_tiles_in_a_loop():
     column = sum(row % 7 for row in range(64))
     for line in ("20 cores, 196352 bytes", "-1 0", "4 tiles, then 0", f"{column} {6 * column}"):
         assert line in result.stdout
-    assert "GetTiling failed: the fixed base_m of 20" in result.stderr
+    assert "L1 1048576, L0C 2048" in result.stdout
+    assert "SetFixSplit failed: base_m must be a multiple of 16" in result.stderr

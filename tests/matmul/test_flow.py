@@ -5,7 +5,7 @@ import pytest
 
 from ascendkit import asc
 from tests.matmul.harness import NZ, VECIN, VECOUT, integers, multiply, product, tiling_of
-from tests.support import BOTH_ARCHITECTURES, codes, ub
+from tests.support import BOTH_ARCHITECTURES, codes, run, ub
 
 pytestmark = pytest.mark.parametrize("part", BOTH_ARCHITECTURES)
 IN_UB = {"position": VECIN}
@@ -101,6 +101,21 @@ def test_the_share_is_assembled_in_ub(part, n, by_tiles):
     report = multiply(body, a, b, c, tiling_of(40, n, 20), twin, part=part)
     assert report.findings == []
     np.testing.assert_array_equal([c, twin], [product(a, b), product(a, b) * by_tiles])
+    assert "L0C->UB" not in report.bytes_moved
+
+
+@pytest.mark.usefixtures("ssbuf")
+@pytest.mark.parametrize("n", [48, 45])
+def test_a_direct_link_takes_whole_rows_straight_to_ub(part, n):
+    a, b, c = integers((40, 20)), integers((20, n)), np.zeros((2, 40, n), np.float32)
+
+    def body(kernel):
+        kernel.ready(c=IN_UB).iterate_all(share := ub(asc.float32, 0, 40 * n))
+        store(kernel.c[kernel.block * 40 * n :], share, 40 * n)
+
+    report = multiply(body, a, b, c, tiling_of(40, n, 20), mode="two", part=part)
+    assert report.findings == []
+    np.testing.assert_array_equal(c, [product(a, b)] * 2)
     assert ("L0C->UB" in report.bytes_moved) == (part == "950PR" and n == 48)
 
 
@@ -285,3 +300,15 @@ def test_a_batch_into_ub(part):
 
     assert not multiply(body, a, a, c, tiling_of(16, 16, 16), part=part).findings
     np.testing.assert_array_equal(c, product(a, a))
+
+
+def test_a_tiling_argument_takes_time_to_copy_and_a_constant_one_does_not(part):
+    def copied(tiling: asc.adv.TCubeTiling):
+        pass
+
+    def constant(tiling: asc.ConstExpr):
+        pass
+
+    slow, fast = (run(kernel, tiling_of(16, 16, 16), part=part) for kernel in (copied, constant))
+    assert slow.instructions - fast.instructions == 4 * len(asc.adv.TCubeTiling.struct_fields)
+    assert slow.time_us > fast.time_us

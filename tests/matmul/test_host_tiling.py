@@ -20,6 +20,7 @@ def tiler_for(m, n, k, dtype=np.float16, part="910B3", trans_a=False):
     tiler.set_a_type(GM, ND, TYPES[dtype], trans_a)
     tiler.set_b_type(GM, ND, TYPES[dtype])
     tiler.set_shape(m, n, k)
+    tiler.set_dim(20)
     return tiler
 
 
@@ -80,6 +81,17 @@ def test_a_large_product_gets_the_tile_that_fills_l0c():
     assert sizes(tiling_from(tiler_for(8192, 8192, 8192, part="950PR")), "base_") == (256, 256, 64)
 
 
+@pytest.mark.parametrize(
+    ("shape", "cores", "share"),
+    [((32, 128, 128), 20, (32, 128, 128)), ((64, 256, 384), 2, (32, 256, 384))],
+    ids=["a tiny product stays whole", "long rows stay long"],
+)
+def test_the_splits_that_kernels_rely_on(shape, cores, share):
+    tiler = tiler_for(*shape)
+    tiler.set_dim(cores)
+    assert sizes(tiling_from(tiler), "single_core_") == share
+
+
 def test_what_the_caller_fixes_is_kept():
     tiler = tiler_for(1024, 640, 256)
     tiler.set_dim(2)
@@ -99,7 +111,7 @@ def test_what_the_caller_fixes_is_kept():
     ("spoil", "reason"),
     [
         (lambda t: t.set_fix_split(256, 256), "262144 bytes of L0C are needed and 131072 are"),
-        (lambda t: t.set_fix_split(20), "must be a multiple of 16"),
+        (lambda t: t.set_fix_split(-1, -1, 128), "at most 64"),
         (lambda t: t.set_single_shape(16, 16), "covers 4096 x 4096 x 64 with 20 cores"),
         (lambda t: t.set_shape(0, 1, 1), "sizes of at least 1"),
         (lambda t: t.set_dim(0), "at least 1 core"),
@@ -117,14 +129,30 @@ def test_the_platform_follows_the_device():
     with ascendkit.Device("950PR"):
         tiler = host.MultiCoreMatmulTiling(host.get_ascendc_platform())
     tiler.set_shape(8192, 4096, 64)
-    assert tiling_from(tiler).used_core_num == 32
+    tiling = tiling_from(tiler)
+    assert (tiling.used_core_num, tiling.base_m, tiling.base_n) == (1, 256, 256)
+
+
+@pytest.mark.parametrize(
+    ("setter", "reason"),
+    [
+        (lambda t: t.set_fix_split(20), "base_m must be a multiple of 16"),
+        (lambda t: t.set_buffer_space(1000, 1 << 20), "L0C has 131072 bytes"),
+    ],
+)
+def test_a_refused_value_is_left_out(setter, reason):
+    tiler = tiler_for(512, 512, 512)
+    before = repr(tiling_from(tiler))
+    with pytest.warns(RuntimeWarning, match=reason):
+        assert setter(tiler) == -1
+    assert repr(tiling_from(tiler)) == before
 
 
 def test_a_batch_stays_on_one_core():
     tiler = tiler_for(64, 32, 48)
     tiler.set_batch_info_for_normal(2, 6, 64, 32, 48)
     tiling = tiling_from(tiler)
-    assert (tiling.used_core_num, tiling.batch_num, tiling.c_layout_info_s2) == (1, 6, 32)
+    assert (tiling.used_core_num, tiling.batch_num, tiling.c_layout_info_s2) == (1, 0, 32)
 
 
 def test_the_kernel_s_types_are_not_the_host_s():

@@ -232,23 +232,27 @@ def test_with_both_shared_each_vector_core_gets_half_of_a_tile():
     np.testing.assert_array_equal(c.reshape(64, 32), product(a, a[:32]))
 
 
-def test_on_3510_tiles_run_ahead_without_a_cache():
-    a, c = integers((96, 32)), np.zeros((96, 32), np.float32)
+@pytest.mark.usefixtures("ssbuf")
+def test_over_a_direct_link_tiles_run_ahead_without_a_cache():
+    a, c = integers((96, 32)), np.zeros((2, 96, 32), np.float32)
 
     def body(kernel):
         matmul = kernel.ready(c={"position": VECIN})
         for count in matmul.iterate(sync=False):
             tile = ub(asc.float32, count * 4096, 1024)
             matmul.get_tensor_c(tile, en_sequential_write=True, sync=False)
-            store(kernel.c[count * 1024 :], tile, 1024)
+            store(kernel.c[kernel.block * 3072 + count * 1024 :], tile, 1024)
 
-    assert not multiply(body, a, a, c, tiling_of(96, 32, 32), part="950PR").findings
-    np.testing.assert_array_equal(c, product(a, a[:32]))
+    assert not multiply(body, a, a, c, tiling_of(96, 32, 32), mode="two", part="950PR").findings
+    np.testing.assert_array_equal(c, [product(a, a[:32])] * 2)
 
 
-@pytest.mark.parametrize(("part", "pitch"), [("910B3", 20), ("950PR", 32)])
-def test_the_pitch_of_an_operand_in_ub(part, pitch):
-    a, b, c = integers((16, pitch)), integers((20, 16)), np.zeros((16, 16), np.float32)
+@pytest.mark.usefixtures("ssbuf")
+@pytest.mark.parametrize(
+    ("part", "mode", "pitch"), [("910B3", "two", 20), ("950PR", "one", 20), ("950PR", "two", 32)]
+)
+def test_the_rows_of_an_operand_in_ub_are_padded_only_for_a_direct_link(part, mode, pitch):
+    a, b, c = integers((16, pitch)), integers((20, 16)), np.zeros((2, 16, 16), np.float32)
 
     def body(kernel):
         rows = ub(asc.float16, 0, a.size)
@@ -256,10 +260,10 @@ def test_the_pitch_of_an_operand_in_ub(part, pitch):
         order(E.MTE2_MTE3)
         matmul = _with_b(kernel, a={"position": VECOUT})
         matmul.set_tensor_a(rows)
-        matmul.iterate_all(kernel.c)
+        matmul.iterate_all(kernel.c[kernel.block * 256 :])
 
-    assert not multiply(body, a, b, c, tiling_of(16, 16, 20), part=part).findings
-    np.testing.assert_array_equal(c, product(a[:, :20], b))
+    assert not multiply(body, a, b, c, tiling_of(16, 16, 20), mode=mode, part=part).findings
+    np.testing.assert_array_equal(c[0], product(a[:, :20], b))
 
 
 @pytest.mark.parametrize("sync", [True, False])

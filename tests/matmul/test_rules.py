@@ -6,10 +6,11 @@ from ascendkit import asc
 from ascendkit.isa.memory.operands import IN_BOUNDS
 from ascendkit.library.matmul import rules
 from tests.matmul.harness import VECIN, integers, multiply, tiling_of
-from tests.support import breaks, codes, line_of, ub
+from tests.support import BOTH_ARCHITECTURES, breaks, codes, line_of, ub
 
 adv = asc.adv
 BATCHED = {"layout": asc.LayoutMode.NORMAL}
+INTEGERS = {"a": {"dtype": asc.int8}, "b": {"dtype": asc.int8}, "c": {"dtype": asc.int32}}
 
 
 def attempt(body, fields=None, types=(np.float16, np.float32), **settings):
@@ -213,7 +214,8 @@ def test_what_is_not_modelled_is_named(body, name):
 
 
 def test_a_switch_that_changes_only_time_is_a_warning():
-    report = attempt(lambda k: k.ready(adv.get_mdl_config(do_mte2_preload=1)).iterate_all(k.c))
+    config = adv.get_mdl_config(do_mte2_preload=1)
+    report = attempt(lambda k: k.ready(config).iterate_all(k.c), {"step_k_a": 2})
     assert (codes(report), report.errors, report.completed) == (["unsupported"], [], True)
 
 
@@ -269,6 +271,7 @@ def test_rows_in_l1():
     lambda k: k.declare(adv.MatmulConfig(is_enable_channel_split=True)),
     lambda k: k.declare(adv.MatmulConfig(is_partial_output=True)),
     lambda k: k.declare(adv.MatmulConfig(enable_relu=True)),
+    lambda k: k.ready(a=BATCHED, b=BATCHED).iterate_all(k.c),
     lambda k: list(k.ready(adv.MatmulConfig(enable_mix_dual_master=True)).iterate()),
 )
 def test_a_mode_without_its_conditions(body):
@@ -296,9 +299,92 @@ def test_a_vector_core_registers_a_cube_only_object():
     return attempt(whole, matmul_cube_only=True)
 
 
-@breaks(rules.HF32_ON_THE_CUBE)
-def test_hf32_in_a_mixed_kernel():
-    return attempt(lambda k: k.ready().set_hf32(True))
+@breaks(rules.DOCUMENTED_USE)
+@each(
+    lambda k: k.register().set_hf32(True),
+    lambda k: k.declare(adv.get_basic_config(32, 32, 32), **INTEGERS),
+    lambda k: k.register(adv.get_mdl_config(do_mte2_preload=2)),
+    lambda k: (
+        (matmul := k.ready(adv.get_basic_config(32, 32, 32))).set_tail(40),
+        matmul.iterate_all(k.c),
+    ),
+    lambda k: adv.register_matmul(
+        k.pipe, k.workspace, k.declare(), k.declare(adv.MatmulConfig(is_a2b2_shared=True))
+    ),
+)
+def test_a_use_that_the_manual_rules_out(body):
+    report = attempt(body)
+    assert (report.errors, report.completed) == ([], True)
+    return report
+
+
+@breaks(rules.SET_LAST)
+@each(
+    lambda k: k.ready().set_org_shape(64, 64, 64),
+    lambda k: ((matmul := k.register()).set_tail(16), matmul.init(k.tiling)),
+    lambda k: ((matmul := k.ready()).iterate_all(k.c), matmul.set_tensor_a(k.a), matmul.end()),
+)
+def test_a_message_between_the_settings_and_their_product(body):
+    assert attempt(body, mode="cube").findings == []
+    return attempt(body)
+
+
+@breaks(rules.BIAS_AGAIN)
+@pytest.mark.parametrize("part", BOTH_ARCHITECTURES)
+def test_only_a_cube_only_object_keeps_its_bias(part):
+    def body(kernel):
+        matmul = kernel.ready()
+        matmul.set_bias(kernel.extra)
+        matmul.iterate_all(kernel.c)
+        matmul.set_tensor_a(kernel.a)
+        matmul.iterate_all(kernel.c[256:])
+
+    a, c, bias = np.zeros(256, np.float16), np.zeros((2, 256), np.float32), np.ones(16, np.float32)
+    for mode, kept in (("cube", 1), ("one", 0)):
+        report = multiply(body, a, a, c, tiling_of(16, 16, 16, is_bias=1), bias, mode, part=part)
+        assert c.mean(1).tolist() == [1, kept]
+        assert len(report.findings) == 1 - kept
+    return report
+
+
+@breaks(rules.NUMBER_AS_A)
+@each(lambda k: k.register().set_tensor_a(1), lambda k: k.register().set_tensor_b(1))
+def test_a_number_for_a_matrix(body):
+    return attempt(body)
+
+
+@breaks(rules.AWAITED_IN_UB)
+def test_a_whole_product_into_ub_without_waiting():
+    return attempt(lambda k: k.ready().iterate_all(ub(asc.float32, 0, 4096), sync=False))
+
+
+@breaks(rules.FREE_FLAG_IDS)
+def test_a_flag_id_that_matmul_uses():
+    def with_flag(flag_id):
+        def body(kernel):
+            kernel.register()
+            asc.cross_core_set_flag(flag_id, 0, asc.PipeID.PIPE_MTE3)
+            asc.cross_core_wait_flag(flag_id, 0, asc.PipeID.PIPE_MTE2)
+
+        return attempt(body)
+
+    assert with_flag(2).findings == []
+    return with_flag(1)
+
+
+def test_registration_takes_the_flag_that_pyasc_raises_for_it():
+    def body(kernel):
+        if asc.ascend_is_aic():
+            asc.cross_core_set_flag(15, 2, asc.PipeID.PIPE_MTE3)
+        whole(kernel)
+
+    assert attempt(body).findings == []
+
+
+def test_a_cube_only_object_has_every_call_whatever_the_switches():
+    config = adv.MatmulConfig(enable_set_tail=False, iterate_mode=asc.IterateMode(1))
+    body = lambda k: ((matmul := k.ready(config)).set_tail(16), matmul.iterate_all(k.c))  # noqa: E731
+    assert attempt(body, mode="cube").findings == []
 
 
 @breaks(rules.BATCH_FITS)

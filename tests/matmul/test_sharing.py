@@ -113,7 +113,7 @@ def test_different_addresses_give_one_core_the_other_s_data():
 @pytest.mark.parametrize("types", [{"b": SHARED}, {"a": SHARED, "b": SHARED}])
 def test_one_core_makes_an_extra_call(busier, types):
     def body(kernel):
-        matmul = kernel.ready(ONE_SIDED, **types)
+        matmul = kernel.ready(None if "a" in types else ONE_SIDED, **types)
         matmul.iterate_all(kernel.c, en_atomic=1)
         if kernel.block == busier:
             matmul.set_tensor_a(kernel.a)

@@ -118,8 +118,10 @@ def test_a_corner_of_larger_matrices(part):
     a, b, c = integers((30, 90)), integers((80, 70)), np.zeros((30, 55), np.float32)
 
     def body(kernel):
-        matmul = kernel.ready()
+        matmul = kernel.register()
         matmul.set_org_shape(30, 70, 90, 80, 55)
+        matmul.set_tensor_a(kernel.a)
+        matmul.set_tensor_b(kernel.b)
         matmul.set_single_shape(25, 64, 41)
         matmul.set_tail(tail_n=50)
         matmul.iterate_all(kernel.c)
@@ -146,7 +148,7 @@ def test_a_number_as_a_sums_the_rows_of_b(part):
         matmul.set_tensor_a(2)
         matmul.iterate_all(kernel.c)
 
-    assert not multiply(body, b, b, c, tiling_of(1, 40, 75), part=part).findings
+    assert not multiply(body, b, b, c, tiling_of(1, 40, 75), part=part).errors
     np.testing.assert_array_equal(c[0], 2 * b.sum(0))
 
 

@@ -142,6 +142,11 @@ def _obeys(core: Core, pipe: Pipe) -> bool:
     return pipe in (core.pipes if obeyed is None else obeyed[core.kind])
 
 
+def ids_set_by(core: Core) -> list[int]:
+    """The flag ids that a core has set so far, apart from those of mode 4."""
+    return [flag_id for mode, flag_id in core.state(_Channels) if mode != CUBE_WITH_ONE_VECTOR]
+
+
 def reserve_ids(core: Core) -> None:
     """Note that the kernel calls the form of `sync_all` that has flags of its own."""
     known = core.state(_Channels)

@@ -97,6 +97,12 @@ def check_batch(
     groups = max(fields["a_layout_info_g"], fields["b_layout_info_g"])
     if layout is not LayoutMode.NORMAL and fields["c_layout_info_g"] == 1 < groups:
         not_modelled(core, "summing a batch over its G axis", "keep G in C's layout")
+    one_at_a_time = declared.config.batch_mode == BatchMode.SINGLE_LARGE_THAN_L1
+    if one_at_a_time and fields["is_bias"] and not declared.config.is_bias_batch:
+        rules.DOCUMENTED_USE.broken(core, "SINGLE_LARGE_THAN_L1 needs a bias for each product")
+    heads = fields["a_layout_info_n"] * fields["a_layout_info_g"]
+    if layout is LayoutMode.BSNGD and heads % batch.counts[0]:
+        rules.DOCUMENTED_USE.broken(core, f"BSNGD needs a count that divides A's {heads} heads")
     if declared.config.batch_mode not in _LARGER_THAN_L1:
         depth = round_up(share.k, block_width(a.dtype.bitwidth)) * a.dtype.itemsize
         needed = sum(

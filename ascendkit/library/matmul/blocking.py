@@ -12,6 +12,8 @@ from ascendkit.hardware.units import BLOCK_BYTES, Space
 SCALE_BYTES = 8
 MX_PAIR = 2 * MX_GROUP
 """The depth of two MX scales, which are never parted."""
+ONE_MX_PANEL = 0x01010101
+"""The `mxTypePara` with which each copy of scales covers one copy of its operand."""
 # In values: the most that one burst into the bias table holds, which are 16 bits wide.
 _BIAS_BURST = BIAS_BURST_BYTES // 2
 

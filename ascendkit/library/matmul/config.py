@@ -25,7 +25,8 @@ class MatmulConfig:
     (`do_multi_data_load`) copies `step_k_a` or `step_k_b` blocks at once, which suits large
     products. Shapes given here (`basic_m`, `single_core_m`, ...) must be the tiling's. A switch
     that is not modelled gives an `unsupported` finding that names it: an error if it would change
-    results, a warning if it would change only the time.
+    results, a warning if it would change only the time. `en_vec_nd2nz`, `enable_ub_reuse` and
+    `enable_l1_cache_ub` do nothing here.
     """
 
     do_norm: bool = True
@@ -91,10 +92,8 @@ UNMODELLED_RESULTS = (
 )
 UNMODELLED_TIME = (
     "do_mte2_preload",
-    "en_vec_nd2nz",
     "enable_double_cache",
     "enable_l1_bank_conflict_optimise",
-    "enable_l1_cache_ub",
     "schedule_type",
 )
 

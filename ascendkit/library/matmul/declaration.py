@@ -57,7 +57,7 @@ _DEFAULT_CONFIG = MatmulConfig()
 
 
 def reaches_ub(core: Core) -> bool:
-    """Whether the Cube exchanges data with UB itself, where 2201 goes through GM."""
+    """Whether the architecture has paths between the Cube and UB."""
     return (Space.L0C, Space.UB) in core.architecture.paths
 
 
@@ -75,6 +75,12 @@ class Declaration:
     constants: Mapping[str, int] = field(default_factory=dict)
     """The fields of the tiling that are known at compile time."""
     callbacks: Callbacks = field(default_factory=Callbacks)
+    via_ssbuf: bool = False
+    """Whether the kernel is built with ENABLE_CV_COMM_VIA_SSBUF."""
+
+    def is_direct(self, core: Core) -> bool:
+        """Whether it exchanges data with UB over the architecture's own paths, and not by GM."""
+        return self.via_ssbuf and reaches_ub(core) and core.launch.spec.vectors_per_block > 1
 
     @property
     def shared(self) -> tuple[bool, bool]:
@@ -118,6 +124,9 @@ class Declaration:
         for is_on, is_supported, condition in self._modes(core):
             if is_on and not is_supported:
                 rules.SUPPORTED_MODE.stop(core, condition)
+        for is_on, is_allowed, condition in self._documented_uses(core):
+            if is_on and not is_allowed:
+                rules.DOCUMENTED_USE.broken(core, condition)
 
     def check_bias(self, core: Core) -> MatmulType:
         bias = self.bias or self.c
@@ -151,12 +160,39 @@ class Declaration:
         ):
             rules.FORMATS.stop(core, f"{role} is {form.name}, in {matrix.position.name}")
 
+    def _works_alone(self, core: Core) -> bool:
+        return self.cube_only or not core.launch.spec.vectors_per_block
+
+    def _documented_uses(self, core: Core) -> Iterator[tuple[bool, bool, str]]:
+        """As `_modes`, for what the library does not refuse."""
+        a, config = self.a, self.config
+        yield (
+            config.do_basic_block or config.do_special_basic_block,
+            a.dtype in _FLOATS and a.format not in (Format.SCALAR, Format.VECTOR),
+            "the BasicBlock templates need matrices of 16-bit or 32-bit floats",
+        )
+        yield (
+            self.policy in (Policy.UPPER_TRIANGLE, Policy.LOWER_TRIANGLE, Policy.SCALED),
+            config.do_norm or config.do_multi_data_load,
+            "this policy needs the Norm or the MDL template",
+        )
+        yield (
+            config.schedule_type == ScheduleType.OUTER_PRODUCT,
+            self._works_alone(core) or a.layout is not LayoutMode.NONE,
+            "OUTER_PRODUCT needs a Cube-only kernel or a batch",
+        )
+        yield (
+            all(self.shared) and not self._works_alone(core),
+            config.do_norm or self.is_direct(core),
+            "sharing both A and B needs the Norm template",
+        )
+
     def _modes(self, core: Core) -> Iterator[tuple[bool, bool, str]]:
         """Whether each mode is on, whether it may be, and its condition."""
         a, b, c, config, policy = self.a, self.b, self.c, self.config, self.policy
         c_space = SPACE_OF[c.position]
         from_gm = SPACE_OF[a.position] is SPACE_OF[b.position] is Space.GM
-        alone = self.cube_only or not core.launch.spec.vectors_per_block
+        alone = self._works_alone(core)
         yield (
             config.is_enable_channel_split,
             (c_space, c.format, c.dtype) == (Space.GM, Format.NZ, float32),
@@ -182,8 +218,14 @@ class Declaration:
         )
         yield (
             policy in (Policy.SPLIT_M, Policy.SPLIT_N),
-            all(self.shared) and c_space is Space.UB and reaches_ub(core),
-            "the SplitM and SplitN policies need 3510, IBShare on A and B, and C in UB",
+            all(self.shared) and c_space is Space.UB and self.is_direct(core),
+            "the SplitM and SplitN policies need 3510 with ENABLE_CV_COMM_VIA_SSBUF, IBShare on A "
+            "and B, and C in UB",
+        )
+        yield (
+            self.scales is not None,
+            alone or self.is_direct(core),
+            "MX scales need a Cube-only kernel, or ENABLE_CV_COMM_VIA_SSBUF",
         )
         yield (
             policy is Policy.SCALED or self.scales is not None,

@@ -10,7 +10,6 @@ from ascendkit.hardware.units import Pipe, Space
 from ascendkit.isa.copies.data_copy import data_copy
 from ascendkit.isa.copies.runs import DataCopyParams
 from ascendkit.isa.cube.mmad import mmad, mmad_mx
-from ascendkit.isa.cube.modes import set_hf32_mode, set_hf32_trans_mode
 from ascendkit.isa.cube.params import MmadParams
 from ascendkit.isa.cube.sparse import mmad_with_sparse
 from ascendkit.isa.cube.unit_flag import FLIP_BITS, KEEP_BITS
@@ -108,9 +107,6 @@ class Engine:
             mmad_mx if product.mx_scales else mmad_with_sparse if product.sparse_index else mmad
         )
         k_unit = MX_PAIR if product.mx_scales else 1
-        if product.hf32[0]:
-            set_hf32_mode(True)
-            set_hf32_trans_mode(product.hf32[1])
         for start, following in zip(starts, (*starts[1:], None), strict=True):
             spend(core, step)
             k = Span(start, min(self.blocking.base.k, product.shape.k - start))
@@ -141,8 +137,6 @@ class Engine:
                 table.release()
             guard.release()
             add = True
-        if product.hf32[0]:
-            set_hf32_mode(False)
 
     def _check_apart(self, product: Product) -> None:
         """The kernel's own tensors in L1 must lie outside the engine's buffers."""

@@ -16,6 +16,10 @@ from ascendkit.library.matmul.products import AnyTensor, Product
 from ascendkit.library.matmul.service import Service, Session
 from ascendkit.library.matmul.workspace import Workspace, on_the_cube
 from ascendkit.machine.core import Core
+from ascendkit.machine.flags import CrossCoreFlag
+
+_QUEUES_CLEARED = CrossCoreFlag(15, "")
+"""Registration takes this flag. The build raises it unseen, but pyasc does so in the kernel."""
 
 
 class Link:
@@ -27,9 +31,11 @@ class Link:
 
     remote = False
 
-    def __init__(self, core: Core, idle: bool) -> None:
+    def __init__(self, core: Core, idle: bool, direct: bool = False) -> None:
         self.core = core
         self.idle = idle
+        self.direct = direct
+        """Whether data passes between UB and the Cube without going through GM."""
         self.active: object = None
         """The object that has started a product and has not been ended."""
         self.held: tuple[object, Product, Tile] | None = None
@@ -56,8 +62,8 @@ class Link:
 class DualLink(Link):
     """For `enable_mix_dual_master`: each core runs the kernel, and only flags pass between."""
 
-    def __init__(self, core: Core) -> None:
-        super().__init__(core, idle=False)
+    def __init__(self, core: Core, direct: bool) -> None:
+        super().__init__(core, idle=False, direct=direct)
         self._queues = queues_of(core)
         if self._session is None:
             self._queues[core.id.sub_block_idx].connected = True
@@ -66,8 +72,8 @@ class DualLink(Link):
 
     def post(self, action: Action, product: Product | None = None, paired: bool = False) -> None:
         core = self.core
-        # Only on 2201 does the Cube core wait for the Vector cores' earlier stores.
-        if paired and not reaches_ub(core):
+        # Over a direct link, the Cube core does not wait for the Vector cores' earlier stores.
+        if paired and not self.direct:
             for queue in self._queues:
                 if core is queue.server:
                     core.wait_flag(Pipe.S, queue.flag)
@@ -85,14 +91,16 @@ class RemoteLink(Link):
 
     remote = True
 
-    def __init__(self, core: Core, workspace: Workspace, lockstep: bool) -> None:
-        super().__init__(core, idle=False)
+    def __init__(self, core: Core, workspace: Workspace, lockstep: bool, direct: bool) -> None:
+        super().__init__(core, idle=False, direct=direct)
         self._workspace = workspace
         self._queue = queues_of(core)[core.id.sub_block_idx]
         self._queue.connected = True
         self._follows = lockstep and core.id.sub_block_idx > 0
         spend(core, Routine.MESSAGE_SETUP)
         self.wait(OPEN)
+        if core.releases[_QUEUES_CLEARED]:
+            core.wait_flag(Pipe.S, _QUEUES_CLEARED)
         leave = Message(None, core.site, core.api)
         core.at_exit.append(lambda: self._send(leave))
 

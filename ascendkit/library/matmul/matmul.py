@@ -1,5 +1,6 @@
 """The Matmul object, as far as both languages have it in common."""
 
+from functools import partial
 from operator import index
 from typing import SupportsFloat, SupportsIndex
 
@@ -63,7 +64,8 @@ class MatmulObject:
             rules.REGISTERED.stop(core, "the object is not registered")
         if not self._has_tiling and core.api is not methods.INIT:
             rules.REGISTERED.stop(core, "the object has no tiling")
-        if switch and not getattr(self._declared.config, switch):
+        # The switches only leave code out of the server.
+        if switch and self._link.remote and not getattr(self._declared.config, switch):
             rules.ENABLED.broken(core, f"{switch} is off")
         return self._link
 
@@ -72,6 +74,8 @@ class MatmulObject:
         """Give the object its tiling, or a new one. In a mixed kernel that costs a message."""
         link = self._usable(methods.INIT.enter(), "enable_init")
         self._adopt(link, tiling)
+        self._settings.expect_all_sent(link.core)
+        self._runner.cache = None
         link.post(Session.set_up)
 
     @methods.SET_A
@@ -81,10 +85,11 @@ class MatmulObject:
         transpose: Flag = False,
         scalar: SupportsFloat | None = None,
     ) -> None:
-        """Set A, from the corner of this core's share. A number stands for a constant matrix.
+        """Set A, from the corner of this core's share.
 
-        A tensor in UB or L1 holds just the share. One in UB is read now on 2201. On 3510 it is
-        read when the product starts, and its rows are padded to whole 32-byte blocks.
+        A tensor in UB or L1 holds just the share, and one in UB is read now. But on 3510 with
+        ENABLE_CV_COMM_VIA_SSBUF it is read when the product starts, and its rows are padded to
+        whole 32-byte blocks.
         """
         self._set_operand(
             methods.SET_A.enter(), "A", tensor if scalar is None else scalar, transpose
@@ -97,7 +102,7 @@ class MatmulObject:
         transpose: Flag = False,
         scalar: SupportsFloat | None = None,
     ) -> None:
-        """Set B, in the same ways as A."""
+        """Set B, as `set_tensor_a` sets A."""
         self._set_operand(
             methods.SET_B.enter(), "B", tensor if scalar is None else scalar, transpose
         )
@@ -112,8 +117,11 @@ class MatmulObject:
 
     @methods.SET_BIAS
     def set_bias(self, tensor: AnyTensor) -> None:
-        """Add a row, from this core's first column on, to every row of C."""
-        core = self._usable(methods.SET_BIAS.enter(), "enable_set_bias").core
+        """Add a row, from this core's first column on, to every row of C.
+
+        In a mixed kernel it lasts for one product.
+        """
+        core = self._usable(methods.SET_BIAS.enter()).core
         self._settings.set_bias(core, tensor)
 
     @methods.DISABLE_BIAS
@@ -147,20 +155,31 @@ class MatmulObject:
         org_kb: SupportsIndex | None = None,
         org_kc: SupportsIndex | None = None,
     ) -> None:
-        """Change the whole matrices' sizes, which give the pitches. `org_kc` is C's own N."""
-        core = self._usable(methods.SET_ORG_SHAPE.enter(), "enable_set_org_shape").core
+        """Change the whole matrices' sizes, which give the pitches. `org_kc` is C's own N.
+
+        In a mixed kernel it sends a message, so it must come before the operands are set.
+        """
+        link = self._usable(methods.SET_ORG_SHAPE.enter(), "enable_set_org_shape")
         sizes = org_m, org_n, org_ka, org_ka if org_kb is None else org_kb, org_kc or org_n
         whole = self._settings.whole = Whole(*map(index, sizes))
         if min(whole) < 1:
-            rules.VALID_TILING.stop(core, f"the sizes are {tuple(whole)}")
+            rules.VALID_TILING.stop(link.core, f"the sizes are {tuple(whole)}")
+        if not link.direct:
+            self._settings.expect_all_sent(link.core)
+            link.post(Session.take_note)
 
     @methods.SET_HF32
     def set_hf32(self, enable_hf32: Flag = False, trans_mode: SupportsIndex = 0) -> None:
-        """Round float32 operands to HF32. `trans_mode` is that of `set_hf32_trans_mode`."""
+        """Round float32 operands to HF32. `trans_mode` is that of `set_hf32_trans_mode`.
+
+        It sets the Cube core's mode, so it holds for every object and `mmad` until it is set again.
+        """
         link = self._usable(methods.SET_HF32.enter())
         if enable_hf32 and link.remote:
-            rules.HF32_ON_THE_CUBE.broken(link.core, "this kernel is mixed")
-        self._settings.hf32 = (bool(enable_hf32), index(trans_mode) == 1)
+            rules.DOCUMENTED_USE.broken(link.core, "HF32 needs a Cube-only kernel")
+        self._settings.expect_all_sent(link.core)
+        enabled, second_mode = bool(enable_hf32), index(trans_mode) == 1
+        link.post(partial(Session.set_hf32, enabled=enabled, trans_mode=second_mode))
 
     @methods.SET_QUANT_SCALAR
     def set_quant_scalar(self, quant_scalar: SupportsIndex) -> None:
@@ -297,8 +316,8 @@ class MatmulObject:
     @methods.END
     def end(self) -> None:
         """Give the Cube's buffers up, so that another object may start a product."""
-        self._usable(methods.END.enter(), "enable_end")
-        self._runner.end()
+        core = self._usable(methods.END.enter()).core
+        self._runner.end(core)
 
 
 def _batch(counts: Pair, strides: Pair) -> Batch:

@@ -17,21 +17,24 @@ _CUBE_PIPES = (Pipe.S, Pipe.MTE2, Pipe.MTE1, Pipe.M, Pipe.FIX)
 _TENSOR = (rules.AS_DECLARED, rules.POSITIONS, rules.WORKSPACE)
 _STARTING = (
     *(rules.OPERANDS_SET, rules.SET_AGAIN, rules.QUANTISED, rules.LONG_ROWS, rules.ENDED),
-    *(rules.ENABLED, rules.SUPPORTED_MODE, IN_BOUNDS),
+    *(rules.BIAS_AGAIN, rules.ENABLED, rules.SUPPORTED_MODE, rules.DOCUMENTED_USE, IN_BOUNDS),
 )
 _WRITING = (*_TENSOR, rules.ATOMIC_MODE, rules.PITCH_IN_UB)
 _PAIRED = (rules.SHARE_FITS, rules.SHARE_SAME, rules.SHARE_PAIRED, rules.SHARE_BOTH_TO_GM)
-_BATCHED = (rules.BATCHES, rules.BATCH_FITS, *_STARTING, *_WRITING)
+_BATCHED = (rules.BATCHES, rules.BATCH_FITS, *_STARTING, *_WRITING, rules.AWAITED_IN_UB)
 TILING_RULES = (
     *(rules.VALID_TILING, rules.FILLED_IN, rules.MDL_DEPTH, rules.MDL_STEPS),
-    *(rules.AS_CONFIGURED, rules.TILING_FITS),
+    *(rules.AS_CONFIGURED, rules.TILING_FITS, rules.DOCUMENTED_USE),
 )
 
 MATMUL = Api(
     "adv.Matmul",
     "matmul/matmul",
     dtypes={architecture: tuple(types) for architecture, types in RESULT_TYPES.items()},
-    constraints=(rules.TYPES, rules.POSITIONS, rules.FORMATS, rules.SUPPORTED_MODE),
+    constraints=(
+        *(rules.TYPES, rules.POSITIONS, rules.FORMATS),
+        *(rules.SUPPORTED_MODE, rules.DOCUMENTED_USE),
+    ),
     decided_by=f"{_DETAIL}/utils/matmul_utils.h",
 )
 
@@ -64,7 +67,7 @@ INIT = _method(
     void Matmul::InitWith(const TCubeTiling& tiling) => self.init(tiling);
     void Matmul::InitWith() => self.init(None);
     """,
-    *TILING_RULES,
+    *(*TILING_RULES, rules.SET_LAST),
 )
 SET_A, SET_B = (
     _method(
@@ -76,7 +79,7 @@ SET_A, SET_B = (
         void Matmul::SetTensor{side}(Local<Src{side}T> matrix, bool isTranspose{side} = false);
         void Matmul::SetTensor{side}(Src{side}T scalar);
         """,
-        *_TENSOR,
+        *(*_TENSOR, rules.NUMBER_AS_A),
     )
     for side in "AB"
 )
@@ -103,7 +106,7 @@ SET_SPARSE_INDEX = _method(
 SET_BIAS = _method(
     "set_bias",
     "operands",
-    _OBJECT,
+    f"{_DETAIL}/kfc/matmul_server_impl.h",
     """
     void Matmul::SetBias(Global<BiasT> biasGlobal);
     void Matmul::SetBias(Local<BiasT> inputBias);
@@ -114,7 +117,11 @@ DISABLE_BIAS = _method(
     "disable_bias", "operands", _OBJECT, "void Matmul::DisableBias(); void Matmul::ClearBias();"
 )
 SET_USER_DEF_INFO = _method(
-    "set_user_def_info", "operands", _CLIENT, "void Matmul::SetUserDefInfo(uint64_t tilingPtr);"
+    "set_user_def_info",
+    "operands",
+    _CLIENT,
+    "void Matmul::SetUserDefInfo(uint64_t tilingPtr);",
+    rules.SET_LAST,
 )
 SET_SELF_DEFINE_DATA = _method(
     "set_self_define_data",
@@ -139,19 +146,19 @@ SET_SINGLE_SHAPE = _method(
 SET_ORG_SHAPE = _method(
     "set_org_shape",
     "shapes",
-    _OBJECT,
+    _CLIENT,
     """
     void Matmul::SetOrgShape(int orgM, int orgN, int orgK);
     void Matmul::SetOrgShape(int orgM, int orgN, int orgKa, int orgKb, int orgKc = 0);
     """,
-    *(rules.ENABLED, rules.VALID_TILING),
+    *(rules.ENABLED, rules.VALID_TILING, rules.SET_LAST),
 )
 SET_HF32 = _method(
     "set_hf32",
     "precision",
     _OBJECT,
     "void Matmul::SetHF32(bool enableHF32 = false, int32_t transMode = 0);",
-    rules.HF32_ON_THE_CUBE,
+    *(rules.DOCUMENTED_USE, rules.SET_LAST),
 )
 SET_QUANT_SCALAR = _method(
     "set_quant_scalar",
@@ -207,7 +214,7 @@ GET_TENSOR_C = _method(
     <bool sync = true> GlobalTensor<DstT> Matmul::GetTensorC(uint8_t enAtomic = 0,
         bool enSequentialWrite = false) => (self, None, enAtomic, enSequentialWrite, sync);
     """,
-    *(rules.TILE_READY, rules.ENABLED, *_WRITING),
+    *(rules.TILE_READY, rules.ENABLED, rules.SET_LAST, *_WRITING),
     pipes=(Pipe.FIX,),
 )
 ASYNC_GET_TENSOR_C = _method(
@@ -232,7 +239,7 @@ ITERATE_ALL = _method(
         bool enSequentialWrite = false, bool waitIterateAll = false)
         => (self, ubCmatrix, enAtomic, sync, enSequentialWrite, waitIterateAll);
     """,
-    *(*_STARTING, *_WRITING, *_PAIRED),
+    *(*_STARTING, *_WRITING, rules.AWAITED_IN_UB, *_PAIRED),
     pipes=_CUBE_PIPES,
 )
 WAIT_ITERATE_ALL = _method(
@@ -298,4 +305,4 @@ WAIT_ITERATE_BATCH = _method(
     "void Matmul::WaitIterateBatch();",
     rules.AWAITED,
 )
-END = _method("end", "matmul", _CLIENT, "void Matmul::End();", rules.ENABLED)
+END = _method("end", "matmul", _CLIENT, "void Matmul::End();", rules.SET_LAST)

@@ -15,6 +15,7 @@ from ascendkit.library.matmul import rules
 from ascendkit.library.matmul.blocking import (
     IN_PLACE,
     MX_PAIR,
+    ONE_MX_PANEL,
     Blocking,
     Shape,
     Staging,
@@ -33,6 +34,7 @@ _SIDES = (("a", "step_m"), ("b", "step_n"))
 _MOST_BUFFERED = 3
 """The base blocks along M and along K that NBuffer33MatmulPolicy keeps in L1."""
 _MX_FACTOR_BITS = 0x7F
+_PRELOADS = {"a": 1, "b": 2}
 
 
 class Plan(NamedTuple):
@@ -142,6 +144,7 @@ def _check_shapes(core: Core, declared: Declaration, fields: Fields) -> None:
 def _choose_depths(core: Core, declared: Declaration, fields: Fields) -> None:
     """Complete a constant tiling by the host's search. What the kernel has set stays."""
     available = _capacities(core)
+    available[Space.L1] = fields["share_l1_size"] or available[Space.L1]
     least = {"step_k_a": 1, "step_k_b": 1, "depth_a1": 2, "depth_b1": 2, "db_l0a": 2, "db_l0b": 2}
     blocking = _blocking(declared, fields | least)
     if blocking.overflow(available):
@@ -165,6 +168,8 @@ def _check_steps(core: Core, declared: Declaration, fields: Fields) -> None:
     blocks = Shape(*map(ceil_div, _shape(fields, "single_core_"), _shape(fields, "base_")))
     if declared.is_mdl:
         _check_mdl(core, declared, fields, blocks.k)
+        if declared.scales and not is_constant(declared) and fields["mx_type_para"] < ONE_MX_PANEL:
+            rules.FILLED_IN.broken(core, f"mxTypePara is {fields['mx_type_para']:#x}")
     if declared.policy is Policy.THREE_BY_THREE and not (
         max(blocks.m, blocks.k, fields["step_m"]) <= _MOST_BUFFERED
         and fields["step_k_a"] == fields["step_k_b"] == blocks.k
@@ -194,6 +199,8 @@ def _check_mdl(core: Core, declared: Declaration, fields: Fields, blocks: int) -
         if step_k < blocks and fields[step] > most:
             covered = f"step_k_{side} covers {step_k} of {blocks} blocks"
             rules.MDL_STEPS.broken(core, f"{step} is {fields[step]}, but {covered}")
+        if step_k < blocks and declared.config.do_mte2_preload == _PRELOADS[side]:
+            rules.DOCUMENTED_USE.broken(core, f"preloading needs step_k_{side} to cover K")
         copies.append(ceil_div(blocks, step_k))
     if max(copies) % min(copies):
         rules.MDL_STEPS.broken(core, f"A takes {copies[0]} copies along K and B takes {copies[1]}")

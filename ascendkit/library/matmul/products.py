@@ -72,7 +72,6 @@ class Product:
     sparse_index: Operand | None
     bias: AnyTensor | None
     scale: int | AnyTensor | None
-    hf32: tuple[bool, bool]
     unit_flag: bool
     relu: bool
     shared: tuple[bool, bool]

@@ -6,6 +6,7 @@ from ascendkit.hardware.units import CoreKind, Pipe
 from ascendkit.isa.declarations import Api
 from ascendkit.isa.kernel_types import MatmulMode
 from ascendkit.isa.memory.tensors import GlobalAddress
+from ascendkit.isa.sync.cross_core import ids_set_by
 from ascendkit.library.matmul import rules
 from ascendkit.library.matmul.links import DualLink, Link, RemoteLink
 from ascendkit.library.matmul.matmul import MatmulObject
@@ -24,6 +25,7 @@ REGISTER = Api(
     pipes=(Pipe.S,),
     constraints=(
         *(rules.POSITIONS, rules.ONE_REGISTRATION, rules.ON_THE_CUBE, *TILING_RULES),
+        rules.FREE_FLAG_IDS,
         *(rules.SHARE_MIXED, rules.SHARE_TEMPLATE, rules.SHARE_ALL_OBJECTS),
     ),
     decided_by="impl/adv_api/detail/kfc/kfc_register_obj.h",
@@ -56,6 +58,11 @@ def register(
         rules.ONE_REGISTRATION.stop(core, "this is a second call")
     if len(objects) > rules.MOST_OBJECTS:
         rules.ONE_REGISTRATION.stop(core, f"there are {len(objects)} objects")
+    if len({declared.config.is_a2b2_shared for declared in objects}) > 1:
+        rules.DOCUMENTED_USE.broken(core, "is_a2b2_shared must be the same on every object")
+    direct = any(declared.is_direct(core) for declared in objects)
+    if not direct:
+        _reserve_flag_ids(core, 2 * len(objects))
     dual = [declared.config.enable_mix_dual_master for declared in objects]
     if any(dual):
         paired = spec.vectors_per_block == 1 or all(all(each.shared) for each in objects)
@@ -65,12 +72,13 @@ def register(
                 "enable_mix_dual_master must be on every object, and with two Vector cores needs "
                 "IBShare on A and B",
             )
-        links.between_cores = DualLink(core)
+        links.between_cores = DualLink(core, direct)
         _connect(links.between_cores, tilings)
         return True
     lockstep = check_sharing(core, objects)
     if core.kind is CoreKind.AIV:
-        link = links.between_cores = RemoteLink(core, Workspace(core, workspace, most), lockstep)
+        link = RemoteLink(core, Workspace(core, workspace, most), lockstep, direct)
+        links.between_cores = link
         core.state(MatmulMode).relay = link.relay
         _connect(link, tilings)
         return True
@@ -82,6 +90,18 @@ def register(
             server.set_up()
     server.run()
     return False
+
+
+def _reserve_flag_ids(core: Core, count: int) -> None:
+    """When the core ends, report any of the first `count` ids that the kernel has set itself."""
+    site = core.site
+
+    def check() -> None:
+        if taken := [flag_id for flag_id in ids_set_by(core) if flag_id < count]:
+            core.site, core.api = site, REGISTER
+            rules.FREE_FLAG_IDS.broken(core, f"the kernel also sets flag {taken[0]}")
+
+    core.at_exit.append(check)
 
 
 def _connect(link: Link, tilings: Tilings) -> None:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.isa.declarations import not_modelled
 from ascendkit.library.matmul.blocking import Tile
-from ascendkit.library.matmul.declaration import reaches_ub
 from ascendkit.library.matmul.enums import Format
 from ascendkit.library.matmul.links import Link
 from ascendkit.library.matmul.products import AnyTensor, Target, Window
@@ -36,8 +35,8 @@ def copy_pieces(core: Core, dst: AnyTensor, pieces: _Pieces) -> None:
 class Delivery:
     """Pieces of C on their way to one tensor.
 
-    Fixpipe writes to GM and L1 itself, and to UB where the architecture has that path and the rows
-    lie on its grid. Otherwise it writes to the workspace, and the Vector core fetches the pieces.
+    Fixpipe writes to GM and L1 itself, and to UB if the link is direct and the rows lie on its
+    grid. Otherwise it writes to the workspace, and the Vector core fetches the pieces.
     """
 
     def __init__(self, link: Link, pieces: _Pieces) -> None:
@@ -54,7 +53,7 @@ class Delivery:
         workspace, windows = link.workspace, _windows(pieces)
         unit = BLOCK_BYTES // tensor.dtype.itemsize
         on_grid = not any(window.start % unit or window.stride % unit for window in windows)
-        if on_grid and first.format is not Format.NZ and reaches_ub(core):
+        if on_grid and first.format is not Format.NZ and link.direct:
             core.order(Pipe.V, Pipe.MTE3, "Matmul")
             self.targets = [t._replace(sub_block=core.id.sub_block_idx) for t in self.targets]
             return

@@ -54,7 +54,8 @@ VALID_TILING = Rule(
 )
 FILLED_IN = Rule(
     "`depth_a1`, `depth_b1`, `step_m` and `step_n`, and with MDL `step_k_a` and `step_k_b`, must "
-    "be at least 1, and `db_l0a` or `db_l0b` must be 1 if L0 cannot hold two blocks",
+    "be at least 1, as must each byte of `mxTypePara` with MDL and MX scales. `db_l0a` or `db_l0b` "
+    "must be 1 if L0 cannot hold two blocks",
     consequence="The model takes 1 for a 0, but the vendor's library asserts this in its debug "
     "build, and otherwise divides by 0 or overruns a buffer",
     fix="set them to 1, or let get_tiling fill the tiling",
@@ -81,7 +82,7 @@ AS_CONFIGURED = Rule(
     severity="warning",
 )
 SUPPORTED_MODE = Rule(
-    "A switch, a policy or a kind of operand needs the conditions that the guide lists for it",
+    "A switch, a policy or a kind of operand may be used only where the vendor's library has it",
     consequence="The kernel does not compile, or the result is wrong",
     fix="change the config, the policy or the types to suit",
 )
@@ -90,6 +91,46 @@ SET_AGAIN = Rule(
     consequence="The model starts again, but on the device the object goes on from its last tile, "
     "and computes nothing or the wrong tiles",
     fix="call set_tensor_a again, with the same tensor if need be",
+    severity="warning",
+)
+BIAS_AGAIN = Rule(
+    "In a mixed kernel a bias lasts for one product, so each needs `set_bias` or `disable_bias`",
+    consequence="A later product has no bias, in the model as on the device",
+    fix="call set_bias again, or disable_bias if that is what you want",
+    severity="warning",
+)
+SET_LAST = Rule(
+    "In a mixed kernel, a product's operands, bias, tail and scales must be set after every other "
+    "call that sends a message, such as `set_org_shape`, `init` or `end`",
+    consequence="The model keeps them, but on the device that message wipes them out",
+    fix="move this call before set_tensor_a and the other setters",
+    severity="warning",
+)
+NUMBER_AS_A = Rule(
+    "A number may stand only for an A whose format is SCALAR, which only C++ can declare",
+    consequence="The model fills the matrix with it, but the vendor's library ignores a number for "
+    "B, and takes one for any other A as an address",
+    fix="pass a tensor that holds the number",
+    severity="warning",
+)
+AWAITED_IN_UB = Rule(
+    "A whole product into UB must have `sync=True`, unless the Cube writes to UB directly",
+    consequence="The model waits all the same, but on the device the result never leaves the "
+    "workspace",
+    fix="send it to GM, and copy it in after the wait",
+    severity="warning",
+)
+DOCUMENTED_USE = Rule(
+    "A switch, a policy or a kind of operand should be used only as the vendor's manual allows",
+    consequence="The model computes the product. The vendor's library checks this only in its "
+    "debug build, if at all, and its result may be wrong",
+    fix="change the config, the types or the tiling to suit",
+    severity="warning",
+)
+FREE_FLAG_IDS = Rule(
+    "A mixed kernel must leave Matmul the cross-core flag ids below twice its number of objects",
+    consequence="Either wait can take the other's signal",
+    fix="use ids from 8 to 10",
     severity="warning",
 )
 PITCH_IN_UB = Rule(
@@ -105,12 +146,6 @@ ON_THE_CUBE = Rule(
     fix="put the Matmul calls under a test of @ascend_is_aic()",
     severity="warning",
 )
-HF32_ON_THE_CUBE = Rule(
-    "`set_hf32` should be called only with `matmul_cube_only`",
-    consequence="The vendor's library passes it on, but its manual does not support that",
-    fix="make the kernel Cube-only, or leave HF32 off",
-    severity="warning",
-)
 TILING_FITS = Rule(
     "The tiling's blocks must fit L1, L0A, L0B, L0C and the bias table",
     consequence="Buffers overlap, and the result is wrong",
@@ -124,8 +159,8 @@ OPERANDS_SET = Rule(
     fix="call set_tensor_a and set_tensor_b, and skip the product on cores that have no work",
 )
 ENABLED = Rule(
-    "A feature may be used only if the config's `enable_*` switch or `iterate_mode` leaves it on; "
-    "a bias also needs `is_bias` in the tiling, and `fake_msg` needs IBShare",
+    "A bias needs `enable_set_bias` in the config and `is_bias` in the tiling. In a mixed kernel, "
+    "other calls need their `enable_*` switch and `iterate_mode`, and `fake_msg` needs IBShare",
     consequence="The call is ignored, or the kernel does not compile",
     fix="for a bias, call enable_bias(True) before get_tiling",
 )
@@ -224,8 +259,9 @@ SHARE_ALL_OBJECTS = Rule(
     fix="move the other product to a kernel of its own",
 )
 SHARE_BOTH_TO_GM = Rule(
-    "With both A and B shared, the result must go to GM through `iterate_all`",
+    "With both A and B shared, the result must go to GM through `iterate_all`, unless the Cube "
+    "writes to UB directly",
     consequence="The call is refused",
-    fix="write C to GM, then copy each Vector core's part to UB",
-    architectures=(ARCH_2201,),
+    fix="write C to GM and copy each Vector core's part to UB, or on 3510 define "
+    "ENABLE_CV_COMM_VIA_SSBUF as true",
 )

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from ascendkit.hardware.units import Pipe, Space
 from ascendkit.isa.declarations import not_modelled
-from ascendkit.isa.enums import IterateMode, ScheduleType
+from ascendkit.isa.enums import IterateMode, LayoutMode, ScheduleType
 from ascendkit.isa.memory.operands import SPACE_OF, space_of
 from ascendkit.isa.memory.tensors import GlobalTensor, LocalTensor
 from ascendkit.library.matmul import rules
 from ascendkit.library.matmul.batches import Batch, Job, check_batch, split_batch
 from ascendkit.library.matmul.blocking import Tile
-from ascendkit.library.matmul.declaration import reaches_ub
 from ascendkit.library.matmul.enums import Format, Policy
 from ascendkit.library.matmul.links import Link
 from ascendkit.library.matmul.products import AnyTensor, Product, Target
@@ -24,6 +23,7 @@ from ascendkit.library.matmul.sharing import Pairing
 from ascendkit.machine.core import Core
 
 Piece = tuple[Target, Tile]
+_SINGLE_PRODUCTS = (IterateMode.ITERATE_MODE_NORMAL, IterateMode.ITERATE_MODE_ALL)
 
 
 class Waiting(NamedTuple):
@@ -61,7 +61,7 @@ class Runner:
         """Compute the next tile, or the first if an operand has been set. False after the last."""
         if self._settings.is_fresh:
             self._check_iterable(core, own)
-            product = self._start(core, IterateMode.ITERATE_MODE_NORMAL)
+            product = self._start(core, IterateMode.ITERATE_MODE_NORMAL, add)
             self._to_compute = deque((product, tile) for tile in product.tiles())
             if not sync and self._link.remote:
                 if add:
@@ -100,6 +100,7 @@ class Runner:
         if product.order.partial and not packed:
             rules.SUPPORTED_MODE.stop(core, "is_partial_output needs en_sequential_write")
         link.held = None
+        self._settings.expect_all_sent(core)
         if not product.skips(tile):
             targets = [self._target(core, tensors[0], atomic, packed)]
             targets += [self._target(core, tensor, 0, packed) for tensor in tensors[1:]]
@@ -187,8 +188,10 @@ class Runner:
         if not self._replies_due:
             self._settings.in_flight = 0
 
-    def end(self) -> None:
+    def end(self, core: Core) -> None:
         link = self._link
+        if self._must_end:
+            self._settings.expect_all_sent(core)
         if link.active is self:
             link.active = None
         if self._must_end and (link.held is None or link.held[0] is self):
@@ -196,13 +199,15 @@ class Runner:
             link.held = None
         self._must_end = False
 
-    def _start(self, core: Core, mode: IterateMode) -> Product:
+    def _start(self, core: Core, mode: IterateMode, add: bool = False) -> Product:
         config = self._declared.config
-        if not config.iterate_mode & mode:
+        if self._link.remote and not config.iterate_mode & mode:
             rules.ENABLED.broken(core, f"iterate_mode lacks {mode.name}")
+        if self._declared.a.layout is not LayoutMode.NONE and mode in _SINGLE_PRODUCTS:
+            rules.SUPPORTED_MODE.stop(core, "matrices with a layout need iterate_batch")
         if config.enable_mix_dual_master and mode is not IterateMode.ITERATE_MODE_ALL:
             rules.SUPPORTED_MODE.stop(core, "enable_mix_dual_master needs iterate_all")
-        product = self._settings.product(core, self._pairing and self._pairing.turn(core))
+        product = self._settings.product(core, self._pairing and self._pairing.turn(core), add)
         self._settings.is_fresh = False
         self._activate(core, product)
         return product
@@ -223,7 +228,7 @@ class Runner:
         declared = self._declared
         if (own is not None) != (SPACE_OF[declared.c.position] is Space.L0C):
             rules.POSITIONS.stop(core, "local_c_matrix and a C declared in CO1 go together")
-        if all(declared.shared) and not reaches_ub(core):
+        if all(declared.shared) and not self._link.direct:
             rules.SHARE_BOTH_TO_GM.stop(core, "this is iterate")
         if declared.policy is Policy.THREE_BY_THREE:
             rules.SUPPORTED_MODE.stop(core, "NBuffer33MatmulPolicy needs iterate_all")
@@ -254,7 +259,7 @@ class Runner:
 
     def _run_ahead(self, core: Core) -> None:
         self._running_ahead = len(self._to_compute)
-        if self.cache is None and reaches_ub(core):
+        if self.cache is None and self._link.direct:
             # With nowhere to keep them, the Cube core stays one tile ahead.
             self._compute_next(core, add=False)
             return
@@ -318,7 +323,14 @@ class Runner:
         if self._link.remote:
             self.rewind(core)
         first = Job(self._start(core, mode), self._settings.target(core, tensor, atomic, False))
-        return [split_batch(declared, fields, batch, first, loop) for loop in range(loops)]
+        if first.product.scale is not None:
+            rules.DOCUMENTED_USE.broken(core, "a batch cannot be quantised")
+        batches = [split_batch(declared, fields, batch, first, loop) for loop in range(loops)]
+        product = batches[0][0].product
+        for role, operand in (("A", product.a), ("B", product.b)):
+            if not operand.nz:
+                self._settings.check_pitch(core, role, operand.pitch)
+        return batches
 
     def _run_jobs(self, core: Core, jobs: Sequence[Job], waiting: Waiting) -> None:
         """Run each product to its target under one message. With no jobs, it is a fake one."""
@@ -331,6 +343,8 @@ class Runner:
                 check_extent(core, "C", target.tensor, target.window(tile).end)
         delivery = Delivery(link, pieces) if pieces else None
         in_ub = bool(pieces) and space_of(pieces[0][0].tensor, "C") is Space.UB
+        if in_ub and not (waiting.now or link.direct):
+            rules.AWAITED_IN_UB.broken(core, "it has sync=False")
         if delivery is not None and (delivery.is_fetched or (in_ub and not waiting.later)):
             waiting = Waiting()
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ascendkit.hardware.routines import Routine
 from ascendkit.hardware.units import Pipe, Space
+from ascendkit.isa.cube.modes import set_hf32_mode, set_hf32_trans_mode
 from ascendkit.isa.memory.allocation import Allocations
 from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.library.matmul.blocking import Blocking, Tile
@@ -65,6 +66,13 @@ class Session:
 
     def set_up(self) -> None:
         spend(self._service.core, Routine.MATMUL_SETUP)
+
+    def take_note(self) -> None:
+        """For a message whose content comes again with each product."""
+
+    def set_hf32(self, enabled: bool, trans_mode: bool) -> None:
+        set_hf32_mode(enabled)
+        set_hf32_trans_mode(trans_mode)
 
     def compute(self, product: Product, tile: Tile, add: bool) -> None:
         """Leave one tile in L0C; with `add`, on top of the one that is there."""

@@ -1,5 +1,6 @@
 """The operands, shapes and modes that have been set on a Matmul object."""
 
+from operator import gt
 from typing import NamedTuple, SupportsFloat
 
 from ascendkit.hardware.cube import FRACTAL_ROWS, MAX_ROW_PITCH
@@ -13,7 +14,7 @@ from ascendkit.isa.memory.tensors import GlobalTensor, LocalTensor
 from ascendkit.isa.scalar.values import convert
 from ascendkit.library.matmul import rules
 from ascendkit.library.matmul.blocking import MX_PAIR, Shape, block_width, square
-from ascendkit.library.matmul.declaration import Declaration, reaches_ub
+from ascendkit.library.matmul.declaration import Declaration
 from ascendkit.library.matmul.drains import ATOMIC_MODES, CONVERSIONS, conversion
 from ascendkit.library.matmul.enums import Format, Policy
 from ascendkit.library.matmul.links import Link
@@ -48,7 +49,7 @@ class Whole(NamedTuple):
 
 
 class Settings:
-    """Every value that is set stays until it is set again."""
+    """Every value stays until it is set again, but for the bias of a mixed kernel."""
 
     def __init__(self, declared: Declaration, link: Link, number: int, plan: Plan) -> None:
         self.declared = declared
@@ -56,7 +57,8 @@ class Settings:
         self._number = number
         self._given: dict[str, _Given] = {}
         self._scale: int | None = None
-        self.hf32 = (False, False)
+        self._unsent: dict[str, None] = {}
+        """What has been set since the last message, in order."""
         self.user_data = UserData()
         self.is_fresh = True
         """Whether an operand has been set since a product last started."""
@@ -69,7 +71,13 @@ class Settings:
         self.share = plan.share
         self.whole = Whole(*(plan.fields[name] for name in ("m", "n", "k_a", "k_b", "n")))
 
+    def expect_all_sent(self, core: Core) -> None:
+        """For a call that sends a message but starts no product."""
+        if self._link.remote and self._unsent:
+            rules.SET_LAST.broken(core, f"it comes after {next(iter(self._unsent))} was set")
+
     def resize(self, sizes: Shape) -> None:
+        self._unsent["the tail"] = None
         pairs = zip(sizes, self.share, strict=True)
         self.share = Shape(*(old if new == -1 else new for new, old in pairs))
 
@@ -81,6 +89,8 @@ class Settings:
         if not isinstance(value, SupportsFloat):
             self._set(core, role, value, declared, transposed)
         elif declared.dtype in (float16, float32):
+            if role != "A" or declared.format != Format.SCALAR:
+                rules.NUMBER_AS_A.broken(core, f"{role} is {Format(declared.format).name}")
             self._given[role] = _Given(None, constant=convert(value, float32))
         else:
             rules.AS_DECLARED.stop(core, f"{role} is {declared.dtype}, which a number cannot be")
@@ -102,14 +112,19 @@ class Settings:
             if self.declared.config.is_partial_output:
                 rules.SUPPORTED_MODE.stop(core, "is_partial_output takes no bias")
             self._set(core, _BIAS, tensor, self.declared.check_bias(core))
-            if self.plan.fields["is_bias"]:
+            self.is_fresh |= not self._link.remote
+            if not self.declared.config.enable_set_bias:
+                rules.ENABLED.broken(core, "enable_set_bias is off")
+            elif not self.plan.fields["is_bias"]:
+                rules.ENABLED.broken(core, "the tiling's is_bias is 0")
+            else:
                 return
-            rules.ENABLED.broken(core, "the tiling's is_bias is 0")
         self._given.pop(_BIAS, None)
+        self._unsent.pop(_BIAS, None)
 
     def set_quantisation(self, core: Core, scale: int | AnyTensor) -> None:
         if isinstance(scale, int):
-            self._scale = scale
+            self._scale, self._unsent["quant_scalar"] = scale, None
             self._given.pop(_QUANT, None)
         else:
             self._keep(core, _QUANT, scale, uint64)
@@ -137,24 +152,30 @@ class Settings:
     ) -> None:
         view = reachable(core, role, tensor, dtype, declared)
         self._given[role] = _Given(view, transposed, isinstance(view, LocalTensor))
-        if not reaches_ub(core):
+        self._unsent[role] = None
+        if not self._link.direct:
             self._stage(role)
 
     def _stage(self, role: str) -> None:
-        """Bring a tensor in UB within the Cube's reach: on 2201 when set, on 3510 when used."""
+        """Bring a tensor in UB within the Cube's reach: when set, or on a direct link when used."""
         given = self._given[role]
         if isinstance(given.tensor, LocalTensor) and not in_l1(given.tensor):
             staged = self._link.workspace.stage((self._number, role, self.in_flight), given.tensor)
             self._given[role] = given._replace(tensor=staged)
 
-    def product(self, core: Core, turn: int | None) -> Product:
-        """A snapshot of the settings."""
+    def product(self, core: Core, turn: int | None, add: bool) -> Product:
+        """A snapshot of the settings. With `add` it goes on top of a tile, and needs no bias."""
         declared, shape, whole = self.declared, self.share, self.whole
         needed = ["A", "B", *SCALE_ROLES * bool(declared.scales), *[_INDEX] * declared.is_sparse]
         if missing := [role for role in needed if role not in self._given]:
             rules.OPERANDS_SET.stop(core, f"{missing[0]} is not set")
         if min(shape) < 1:
             rules.OPERANDS_SET.stop(core, f"the share is {shape.m} x {shape.n} x {shape.k}")
+        self._check_share(core)
+        is_stale = self._link.remote and _BIAS not in self._unsent
+        if is_stale and self._given.pop(_BIAS, None) and not add:
+            rules.BIAS_AGAIN.broken(core, "the bias was set for an earlier product")
+        self._unsent.clear()
         as_set = dict(self._given)
         for role in as_set:
             self._stage(role)
@@ -174,7 +195,6 @@ class Settings:
             self._sparse_index(core),
             bias,
             scale,
-            self.hf32,
             declared.config.en_unit_flag,
             declared.config.enable_relu,
             declared.shared,
@@ -186,6 +206,20 @@ class Settings:
         self._given = as_set
         return product
 
+    def _check_share(self, core: Core) -> None:
+        config, share, base = self.declared.config, self.share, self.plan.blocking.base
+        is_basic = config.do_basic_block or config.do_special_basic_block
+        if is_basic and (share.m % base.m or share.n % base.n):
+            rules.DOCUMENTED_USE.broken(core, "the BasicBlock templates need whole tiles")
+        if config.do_ib_share_norm and any(map(gt, share, self.plan.share)):
+            rules.DOCUMENTED_USE.broken(core, "IBShare needs a tail within the tiling's share")
+        if self.declared.policy is Policy.SPLIT_N and any(map(gt, share, base)):
+            rules.DOCUMENTED_USE.broken(core, "SplitN needs a share of one base block")
+
+    def check_pitch(self, core: Core, role: str, pitch: int) -> None:
+        if pitch > MAX_ROW_PITCH and not self.declared.config.intrinsics_check:
+            rules.LONG_ROWS.broken(core, f"those of {role} are {pitch} apart")
+
     def target(self, core: Core, tensor: AnyTensor, atomic: int, packed: bool) -> Target:
         """Where the tiles go if the kernel passes `tensor` for C."""
         declared, whole = self.declared, self.whole
@@ -196,7 +230,7 @@ class Settings:
         pitch = whole.m if form in (Format.NZ, Format.COLUMN_MAJOR) else whole.c_n
         halving = 0
         if all(declared.shared) and view.buffer.memory.space is Space.UB:
-            if not reaches_ub(core):
+            if not self._link.direct:
                 rules.SHARE_BOTH_TO_GM.stop(core, "this result is in UB")
             if form is Format.NZ:
                 not_modelled(core, "dividing an NZ result between the Vector cores", "use ND")
@@ -233,7 +267,7 @@ class Settings:
         (rows, columns), (height, pitch) = share[::way], (share if on_chip else whole)[::way]
         bits, nz = declared.dtype.bitwidth, declared.format == Format.NZ
         c0 = block_width(bits)
-        if on_chip and reaches_ub(core):
+        if on_chip and self._link.direct:
             pitch = round_up(pitch, c0)
         end = (rows - 1) * pitch + columns
         if nz:
@@ -241,8 +275,8 @@ class Settings:
             end = ((ceil_div(columns, c0) - 1) * pitch + rows) * c0
         elif columns * bits % 8 or pitch * bits % 8:
             rules.SUPPORTED_MODE.stop(core, f"the rows of a 4-bit {role} must have an even length")
-        elif pitch > MAX_ROW_PITCH and not self.declared.config.intrinsics_check:
-            rules.LONG_ROWS.broken(core, f"those of {role} are {pitch} apart")
+        else:
+            self.check_pitch(core, role, pitch)
         # A callback may read the matrix in any way that it likes.
         if tensor is not None and not self.declared.callbacks.copy_in[role == "B"]:
             check_extent(core, role, tensor, end)

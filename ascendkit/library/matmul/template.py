@@ -16,6 +16,7 @@ from ascendkit.library.matmul.matmul import MatmulObject, Pair
 from ascendkit.library.matmul.products import AnyTensor
 from ascendkit.library.matmul.registration import REGISTER, register
 from ascendkit.library.matmul.running import Waiting
+from ascendkit.library.matmul.service import Session
 from ascendkit.library.matmul.types import (
     MatmulType,
     MatmulTypeWithScale,
@@ -77,7 +78,9 @@ class MatmulTemplate(MatmulObject):
     @methods.SET_USER_DEF_INFO
     def set_user_def_info(self, tiling_ptr: int) -> None:
         """Set the word that callbacks get as `tilingPtr`."""
-        self._usable(methods.SET_USER_DEF_INFO.enter())
+        link = self._usable(methods.SET_USER_DEF_INFO.enter())
+        self._settings.expect_all_sent(link.core)
+        link.post(Session.take_note)
         self._settings.user_data = self._settings.user_data._replace(tiling=tiling_ptr)
 
     @methods.SET_SELF_DEFINE_DATA
@@ -105,13 +108,14 @@ def _new(
     tiling: StaticTiling,
     policy: Policy,
     cube_only: bool,
+    via_ssbuf: bool,
     copy_out: Callback | None,
     copy_in: tuple[Callback | None, Callback | None],
 ) -> MatmulTemplate:
     a, b, c, bias = (_matrix(dtype, dict(fields)) for dtype, fields in matrices)
     callbacks = Callbacks(copy_out, copy_in)
     declared = Declaration(
-        a, b, c, bias, tiling.config, policy, cube_only, tiling.constants, callbacks
+        a, b, c, bias, tiling.config, policy, cube_only, tiling.constants, callbacks, via_ssbuf
     )
     return MatmulTemplate(methods.MATMUL.enter(), declared)
 
@@ -160,8 +164,9 @@ cpp(
     """
     <A, B, C, Bias, CopyOut, CopyA, CopyB> Object NewMatmul(MatrixInfo a, MatrixInfo b,
         MatrixInfo c, MatrixInfo bias, const ::MatmulApiStaticTiling& tiling,
-        MatmulPolicyKind policy, bool cubeOnly, CopyOut copyOut, CopyA copyA, CopyB copyB)
-        => (((A, a), (B, b), (C, c), (Bias, bias)), tiling, policy, cubeOnly, copyOut,
+        MatmulPolicyKind policy, bool cubeOnly, bool viaSsbuf, CopyOut copyOut, CopyA copyA,
+        CopyB copyB)
+        => (((A, a), (B, b), (C, c), (Bias, bias)), tiling, policy, cubeOnly, viaSsbuf, copyOut,
             (copyA, copyB));
     void EnrolMatmul(Object matmul) => enrol(matmul, None);
     void EnrolMatmul(Object matmul, const ::TCubeTiling& tiling) => enrol(matmul, tiling);

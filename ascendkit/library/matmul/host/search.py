@@ -15,6 +15,8 @@ FREE = Shape(-1, -1, -1)
 
 # The Cube multiplies about this many pairs in the time that one element takes to arrive from GM.
 _PRODUCTS_PER_LOAD = 64
+_LONG_ROW = 256
+"""The elements from which a row in GM copies at full speed."""
 _LARGEST_BASE = Shape(256, 256, 1024)
 
 
@@ -52,11 +54,11 @@ class Request:
     sparse: bool = False
     mx: bool = False
     a_transposed: bool = False
+    b_transposed: bool = False
     ub_itemsize: int = 0
     """The size of an element of C if C goes to UB; otherwise 0."""
     bias: bool = False
     scales: bool = False
-    l1_buffers: tuple[int, int] = (2, 2)
     share: Bounds = field(default_factory=Bounds)
     share_unit: Shape = FREE
     base: Bounds = field(default_factory=Bounds)
@@ -69,7 +71,11 @@ def core_grid(shape: Shape, share: Shape) -> Shape:
 
 
 def choose_share(request: Request) -> Shape:
-    """The share that finishes soonest, counting its multiplications and its loads."""
+    """The share that finishes soonest, counting its multiplications and its loads.
+
+    Kernels rely on two habits of the vendor's search, so this one has them too: it leaves a tiny
+    product on one core, and it avoids cutting long rows short.
+    """
     shares = [
         share
         for share in map(Shape._make, product(*(_share_sizes(request, axis) for axis in range(3))))
@@ -81,6 +87,10 @@ def choose_share(request: Request) -> Shape:
             f"{request.cores} cores"
         )
 
+    if request.shape in shares and _is_tiny(request):
+        return request.shape
+    shares = [share for share in shares if _keeps_long_rows(request, share)] or shares
+
     def cost(share: Shape) -> tuple[int, int]:
         # A tile's column of B stays in L1, while A comes again for each such column.
         width = request.base.fixed.n
@@ -88,6 +98,23 @@ def choose_share(request: Request) -> Shape:
         return share.k * (share.m * share.n + _PRODUCTS_PER_LOAD * loads), -share.k
 
     return min(shares, key=cost)
+
+
+def _is_tiny(request: Request) -> bool:
+    """Whether C has no more fractals than there are cores, and A and B each fit L0."""
+    m, n, k = request.shape
+    fractals = ceil_div(m, FRACTAL_ROWS) * ceil_div(n, FRACTAL_ROWS)
+    fits = max(m, n) * k * request.bits // 8 <= request.available[Space.L0A]
+    return fractals <= request.cores and fits and not request.split_k
+
+
+def _keeps_long_rows(request: Request, share: Shape) -> bool:
+    """Whether the share is part of a split that shortens no long row of A or B."""
+    lies_along_rows = request.a_transposed, not request.b_transposed
+    return share != request.shape and not any(
+        along and request.base.fixed[axis] < 1 and share[axis] < _LONG_ROW <= request.shape[axis]
+        for axis, along in enumerate(lies_along_rows)
+    )
 
 
 def _share_sizes(request: Request, axis: int) -> list[int]:
@@ -151,10 +178,7 @@ def _doublings(first: int, last: int) -> Iterator[int]:
 
 
 def _blocking(request: Request, base: Shape, l0_slots: int) -> Blocking:
-    a_l1, b_l1 = (
-        IN_PLACE if in_l1 else Staging(slots)
-        for slots, in_l1 in zip(request.l1_buffers, request.in_l1, strict=True)
-    )
+    a_l1, b_l1 = (IN_PLACE if in_l1 else Staging(2) for in_l1 in request.in_l1)
     return Blocking(
         base,
         request.bits,

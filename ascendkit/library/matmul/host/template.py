@@ -2,7 +2,8 @@
 
 import sys
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 
 from ascendkit.isa.signatures import Out, cpp, cpp_enum, cpp_headers, cpp_struct
 from ascendkit.library.matmul.host import enums
@@ -15,14 +16,32 @@ from ascendkit.library.matmul.host.tiling import (
 from ascendkit.library.matmul.types import TCubeTiling
 
 
-def _get_tiling(tiler: MatmulApiTiling, tiling: Out[TCubeTiling]) -> int:
+@dataclass
+class _Sizes:
+    ub_size: int
+    l1_size: int
+    l0c_size: int
+
+
+def _explained(name: str, method: Callable[..., int], *arguments: object) -> int:
     """The reason for a failure goes to stderr, without a line of Python."""
     with warnings.catch_warnings(record=True) as reasons:
         warnings.simplefilter("always")
-        status = tiler.get_tiling(tiling.value)
+        status = method(*arguments)
     for reason in reasons:
-        print(str(reason.message).replace("get_tiling", "GetTiling"), file=sys.stderr)
+        print(str(reason.message).replace(method.__name__, name), file=sys.stderr)
     return status
+
+
+def _grow_to_fit(tiling: TCubeTiling, sizes: Out[_Sizes]) -> int:
+    """One struct can gather the needs of several tilings."""
+    old = sizes.value
+    sizes.value = _Sizes(
+        max(old.ub_size, tiling.share_ub_size, 2 * tiling.trans_length),
+        max(old.l1_size, tiling.share_l1_size),
+        max(old.l0c_size, tiling.share_l0c_size),
+    )
+    return 0
 
 
 def _fill(values: Sequence[int] | None, *boxes: Out[int]) -> int:
@@ -56,6 +75,23 @@ cpp_struct(
     namespace="matmul_tiling",
     header="matmul_tiling",
 )
+cpp_struct(
+    _Sizes,
+    """struct SysTilingTempBufSize {
+    int32_t ubSize = 0;
+    int32_t l1Size = 0 => l1_size;
+    int32_t l0cSize = 0 => l0c_size;
+}""",
+    namespace="matmul_tiling",
+    header="matmul_tiling",
+)
+cpp(
+    _grow_to_fit,
+    """int32_t GrowToFit(const ::TCubeTiling& tiling,
+        Out<::matmul_tiling::SysTilingTempBufSize> sizes);""",
+    namespace="ascendkit",
+    header="matmul_tiling",
+)
 cpp(
     MatmulApiTiling,
     """
@@ -79,13 +115,9 @@ _COMMON = {
     MatmulApiTiling.enable_bias: "EnableBias(bool isBiasIn = false)",
     MatmulApiTiling.set_shape: "SetShape(int32_t m, int32_t n, int32_t k)",
     MatmulApiTiling.set_org_shape: "SetOrgShape(int32_t orgMIn, int32_t orgNIn, int32_t orgKIn)",
-    MatmulApiTiling.set_fix_split: """SetFixSplit(int32_t baseMIn = -1, int32_t baseNIn = -1,
-        int32_t baseKIn = -1)""",
     MatmulApiTiling.set_split_range: """SetSplitRange(int32_t maxBaseM = -1, int32_t maxBaseN = -1,
         int32_t maxBaseK = -1, int32_t minBaseM = -1, int32_t minBaseN = -1,
         int32_t minBaseK = -1)""",
-    MatmulApiTiling.set_buffer_space: """SetBufferSpace(int32_t l1Size = -1, int32_t l0CSize = -1,
-        int32_t ubSize = -1, int32_t btSize = -1)""",
     MatmulApiTiling.set_traverse: "SetTraverse(MatrixTraverse traverse)",
     MatmulApiTiling.set_double_buffer: """SetDoubleBuffer(bool a, bool b, bool c, bool bias,
         bool transND2NZ = true, bool transNZ2ND = true)""",
@@ -132,10 +164,16 @@ cpp(
         => self.set_matmul_config_params(mmConfigTypeIn, enableL1CacheUBIn, scheduleTypeIn,
             traverseIn, enVecND2NZIn);
     int64_t MatmulApiTilingBase::GetTiling(Out<AscendC::tiling::TCubeTiling> tiling)
-        => get_tiling(self, tiling);
+        => explained("GetTiling", self.get_tiling, tiling.value);
+    int32_t MatmulApiTilingBase::SetFixSplit(int32_t baseMIn = -1, int32_t baseNIn = -1,
+        int32_t baseKIn = -1)
+        => explained("SetFixSplit", self.set_fix_split, baseMIn, baseNIn, baseKIn);
+    int32_t MatmulApiTilingBase::SetBufferSpace(int32_t l1Size = -1, int32_t l0CSize = -1,
+        int32_t ubSize = -1, int32_t btSize = -1)
+        => explained("SetBufferSpace", self.set_buffer_space, l1Size, l0CSize, ubSize, btSize);
     """,
     header="matmul_tiling",
-    get_tiling=_get_tiling,
+    explained=_explained,
 )
 cpp(
     MultiCoreMatmulTiling,

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from math import prod
 from operator import index
 
+from ascendkit.hardware.cube import FRACTAL_ROWS
 from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.units import Space
 from ascendkit.isa.declarations import Api
-from ascendkit.library.matmul.blocking import Blocking, Shape, Staging
+from ascendkit.library.matmul.blocking import ONE_MX_PANEL, Blocking, Shape, Staging, block_width
 from ascendkit.library.matmul.host.enums import (
     BITS,
     L1_POSITIONS,
@@ -34,7 +35,6 @@ from ascendkit.library.platform import PAGE, PlatformAscendC, get_ascendc_platfo
 
 _OK, _FAILED = 0, -1
 _THREE_BY_THREE = Shape(3, -1, 3)
-_ONE_MX_PANEL = 0x01010101
 
 
 def _api(name: str, source: str) -> Api:
@@ -57,6 +57,16 @@ def _shape(*sizes: int) -> Shape:
     return Shape(*map(index, sizes))
 
 
+def _updated(old: Shape, *sizes: int) -> Shape:
+    pairs = zip(old, _shape(*sizes), strict=True)
+    return Shape(*(new if new > 0 else kept for kept, new in pairs))
+
+
+def _fail(method: str, reason: object) -> int:
+    warnings.warn(f"{method} failed: {reason}", RuntimeWarning, stacklevel=3)
+    return _FAILED
+
+
 def _bits(data_type: DataType) -> int:
     if not isinstance(data_type, DataType):
         raise TypeError(f"data_type must be a host.DataType, such as DT_FLOAT16, not {data_type!r}")
@@ -70,21 +80,21 @@ def _bits(data_type: DataType) -> int:
 class MatmulApiTiling:
     """Tiles a product for one core.
 
-    Setters return 0, and take -1 for "choose for me". The search is this kit's own, so it may
-    choose other splits than the vendor's library does. It keeps `step_m` and `step_n` at 1
-    unless the schedule needs more.
+    Setters take -1 for "choose for me". They return 0, or warn and return -1 if they refuse a
+    value. The search is this kit's own, so it may choose other splits than the vendor's library
+    does. It keeps `step_m` and `step_n` at 1 unless the schedule needs more.
     """
 
     def __init__(self, platform: PlatformAscendC | None = None) -> None:
         if not isinstance(platform, PlatformAscendC | None):
             raise TypeError(f"expected the result of get_ascendc_platform(), not {platform!r}")
         self._part = (platform or get_ascendc_platform()).part
-        self._request = Request({})
+        memories = self._part.architecture.memories
+        self._request = Request({space: memory.usable for space, memory in memories.items()})
         self._fields: dict[str, int] = {}
         """Fields of the tiling that the search does not decide."""
         self._share = self._base = self._grid = FREE
         self._schedule = ScheduleType.INNER_PRODUCT
-        self.set_buffer_space()
 
     def set_a_type(
         self, pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False
@@ -100,6 +110,7 @@ class MatmulApiTiling:
     ) -> int:
         """Describe B, which has A's element type."""
         self._request.bits = _bits(data_type)
+        self._request.b_transposed = bool(is_trans) or type is CubeFormat.COLUMN_MAJOR
         self._request.in_l1 = (self._request.in_l1[0], pos in L1_POSITIONS)
         return _OK
 
@@ -143,7 +154,13 @@ class MatmulApiTiling:
 
     def set_fix_split(self, base_m_in: int = -1, base_n_in: int = -1, base_k_in: int = -1) -> int:
         """Fix the base block. Shares are then whole numbers of tiles where the shape allows."""
-        self._request.base.fixed = _shape(base_m_in, base_n_in, base_k_in)
+        base, wanted = self._request.base, _shape(base_m_in, base_n_in, base_k_in)
+        units = FRACTAL_ROWS, FRACTAL_ROWS, block_width(self._request.bits)
+        for axis, size, unit in zip("mnk", wanted, units, strict=True):
+            if size != -1:
+                if size < 1 or size % unit:
+                    return _fail("set_fix_split", f"base_{axis} must be a multiple of {unit}")
+                base.fixed = base.fixed._replace(**{axis: size})
         return _OK
 
     def set_split_range(
@@ -165,11 +182,13 @@ class MatmulApiTiling:
     ) -> int:
         """Limit the bytes that the product may use in each memory."""
         limits = {Space.L1: l1_size, Space.L0C: l0_c_size, Space.UB: ub_size, Space.BT: bt_size}
-        for space, memory in self._part.architecture.memories.items():
-            limit = index(limits.get(space, -1))
-            self._request.available[space] = (
-                min(limit, memory.usable) if limit >= 0 else memory.usable
-            )
+        memories = self._part.architecture.memories
+        given = {space: index(limit) for space, limit in limits.items() if limit != -1}
+        for space, limit in given.items():
+            if not 0 <= limit <= memories[space].size:
+                return _fail("set_buffer_space", f"{space.name} has {memories[space].size} bytes")
+        for space, limit in given.items():
+            self._request.available[space] = min(limit, memories[space].usable)
         return _OK
 
     def set_traverse(self, traverse: MatrixTraverse) -> int:
@@ -186,8 +205,7 @@ class MatmulApiTiling:
         trans_nd2nz: bool = True,
         trans_nz2nd: bool = True,
     ) -> int:
-        """Choose whether A and B are double-buffered in L1. The vendor's library ignores this."""
-        self._request.l1_buffers = (2 if a else 1, 2 if b else 1)
+        """Does nothing, as in the vendor's library. Change the tiling's depths instead."""
         return _OK
 
     def set_dequant_type(self, dequant_type: DequantType) -> int:
@@ -215,12 +233,14 @@ class MatmulApiTiling:
         *,
         config_params: MatmulConfigParams | None = None,
     ) -> None:
-        """Take a `MatmulConfigParams`, or its fields. Every tiling suits both Norm and MDL."""
+        """Take a `MatmulConfigParams`, or its fields. Every tiling suits both Norm and MDL.
+
+        Its `traverse` takes the place of an earlier `set_traverse`.
+        """
         if isinstance(params := config_params or mm_config_type, MatmulConfigParams):
             schedule_type, traverse = params.schedule_type, params.traverse
         self._schedule = ScheduleType(schedule_type)
-        if traverse != MatrixTraverse.NOSET:
-            self.set_traverse(traverse)
+        self.set_traverse(traverse)
 
     def set_a_layout(self, b: int, s: int, n: int, g: int, d: int) -> int:
         """The axes of a batch of A. A batch's matrices are never split between cores."""
@@ -244,11 +264,10 @@ class MatmulApiTiling:
         return _OK
 
     def set_batch_info_for_normal(self, batch_a: int, batch_b: int, m: int, n: int, k: int) -> int:
-        """Describe batches whose matrices simply follow one another."""
+        """Describe batches whose matrices simply follow one another. `batch_num` is not set."""
         self.set_a_layout(batch_a, m, 1, 1, k)
         self.set_b_layout(batch_b, n, 1, 1, k)
-        self.set_c_layout(max(batch_a, batch_b), m, 1, 1, n)
-        return self.set_batch_num(max(batch_a, batch_b))
+        return self.set_c_layout(max(batch_a, batch_b), m, 1, 1, n)
 
     def get_tiling(self, tiling: TCubeTiling) -> int:
         """Fill `tiling` and return 0. If nothing fits, warn with the reason and return -1."""
@@ -257,8 +276,7 @@ class MatmulApiTiling:
         try:
             fields = self._search()
         except NoTilingError as error:
-            warnings.warn(f"get_tiling failed: {error}", RuntimeWarning, stacklevel=2)
-            return _FAILED
+            return _fail("get_tiling", error)
         for name in tiling.struct_fields:
             setattr(tiling, name, fields.get(name, 0))
         return _OK
@@ -272,12 +290,12 @@ class MatmulApiTiling:
             raise NoTilingError(f"set_shape needs sizes of at least 1, and has {tuple(shape)}")
         if self._request.cores < 1:
             raise NoTilingError(f"set_dim needs at least 1 core, not {self._request.cores}")
-        cores = 1 if given.get("batch_num") else self._request.cores
+        cores = 1 if given.get("batch_num") or given.get("a_layout_info_b") else self._request.cores
         request = replace(self._request, shape=shape, cores=cores)
         if self._schedule is ScheduleType.N_BUFFER_33:
             request = replace(request, most_blocks=_THREE_BY_THREE)
         elif self._schedule is ScheduleType.OUTER_PRODUCT:
-            request = replace(request, most_blocks=Shape(-1, -1, 1), l1_buffers=(2, 2))
+            request = replace(request, most_blocks=Shape(-1, -1, 1))
         share = choose_share(request)
         blocking, steps = self._scheduled(request, share, choose_blocking(request, share))
         self._share, self._base, self._grid = share, blocking.base, core_grid(shape, share)
@@ -301,7 +319,7 @@ class MatmulApiTiling:
             "is_bias": request.bias,
             "share_l1_size": blocking.footprint()[Space.L1],
             "share_l0c_size": blocking.footprint()[Space.L0C],
-            "mx_type_para": _ONE_MX_PANEL * request.mx,
+            "mx_type_para": ONE_MX_PANEL * request.mx,
             **given,
         }
 
@@ -347,12 +365,8 @@ class BatchMatmulTiling(_CountsCores):
 class MultiCoreMatmulTiling(_CountsCores):
     """Tiles a product for several cores. It also has all of `MatmulApiTiling`'s methods."""
 
-    def __init__(self, platform: PlatformAscendC | None = None) -> None:
-        super().__init__(platform)
-        self._request.cores = self._part.cube_cores
-
     def set_dim(self, dim: int) -> int:
-        """The most cores to use: Vector cores for a mixed kernel, otherwise Cube cores."""
+        """The most cores to use, by default 1: Vector cores in a mixed kernel, else Cube cores."""
         self._request.cores = index(dim)
         return _OK
 
@@ -360,7 +374,8 @@ class MultiCoreMatmulTiling(_CountsCores):
         self, single_m_in: int = -1, single_n_in: int = -1, single_k_in: int = -1
     ) -> int:
         """Fix each core's share. K counts only after `enable_multi_core_split_k(True)`."""
-        self._request.share.fixed = _shape(single_m_in, single_n_in, single_k_in)
+        share = self._request.share
+        share.fixed = _updated(share.fixed, single_m_in, single_n_in, single_k_in)
         return _OK
 
     def set_single_range(
@@ -379,7 +394,7 @@ class MultiCoreMatmulTiling(_CountsCores):
 
     def set_align_split(self, align_m: int, align_n: int, align_k: int) -> int:
         """Cut shares at multiples of these sizes."""
-        self._request.share_unit = _shape(align_m, align_n, align_k)
+        self._request.share_unit = _updated(self._request.share_unit, align_m, align_n, align_k)
         return _OK
 
     def enable_multi_core_split_k(self, flag: bool) -> None:

@@ -29,6 +29,11 @@ public:
 
 namespace matmul_tiling {
 
+struct PlatformInfo {
+    platform_ascendc::SocVersion socVersion;
+    uint64_t l1Size = 0, l0CSize = 0, ubSize = 0, l0ASize = 0, l0BSize = 0;
+};
+
 class MatmulApiTilingBase {
 public:
     virtual ~MatmulApiTilingBase() = default;
@@ -41,6 +46,9 @@ public:
 protected:
     using Platform = platform_ascendc::PlatformAscendC;
     explicit MatmulApiTilingBase(::ascendkit::Object made) : object(made) {}
+    void LimitTo(const PlatformInfo& info) {
+        SetBufferSpace(info.l1Size, info.l0CSize, info.ubSize);
+    }
 
 private:
     ::ascendkit::Object object;
@@ -50,12 +58,16 @@ class MatmulApiTiling : public MatmulApiTilingBase {
 public:
     explicit MatmulApiTiling(const Platform& platform = Platform(nullptr))
         : MatmulApiTilingBase(::ascendkit::NewMatmulTiling(platform.AsObject())) {}
+    explicit MatmulApiTiling(const PlatformInfo& info) : MatmulApiTiling() { LimitTo(info); }
 };
 
 class MultiCoreMatmulTiling : public MatmulApiTilingBase {
 public:
     explicit MultiCoreMatmulTiling(const Platform& platform = Platform(nullptr))
         : MatmulApiTilingBase(::ascendkit::NewMultiCoreTiling(platform.AsObject())) {}
+    explicit MultiCoreMatmulTiling(const PlatformInfo& info) : MultiCoreMatmulTiling() {
+        LimitTo(info);
+    }
     ASCENDKIT_METHODS_MultiCoreMatmulTiling
 };
 
@@ -67,3 +79,17 @@ public:
 };
 
 }  // namespace matmul_tiling
+
+#define ASCENDKIT_TMP_BUF_SIZE(name)                                     \
+    inline int32_t name##V2(const TCubeTiling& tiling,                   \
+                            matmul_tiling::SysTilingTempBufSize& size) { \
+        return ::ascendkit::GrowToFit(tiling, size);                     \
+    }                                                                    \
+    inline int32_t name(const optiling::TCubeTiling& tiling,             \
+                        matmul_tiling::SysTilingTempBufSize& size) {     \
+        return name##V2(tiling.fields, size);                            \
+    }
+ASCENDKIT_TMP_BUF_SIZE(MatmulGetTmpBufSize)
+ASCENDKIT_TMP_BUF_SIZE(MultiCoreMatmulGetTmpBufSize)
+ASCENDKIT_TMP_BUF_SIZE(BatchMatmulGetTmpBufSize)
+#undef ASCENDKIT_TMP_BUF_SIZE

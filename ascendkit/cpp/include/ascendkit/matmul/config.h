@@ -202,8 +202,9 @@ constexpr MatmulConfig ToMatmulConfig(const MatmulApiStaticTiling& tiling) { ret
 // The steps along K, the depths and the double buffering stay -1. Unless the kernel sets them, the
 // model chooses them when the object is registered, by the search that the host's tiling uses.
 template <class A, class B, class C, class Bias>
-constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config, int32_t = -1) {
-    MatmulApiStaticTiling tiling{.cfg = config};
+constexpr MatmulApiStaticTiling GetMatmulApiTiling(const MatmulConfig& config,
+                                                   int32_t l1Size = -1) {
+    MatmulApiStaticTiling tiling{.shareL1Size = l1Size, .cfg = config};
     if (!config.basicM || !config.basicN || !config.basicK) return tiling;
     tiling.baseM = config.basicM, tiling.baseN = config.basicN, tiling.baseK = config.basicK;
     tiling.isBias = config.enableSetBias;

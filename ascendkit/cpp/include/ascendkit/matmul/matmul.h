@@ -5,6 +5,12 @@
 
 namespace ascendkit {
 
+#if ENABLE_CV_COMM_VIA_SSBUF != 0
+constexpr bool VIA_SSBUF = true;
+#else
+constexpr bool VIA_SSBUF = false;
+#endif
+
 template <class Matrix>
 constexpr MatrixInfo InfoOf() {
     MatrixInfo info{Matrix::pos, Matrix::format, Matrix::isTrans, Matrix::layout, Matrix::ibShare};
@@ -102,8 +108,8 @@ public:
     ASCENDKIT_OBJECT(::ascendkit::NewMatmul<SrcAT, SrcBT, DstT, BiasT>(
         ::ascendkit::InfoOf<A_TYPE>(), ::ascendkit::InfoOf<B_TYPE>(), ::ascendkit::InfoOf<C_TYPE>(),
         ::ascendkit::InfoOf<BIAS_TYPE>(), ::ascendkit::Static(MM_CFG),
-        POLICY<MM_CFG, MatmulObject, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE>::kind, cubeOnly, CopyOut(),
-        MM_CB::CopyA1Ptr, MM_CB::CopyB1Ptr))
+        POLICY<MM_CFG, MatmulObject, A_TYPE, B_TYPE, C_TYPE, BIAS_TYPE>::kind, cubeOnly,
+        ::ascendkit::VIA_SSBUF, CopyOut(), MM_CB::CopyA1Ptr, MM_CB::CopyB1Ptr))
     ASCENDKIT_METHODS_Matmul
 
     void Init(const TCubeTiling* cubeTiling, TPipe* = nullptr) {
@@ -114,6 +120,18 @@ public:
     void SetLocalWorkspace(const LocalTensor<uint8_t>&) {}
     void SetSubBlockIdx(uint8_t subBlockIdx) { subBlock = subBlockIdx; }
     uint8_t GetSubBlockIdx() const { return subBlock; }
+    template <class T>
+        requires std::is_class_v<T>
+    void SetSelfDefineData(const T&) {
+        ::ascendkit::RefuseInMatmul("SetSelfDefineData of a struct");
+    }
+    template <bool sync, bool doPad>
+    void GetTensorC(const LocalTensor<DstT>& c, uint8_t enAtomic = 0,
+                    bool enSequentialWrite = false, uint32_t = 0, uint32_t = 0, uint32_t = 0,
+                    uint32_t = 0) {
+        if (doPad) ::ascendkit::RefuseInMatmul("GetTensorC with doPad");
+        GetTensorC<sync>(c, enAtomic, enSequentialWrite);
+    }
     void SetAntiQuantScalar(SrcAT, SrcAT) { ::ascendkit::RefuseInMatmul("SetAntiQuantScalar"); }
     void SetAntiQuantVector(const LocalTensor<SrcAT>&, const LocalTensor<SrcAT>&) {
         ::ascendkit::RefuseInMatmul("SetAntiQuantVector");

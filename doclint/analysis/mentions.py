@@ -16,6 +16,7 @@ MentionRow = tuple[int, int, int, str, bool]
 IN_CODE = -1
 """The passage of a use in a code block. Code can't hold a link, so one anywhere will do."""
 
+_DOLLARS = re.compile(r"(?<!\\)\$+")
 _IN_ADDRESS = re.compile(r"(?:://|www\.)[!-(*-~]*\Z")
 
 
@@ -35,9 +36,20 @@ class Mention(NamedTuple):
         return (Edit(self.line, self.column, self.written, new),)
 
 
+def _in_formula(page: Page, offset: int) -> bool:
+    if "$" not in page.prose:
+        return False
+    start, end = page.passage(offset)
+    before, after = (
+        sum(not page.in_code(mark.start()) for mark in _DOLLARS.finditer(page.prose, *span))
+        for span in ((start, offset), (offset, end))
+    )
+    return before % 2 == 1 and after > 0
+
+
 def is_running_text(page: Page, offset: int) -> bool:
-    """Whether a link could be asked for here: not in a heading, a link or a bare URL."""
-    if page.link_at(offset) or page.heading_at(offset):
+    """Whether a link could be asked for here: not in a heading, link, formula or bare URL."""
+    if page.link_at(offset) or page.heading_at(offset) or _in_formula(page, offset):
         return False
     return not _IN_ADDRESS.search(page.text, max(offset - 300, 0), offset)
 
@@ -61,7 +73,6 @@ def mention_at(page: Page, span: Span) -> MentionRow:
         or _ends_emphasis(page.text[max(start - 4, 0) : start][::-1])
         or _ends_emphasis(page.text[end : end + 4])
         or (code is span and BLANK in page.prose[start:end])
-        or page.prose.count("$", page.passage(start).start, start) % 2 == 1
     )
     return *page.position(start), page.passage(start).start, "" if unsafe else written, in_html
 

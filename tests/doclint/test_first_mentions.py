@@ -63,7 +63,13 @@ def test_a_name_with_two_pages_takes_either_and_is_never_fixed(site):
     assert site.write({GUIDE: "[DataCopy](../api/two.md) does."}).messages("link-l1") == []
 
 
-@pytest.mark.parametrize("page", ["用**DataCopy接口**。", "**先用DataCopy**搬入", "$x DataCopy y$"])
+@pytest.mark.parametrize(
+    "page",
+    [
+        "用**DataCopy接口**。",
+        "**先用DataCopy**搬入",
+    ],
+)
 def test_no_link_is_put_where_it_would_break_other_markup(site, page):
     assert site.write({GUIDE: page}).run("check", "--select", "link-l1", "--diff").out == ""
     assert len(site.messages("link-l1")) == 1
@@ -144,3 +150,11 @@ def test_any_full_name_of_the_glossary_spells_an_abbreviation_out(site):
     site.write({"docs/programming_guide/b.md": "MTE2 loads."})
     assert site.run("check", "--select", "glossary-first-use", "--fix").out == ""
     assert site.read("docs/programming_guide/b.md") == "[MTE2 (load pipe)](glossary.md) loads."
+
+
+@pytest.mark.parametrize("formula", ["$2 \\text{UB}$", "$$\n2 \\text{UB}\n$$"])
+def test_a_formula_takes_no_link(site, formula):
+    site.write({"docs/programming_guide/a.md": f"{formula}\n\n`$HOME` and $x$ cost $5 in UB."})
+    site.run("check", "--select", "glossary-first-use", "--fix")
+    linked = "`$HOME` and $x$ cost $5 in [UB (Unified Buffer)](glossary.md)."
+    assert site.read("docs/programming_guide/a.md") == f"{formula}\n\n{linked}"

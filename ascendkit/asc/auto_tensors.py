@@ -15,7 +15,12 @@ from ascendkit.isa.memory.placed_tensors import new_buffer
 from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.machine.memory import Buffer
 
-_AUTO = Api("LocalTensorAuto", "memory/local_tensor_auto", constraints=CAPACITY_RULES)
+_AUTO = Api(
+    "LocalTensorAuto",
+    "memory/local_tensor_auto",
+    constraints=CAPACITY_RULES,
+    decided_by="pyasc/python/asc/language/core/tensor.py",
+)
 
 
 class _Hoisted(dict[Hashable, Buffer]):

@@ -184,7 +184,7 @@ class JITFunction(KernelCode):
 def jit(fn: Callable[..., Any], /) -> JITFunction: ...
 @overload
 def jit(**options: Any) -> Callable[[Callable[..., Any]], JITFunction]: ...
-@Api("jit", "kernel/jit")
+@Api("jit", "kernel/jit", decided_by="pyasc/python/asc/runtime/jit.py")
 def jit(fn: Any = None, /, **options: Any) -> Any:
     """Mark a function as kernel code. Options may also be given at the launch, as keywords."""
     if fn is None:

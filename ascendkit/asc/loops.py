@@ -9,7 +9,8 @@ from ascendkit.isa.scalar.values import Scalar, index_scalar
 from ascendkit.machine.core import Core
 from ascendkit.machine.runaway import Pace, stop_runaway
 
-_RANGE = Api("range", "kernel/range")
+_PYASC = "pyasc/python/asc/language/core/range.py"
+_RANGE = Api("range", "kernel/range", decided_by=_PYASC)
 _FIRST_TURN, _LAST_TURN = 16, 4096
 
 
@@ -23,7 +24,7 @@ def range(*bounds: Any) -> Iterator[Scalar]:
     return map(index_scalar, indices)
 
 
-@Api("static_range", "kernel/range")
+@Api("static_range", "kernel/range", decided_by=_PYASC)
 def static_range(*bounds: int) -> builtins.range:
     """A loop that is unrolled at compile time, whose index is a constant."""
     return builtins.range(*bounds)

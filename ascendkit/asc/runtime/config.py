@@ -33,7 +33,11 @@ class Platform(Enum):
     Ascend910_9392 = "Ascend910_9392"
 
 
-@Api("runtime.config.set_platform", "host/set_platform")
+@Api(
+    "runtime.config.set_platform",
+    "host/set_platform",
+    decided_by="pyasc/python/asc/runtime/config.py",
+)
 def set_platform(
     backend: Backend | str,
     soc_version: Platform | str | None = None,

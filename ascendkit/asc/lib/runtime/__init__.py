@@ -14,18 +14,20 @@ __all__ = [
     "synchronize",
 ]
 
+_PYASC = "pyasc/python/asc/lib/runtime/interface.py"
 
-@Api("lib.runtime.current_stream", "host/streams")
+
+@Api("lib.runtime.current_stream", "host/streams", decided_by=_PYASC)
 def current_stream() -> None:
     """The stream to launch on, as in `kernel[cores, current_stream()](...)`."""
 
 
-@Api("lib.runtime.synchronize", "host/streams")
+@Api("lib.runtime.synchronize", "host/streams", decided_by=_PYASC)
 def synchronize(timeout: int = 0) -> None:
     """Wait for earlier launches, which in the model are already done."""
 
 
-@Api("lib.runtime.device_info", "host/streams")
+@Api("lib.runtime.device_info", "host/streams", decided_by=_PYASC)
 def device_info(
     module_type: DeviceModuleType, info_type: DeviceInfoType, device_id: int | None = None
 ) -> int:

@@ -11,7 +11,7 @@ from typing import Any
 
 from benchmarks.pages import Paragraph, Table, publish
 
-BENCHMARKS: tuple[str, ...] = ()
+BENCHMARKS = ("gemm", "solvers", "spmm")
 
 
 def sections_of(benchmark: str) -> list[Table[Any] | Paragraph]:

@@ -60,7 +60,7 @@ def getrf_kernel(
     moves, messages = int_tensor(moves_address), float_tensor(messages_address)
     diagonal = smaller(m, n)
     vector_cores = 2 * asc.get_block_num()
-    _, outer = choose_outer_tile(UNBOUNDED, cube)
+    outer = choose_outer_tile(UNBOUNDED, cube)[1]
 
     if asc.ascend_is_aiv():
         for offset in range(0, diagonal, SOLVER_BLOCK):

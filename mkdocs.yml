@@ -69,6 +69,7 @@ nav:
       - programming_guide/queues.md
       - programming_guide/vector.md
       - programming_guide/registers.md
+      - programming_guide/library.md
       - programming_guide/tiling.md
       - programming_guide/cube.md
       - programming_guide/mixed_kernels.md

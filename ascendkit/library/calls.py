@@ -142,6 +142,11 @@ class Call:
         valid = rows > 0 and 0 < length <= pitch and pitch * dtype.itemsize % BLOCK_BYTES == 0
         self.check(valid, WHOLE_BLOCK_ROWS, f"got {rows} rows of {length} elements, {pitch} apart")
 
+    def covers(self, covered: int, rows: int) -> None:
+        self.check(
+            covered == rows, TILING_COVERS, f"the tiling's rounds do {covered} rows of {rows}"
+        )
+
     def sized(self, **counts: int) -> None:
         """The elements of operands that are not as long as `dst` and `src`, for `claim`."""
         self._counts |= counts
@@ -175,7 +180,7 @@ class Call:
             return
         space = scratch.stack(self.core) if given is None else given
         if space is None:
-            scratch.STACK_HAS_PIPE.broken(self.core, "there is neither")
+            scratch.STACK_HAS_PIPE.broken(self.core, "there is no TPipe to take scratch space from")
             return
         size = 0
         if hasattr(space, "buffer"):  # C++ may pass a tensor that was never given memory.
@@ -184,14 +189,14 @@ class Call:
         self.check(
             size >= need.least,
             scratch.ROOM_FOR_TEMPORARIES,
-            f"{need.least} bytes are needed and there are {size}",
+            f"{need.least} bytes of scratch space are needed and there are {size}",
         )
         if given is None or not spread:
             size = min(size, max(need))
         for role, operand in self._operands.items():
             elements = self._counts.get(role, count if role.startswith(("dst", "src")) else 0)
             free = not _meet(space, size, operand, max(elements * operand.dtype.itemsize, 1))
-            self.check(free, scratch.SCRATCH_APART, f"it shares bytes with {role}")
+            self.check(free, scratch.SCRATCH_APART, f"the scratch space overlaps {role}")
         self.share = min(size / max(need), 1)
         scratch.overwrite(self.core, space, size)
 

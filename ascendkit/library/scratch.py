@@ -37,7 +37,7 @@ SCRATCH_APART = Rule(
 STACK_HAS_PIPE = Rule(
     "Without a tensor for scratch space, the kernel needs a `TPipe`",
     consequence="The library follows a null pointer, or writes over the tensors at address 0",
-    fix="pass a scratch tensor, or take every tensor from a TPipe",
+    fix="take every tensor from a TPipe",
     severity="warning",
 )
 SCRATCH_RULES = (ROOM_FOR_TEMPORARIES, SCRATCH_APART, STACK_HAS_PIPE)

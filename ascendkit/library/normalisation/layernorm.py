@@ -72,8 +72,7 @@ def _matrix(
     call.rows(rows, pitch, length, src.dtype)
     if in_registers():
         return Matrix(rows, pitch, length)
-    covered = rounds * split + tail
-    call.check(covered == rows, TILING_COVERS, f"it has {covered} of {rows}")
+    call.covers(rounds * split + tail, rows)
     return Matrix(rows, pitch, length, split)
 
 
@@ -190,11 +189,12 @@ def layernorm_rstd(
     call, matrix, columns = _begin(dst, src, weights, para, options)
     rows, pitch, length, _ = matrix
     call.check(
-        tiling.r_length == length, TILING_COVERS, f"its rLength is {tiling.r_length}, not {length}"
+        tiling.r_length == length,
+        TILING_COVERS,
+        f"the tiling's rLength is {tiling.r_length}, not {length}",
     )
     if not in_registers():
-        covered = tiling.loop_round * tiling.a_cur_length + tiling.mean_var_tail_size
-        call.check(covered == rows, TILING_COVERS, f"it has {covered} of {rows}")
+        call.covers(tiling.loop_round * tiling.a_cur_length + tiling.mean_var_tail_size, rows)
         matrix = matrix._replace(split=tiling.a_cur_length)
     need = tilings.separate_need((rows, length), src.dtype.itemsize, options.is_output_rstd)
     call.claim(temp_buffer, need, rows * pitch)

@@ -122,9 +122,7 @@ def _rounds(call: Call, tiling: Any, rows: int, pitch: int) -> int:
     if isinstance(tiling, RmsNormTiling) and not (rounds or tail):
         ROUNDS_ARE_GIVEN.broken(call.core, "loop_round and tail_bs_length are 0")
         return 0
-    call.check(
-        rounds * split + tail == rows, TILING_COVERS, f"it has {rounds * split + tail} of {rows}"
-    )
+    call.covers(rounds * split + tail, rows)
     expected = {"main_bsh_length": split * pitch}
     if tail:
         expected |= {"input_tail_pos": rounds * split * pitch, "tail_bsh_length": tail * pitch}

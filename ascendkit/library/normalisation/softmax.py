@@ -37,7 +37,7 @@ from ascendkit.library.scratch import SCRATCH_RULES, Need, exactly, in_registers
 PYASC_PASSES_NO_SCRATCH = Rule(
     "`temp_buffer` should be left out, because pyasc 1.1.1 does not pass it to the library",
     consequence="The library uses the part of UB after the `TPipe`'s buffers instead",
-    fix="leave that much of UB free, and drop temp_buffer",
+    fix="drop temp_buffer, take every tensor from a TPipe, and leave room after its buffers",
     severity="warning",
 )
 RULES = (WHOLE_BLOCK_ROWS, TILING_COVERS, BASIC_BLOCK, *SCRATCH_RULES)
@@ -98,7 +98,7 @@ def plan(
         return Matrix(rows, pitch, length, int(rows * call.share))
     split = index(tiling.split_m)
     covered = index(tiling.range_m) * split + index(tiling.tail_m)
-    call.check(split and rows <= covered <= padded[0], TILING_COVERS, f"it has {covered} of {rows}")
+    call.covers(covered if split else 0, min(max(covered, rows), padded[0]))
     size = index(tiling.split_size)
     call.check(size == split * pitch, TILING_COVERS, f"a round of {split} rows has {size} elements")
     call.claim(temp_buffer, exactly(split * per_row), count)
@@ -216,7 +216,7 @@ def softmax(
     32-byte block. Elements beyond the original shape's rows take no part. `dst` may be `src`.
     """
     if temp_buffer is not None:
-        PYASC_PASSES_NO_SCRATCH.broken(Call().core, "it is given")
+        PYASC_PASSES_NO_SCRATCH.broken(Call().core, "temp_buffer has no effect")
     run_softmax(dst, sum, max, src, tiling, options=Options(basic_block, data_format_nz))
 
 

@@ -108,7 +108,7 @@ def welford_finalize(
     length, head = para.ab_length, para.head_count_length
     call.rows(1, length, length, float32)
     parts = head + para.tail_count_length
-    call.check(parts == length, LENGTHS_AGREE, f"they make {parts}, and abLength is {length}")
+    call.check(parts == length, LENGTHS_AGREE, f"head and tail make {parts}, not {length}")
     call.claim(temp_buffer, _finalize_need(length), length)
     if not in_registers():  # That library fills a block of each result.
         for output in outputs:

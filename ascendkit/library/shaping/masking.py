@@ -40,7 +40,7 @@ def _packed(
 ) -> LocalTensor:
     """The first `width` elements of each row of the mask, which 2201 packs in place."""
     rows, pitch = shape.first_axis, shape.mask_last_axis
-    call.check(width <= pitch, MASK_COVERS, f"it has {pitch} elements, and {width} are needed")
+    call.check(width <= pitch, MASK_COVERS, f"a row of the mask has {pitch} elements, not {width}")
     if pitch == width:
         return mask
     packed = call.private.tensor(mask.dtype, rows * width)
@@ -88,7 +88,9 @@ def select(
     call.rows(rows, width, width, dst.dtype)
     source = src0 if isinstance(src0, LocalTensor) else src1
     if isinstance(source, LocalTensor) and (given := index(source.get_size())) != rows * width:
-        SOURCE_IS_THE_SHAPE.broken(call.core, f"it has {given} elements, not {rows * width}")
+        SOURCE_IS_THE_SHAPE.broken(
+            call.core, f"the source has {given} elements, not {rows * width}"
+        )
     if not in_registers():
         need = _select_need((rows, width), (shape.mask_last_axis,), size, reuse_mask)
         call.claim(temp_buffer, need, rows * width)

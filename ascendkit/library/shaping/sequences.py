@@ -65,7 +65,7 @@ def fill(target: GlobalTensor, count: int, value: float) -> None:
     require(core.api.accepts(core, dtype))
     stack = scratch.stack(core)
     if stack is None:
-        STACK_HAS_PIPE.broken(core, "there is none")
+        STACK_HAS_PIPE.broken(core, "the kernel has no TPipe")
         stack = call.private.tensor(dtype, _LONGEST_FILL // dtype.itemsize)
     call.check(stack.size, ROOM_FOR_TEMPORARIES, "no UB is free")
     source, piece = stack.reinterpret_cast(dtype), min(stack.size, _LONGEST_FILL) // dtype.itemsize
@@ -121,7 +121,7 @@ def philox_random(
     call = Call(dst=dst)
     call.alike("dst")
     whole = rows == 1 or (stride % 4 == column % 4 == 0 and column <= stride)
-    call.check(whole, WHOLE_COUNTERS, f"they are {stride} and {column}")
+    call.check(whole, WHOLE_COUNTERS, f"stride is {stride} and column is {column}")
     target = dst if dst.dtype is float32 else dst.reinterpret_cast(int32)
     arguments = target.dtype, rounds, tuple(key), tuple(counter), stride, column
     elementwise(call, _philox, target, call.count(rows * column, dst), *arguments)

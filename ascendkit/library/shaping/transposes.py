@@ -130,7 +130,7 @@ def transpose(
             tuple((a, lengths[a]) for a in order) for order in (_ORDERS.get(kind, "xzy"), "xyz")
         )
     count = elements(source)
-    call.check(count, TILING_COVERS, "its shape is empty")
+    call.check(count, TILING_COVERS, "the tiling's shape is empty")
     call.apart(elements(target), count)
     call.claim(temp_buffer, exactly(used), min(count, elements(target)))
     relayout(call, dst, target, src, source, sizes, join)

@@ -99,7 +99,7 @@ def topk(
         call.typed("src", *rules.FLOATS)
         made = tiling_for(inner, rows, k, size, bool(src_index), mode, largest)
         same = (tiling.all_data_size, tiling.mask_offset) == (made.all_data_size, made.mask_offset)
-        call.check(same, TILING_COVERS, "it was made for another shape or another k")
+        call.check(same, TILING_COVERS, "the tiling is for another shape or another k")
         call.claim(temp_buffer, exactly(made.tmp_local_size * size), rows * inner)
     pitches = round_up(k, BLOCK_BYTES // size), round_up(k, PER_BLOCK)
     results = dst, dst_index

@@ -60,7 +60,7 @@ def _expanded(text: str) -> str:
     return re.sub(rf"\b({'|'.join(_SHORT_FORMS)})\b", lambda found: _SHORT_FORMS[found[1]], text)
 
 
-def overloads(api: Callable[..., object], text: str, /, **names: object) -> None:
+def overloads(api: Callable[..., object], text: str, /, **names: Any) -> None:
     """Like `cpp`, with an overload with and without each `TMP?` and `COUNT?`.
 
     After `=>` they are `sharedTmpBuffer` and `calCount`, or None where they are left out.
@@ -91,7 +91,7 @@ def _fill(tiling: Out[Fields], fields: Fields | None) -> bool:
     return fields is not None
 
 
-def host(rule: Callable[..., object], text: str, /, **names: object) -> None:
+def host(rule: Callable[..., object], text: str, /, **names: Any) -> None:
     """Declare host functions. A `Shape` arrives as a list, and `rule` is their `target`.
 
     `=> LIMITS(need)` stores a `Need`, and `=> fill(tiling, fields)` a tiling. Both give False for

@@ -56,6 +56,9 @@ class Bits:
     tensor: LocalTensor
 
 
+Output = LocalTensor | PerRow | None
+
+
 class Matrix(NamedTuple):
     """`rows` rows, `pitch` elements apart, of which `length` count."""
 
@@ -103,11 +106,12 @@ def _loaded(call: Call, operand: object, matrix: Matrix) -> _Placed | None:
     if isinstance(operand, Table):
         return _Placed(operand.tensor, Shape.TABLE)
     if isinstance(operand, PerColumn) and (row := operand.tensor) is not None:
-        if matrix.length < matrix.pitch:
-            row = call.private.tensor(row.dtype, matrix.pitch)
-            call.step(fills.duplicate, row, 0, matrix.pitch)
-            copy(call, row, operand.tensor, matrix.length)
-        return _Placed(row, Shape.COLUMN)
+        if matrix.length == matrix.pitch:
+            return _Placed(row, Shape.COLUMN)
+        padded = call.private.tensor(row.dtype, matrix.pitch)
+        call.step(fills.duplicate, padded, 0, matrix.pitch)
+        copy(call, padded, row, matrix.length)
+        return _Placed(padded, Shape.COLUMN)
     if isinstance(operand, PerRow) and (numbers := operand.tensor) is not None:
         if operand.in_blocks and numbers.dtype is float32:
             return _Placed(numbers, Shape.ROW)
@@ -118,11 +122,13 @@ def _loaded(call: Call, operand: object, matrix: Matrix) -> _Placed | None:
     return None
 
 
-def _target(call: Call, output: LocalTensor | PerRow | None, rows: int) -> _Placed | None:
-    if not isinstance(output, PerRow):
-        return output and _Placed(output, Shape.FULL)
-    if output.tensor is None or (output.in_blocks and output.tensor.dtype is float32):
-        return output.tensor and _Placed(output.tensor, Shape.ROW)
+def _target(call: Call, output: Output, rows: int) -> _Placed | None:
+    if isinstance(output, LocalTensor):
+        return _Placed(output, Shape.FULL)
+    if output is None or output.tensor is None:
+        return None
+    if output.in_blocks and output.tensor.dtype is float32:
+        return _Placed(output.tensor, Shape.ROW)
     return _Placed(call.private.tensor(float32, rows * PER_BLOCK), Shape.ROW)
 
 
@@ -157,7 +163,7 @@ def _slots(call: Call, program: Program, largest: Round) -> dict[Lanes, LocalTen
 def _run(
     call: Call,
     formula: Formula,
-    outputs: Sequence[LocalTensor | PerRow | None],
+    outputs: Sequence[Output],
     operands: Sequence[object],
     matrix: Matrix,
     rounds: Iterable[Round],
@@ -223,7 +229,7 @@ def elementwise(
 def by_rows(
     call: Call,
     formula: Formula,
-    outputs: Sequence[LocalTensor | PerRow | None],
+    outputs: Sequence[Output],
     matrix: Matrix,
     *operands: object,
     widen: bool = True,

@@ -68,16 +68,15 @@ def _by_digits(
         index, digit = divide(index, size) if place else (index, index)
         axes[axis] = axes[axis] + digit * spans[axis] if axis in axes else digit
         spans[axis] = spans.get(axis, 1) * size
-    if join and join.whole in axes:
-        axes[join.outer], axes[join.inner] = divide(axes[join.whole], join.size)
-    elif join:
-        axes[join.whole] = axes[join.outer] * join.size + axes[join.inner]
-        spans[join.whole] = (spans[join.outer] - 1) * join.size + spans[join.inner]
     margin = None
     for axis, size in sizes:
         if spans.get(axis, 0) > size:
             room = (size - 1) - axes[axis]
             margin = margin.at_most(room) if margin else room
+    if join and join.whole in axes:
+        axes[join.outer], axes[join.inner] = divide(axes[join.whole], join.size)
+    elif join:
+        axes[join.whole] = axes[join.outer] * join.size + axes[join.inner]
     total, stride = None, 1
     for place, (axis, size) in reversed([*enumerate(src)]):
         digit = axes[axis]

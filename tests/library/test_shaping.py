@@ -86,15 +86,11 @@ def test_transposes_of_heads(dtype, part):
 
     whole, ragged = numbered((1, 16, 16, 32), dtype), numbered((2, 3, 32, 20), dtype)
     joined = ragged.swapaxes(1, 2).reshape(2, 32, 60)
-    # A head that is split off is padded with the start of the next.
-    heads = np.stack(
-        [np.pad(joined, ((0, 0), (0, 0), (0, 12)))[..., 20 * n :][..., :32] for n in range(3)], 1
-    )
     for kind, x, source, expected in (
         (T.TRANSPOSE_NZ2ND_0213, whole, whole, whole.swapaxes(1, 2)),
         (T.TRANSPOSE_NZ2NZ_0213, whole, whole, to_fractals(whole.swapaxes(1, 2))),
-        (T.TRANSPOSE_NZ2NZ_012_WITH_N, ragged, joined, to_fractals(heads)),
-        (T.TRANSPOSE_NZ2ND_012_WITH_N, ragged, joined, heads),
+        (T.TRANSPOSE_NZ2NZ_012_WITH_N, ragged, joined, to_fractals(ragged)),
+        (T.TRANSPOSE_NZ2ND_012_WITH_N, ragged, joined, padded(ragged)),
         (T.TRANSPOSE_NZ2ND_012_WITHOUT_N, ragged, ragged, padded(joined)),
         (T.TRANSPOSE_NZ2NZ_012_WITHOUT_N, ragged, ragged, to_fractals(joined)),
     ):

@@ -234,8 +234,8 @@ def softmax_flash_v3(
     by_rows(call, _scaled_sums, blocks(mean), eighths, parts, 1 / PER_BLOCK)
     each_eighth = Matrix(rows * PER_BLOCK, pitch // PER_BLOCK, pitch // PER_BLOCK)
     by_rows(call, _shifted, (x,), each_eighth, x, PerRow(parts), PerRow(mean), gain)
-    outputs, old = (dst, *blocks(*carried, factors)), blocks(*earlier or ())
-    by_rows(call, _flash_v3, outputs, matrix, x, *blocks(mean), gain, params.loop_cnt, *old)
+    operands = x, *blocks(mean), gain, params.loop_cnt, *blocks(*earlier or ())
+    by_rows(call, _flash_v3, (dst, *blocks(*carried, factors)), matrix, *operands)
 
 
 _EARLIER = "(inSums, inMaxima) if isUpdate else None, split, sharedTmpBuffer, shape"

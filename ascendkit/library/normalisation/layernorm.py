@@ -14,7 +14,15 @@ from ascendkit.library.calls import (
     Call,
     library_api,
 )
-from ascendkit.library.evaluation import Matrix, PerColumn, PerRow, by_rows, convert, elementwise
+from ascendkit.library.evaluation import (
+    Matrix,
+    Output,
+    PerColumn,
+    PerRow,
+    by_rows,
+    convert,
+    elementwise,
+)
 from ascendkit.library.expressions import Lanes
 from ascendkit.library.mathematics.formulas import sqrt
 from ascendkit.library.normalisation import layernorm_tiling as tilings
@@ -198,7 +206,7 @@ def layernorm_rstd(
         matrix = matrix._replace(split=tiling.a_cur_length)
     need = tilings.separate_need((rows, length), src.dtype.itemsize, options.is_output_rstd)
     call.claim(temp_buffer, need, rows * pitch)
-    outputs = (dst,) if options.is_only_output else (dst, *map(PerRow, moments))
+    outputs: list[Output] = [dst] if options.is_only_output else [dst, *map(PerRow, moments)]
     by_rows(
         call,
         _layernorm,

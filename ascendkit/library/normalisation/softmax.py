@@ -20,7 +20,7 @@ from ascendkit.library.calls import (
     Call,
     library_api,
 )
-from ascendkit.library.evaluation import Matrix, PerRow, by_rows
+from ascendkit.library.evaluation import Matrix, Output, PerRow, by_rows
 from ascendkit.library.expressions import Formula, Lanes
 from ascendkit.library.layouts import fractals, relayout
 from ascendkit.library.mathematics.formulas import exp, log10
@@ -108,7 +108,7 @@ def plan(
 def along_rows(
     call: Call,
     formula: Formula,
-    outputs: Sequence[LocalTensor | PerRow | None],
+    outputs: Sequence[Output],
     matrix: Matrix,
     *operands: object,
     height: int = 0,

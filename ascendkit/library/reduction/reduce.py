@@ -27,7 +27,7 @@ from ascendkit.library.rounds import LANES, Basic
 from ascendkit.library.scratch import SCRATCH_RULES, Need, exactly, in_registers
 
 _RULES = (WHOLE_BLOCK_ROWS, DESTINATION_APART, *SCRATCH_RULES)
-_ROW_METHODS = {
+_ROW_METHODS: dict[Basic, Callable[[Lanes], Lanes]] = {
     arithmetic.add: Lanes.row_sums,
     arithmetic.max: Lanes.row_maxima,
     arithmetic.min: Lanes.row_minima,

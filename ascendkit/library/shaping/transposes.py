@@ -91,9 +91,7 @@ def _heads(kind: int, values: list[int]) -> tuple[Layout, Layout, dict[str, int]
         _T.TRANSPOSE_NZ2NZ_012_WITHOUT_N: joined,
     }
     join = None if kind in _SWAPS else Join("h", "n", "d", d)
-    if kind in _SPLITS:  # Each head is padded with the start of the next.
-        return targets[kind], joined, {"h": round_up(n * d, FRACTAL)}, join
-    return targets[kind], apart, {"d": d, "h": n * d}, join
+    return targets[kind], joined if kind in _SPLITS else apart, {"d": d, "h": n * d}, join
 
 
 @library_api(

@@ -49,6 +49,8 @@ class SharedMemory:
         self._allocations: list[Allocation] = []
         self._starts: dict[Memory, int] = {}
         self._next = GM_START
+        self.outside: dict[Memory, Allocation] = {}
+        """The memories that have an address, but whose bytes are not yet there."""
 
     def close(self) -> None:
         """The mapping itself lasts as long as any array that looks into it."""
@@ -91,6 +93,12 @@ class SharedMemory:
         """Name the parts of an allocation, which are all in one `Memory`, for one launch."""
         allocation.buffers = buffers
         self._starts[buffers[0].memory] = allocation.start
+
+    def move_in(self, memory: Memory) -> None:
+        """Put a memory's bytes where the child can reach them."""
+        allocation = self.outside[memory]
+        allocation.data[:] = memory.data
+        memory.data = self.outside.pop(memory).data
 
     def unbind_all(self) -> None:
         for allocation in self._allocations:

@@ -22,19 +22,20 @@ from ascendkit.cpp.child import Child
 from ascendkit.cpp.contexts import Caller
 from ascendkit.cpp.errors import BuildError, ChannelError
 from ascendkit.cpp.kernels import Kernel
+from ascendkit.cpp.lending import lent
 from ascendkit.cpp.session import RESUME, Entry, Session
 from ascendkit.cpp.structs import struct_dtype
 from ascendkit.device import current_device
 from ascendkit.isa.dtypes import DataType
 from ascendkit.machine.core import RUNNING_CORE
 from ascendkit.machine.host_memory import HostMemory
-from ascendkit.machine.memory import Buffer, Memory
+from ascendkit.machine.memory import Buffer
 from ascendkit.machine.tracebacks import hide_our_frames
 
 _Path = str | PathLike[str]
 _EXPORT_SECONDS = 10
 _turns = threading.RLock()
-"""A launch works on copies of its arrays, so two at once could undo each other's writes."""
+"""A launch may work on copies of its arrays, so two at once could undo each other's writes."""
 
 
 def _renew_turns() -> None:
@@ -88,32 +89,15 @@ class _Server:
         values = bind_arguments(kernel, self.exports.parameters[name], arguments)
         given = dict(zip(values, arguments, strict=True))
         host = HostMemory({key: v for key, v in values.items() if isinstance(v, np.ndarray)})
-        parts: defaultdict[Memory, list[Buffer]] = defaultdict(list)
-        for buffer in host.buffers.values():
-            parts[buffer.memory].append(buffer)
-        moved = {}
+        buffers, entries = host.buffers.values(), self.exports.entries[name]
         try:
-            for memory, buffers in parts.items():
-                allocation = shared.allocate(memory.data.size)
-                if allocation is None:
-                    raise MemoryError("the arguments do not fit the device's address space")
-                allocation.data[:] = memory.data
-                moved[memory] = allocation, memory.data
-                memory.data = allocation.data
-                shared.bind(allocation, buffers)
-            for key, buffer in host.buffers.items():
-                values[key] = shared.address_of(buffer.memory, buffer.start).to_bytes(8, "little")
-            entries, sent = self.exports.entries[name], map(bytes, values.values())
-            bound = host.buffers.values()
-            self.session.launch(kernel, blocks, entries, sent, bound, _unreachable, given)
+            with lent(shared, buffers):
+                for key, buffer in host.buffers.items():
+                    address = shared.address_of(buffer.memory, buffer.start)
+                    values[key] = address.to_bytes(8, "little")
+                sent = map(bytes, values.values())
+                self.session.launch(kernel, blocks, entries, sent, buffers, _unreachable, given)
         finally:
-            for memory, (allocation, own) in moved.items():
-                for buffer in parts[memory]:
-                    if buffer.writable:
-                        own[buffer.start : buffer.end] = allocation.data[buffer.start : buffer.end]
-                memory.data = own
-                shared.release(allocation)
-                shared.forget(allocation)
             host.write_back()
 
 

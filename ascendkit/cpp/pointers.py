@@ -114,6 +114,8 @@ class Pointers:
         if tensor is None:
             tensor = _as_tensor(self.resolve(address, uint8))
         memory = tensor.buffer.memory
+        if memory in self._shared.outside:
+            self._shared.move_in(memory)
         if core.launch.spec.timing_only and not write and memory.owner is not None:
             int(Unknown(0, uint8))
         dtype = np.dtype(f"u{size}" if size in (2, 4, 8) else np.uint8)

@@ -90,7 +90,7 @@ int main(int, char** argv) {
     CASE("inner free") SHOW(aclrtFree(data + 1));
     CASE("double free") { aclrtFree(spare); SHOW(aclrtFree(spare)); }
     CASE("copy freed") { aclrtFree(spare); SHOW(aclrtMemcpy(host, 32, spare, 32, DOWN)); }
-    CASE("early copy") { bump<<<1, nullptr, stream>>>(data, 2); aclrtMemcpy(host, 4, data, 4, DOWN); }
+    CASE("early copy") { bump<<<1>>>(data, 2); aclrtMemcpy(host, 4, data, 4, DOWN); }
     CASE("kernel past") bump<<<1, nullptr, stream>>>(data, 8);
     CASE("kernel freed") { aclrtFree(spare); bump<<<1, nullptr, stream>>>(spare, 0); }
     CASE("kernel on pinned") { aclrtMallocHost((void**)&spare, 32); bump<<<1>>>(spare, 0); }

@@ -90,7 +90,9 @@ def test_a_crash_is_a_finding_at_its_line_and_the_next_launch_works(how, line, w
     assert out.tolist() == [1, 2]
 
 
-@pytest.mark.parametrize(("how", "line"), enumerate(["while (true)", "< 300", "(how);", "goto"]))
+@pytest.mark.parametrize(
+    ("how", "line"), [(0, "while (true)"), (1, "< 300"), (2, "(how);"), (3, "goto")]
+)
 def test_each_kind_of_loop_meets_the_limit(how, line):
     finding = only_finding(LIB.endless, how, loop_limit=1000)
     assert (finding.code, finding.line) == ("deadlock", LIB.line_of(line))

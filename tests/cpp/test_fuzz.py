@@ -31,7 +31,9 @@ __global__ __mix__(1, 2) void mixed(__kfc_workspace__ uint8_t* w, Box<T, 2>, Res
 out:;
 }
 } }
-extern "C" __global__ __aicore__ void plain(int a[], float = 1.0f) { TaskType(true, KERNEL_TYPE_AIC_ONLY); }
+extern "C" __global__ __aicore__ void plain(int a[], float = 1.0f) {
+    TaskType(true, KERNEL_TYPE_AIC_ONLY);
+}
 __simd_vf__ void lanes() { for (;;) {} }
 int main() {
     outer::inner::mixed<half><<<n >> 1, nullptr,

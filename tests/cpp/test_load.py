@@ -60,6 +60,14 @@ extern "C" __global__ __aicore__ void put(__gm__ int32_t* out, int at) {
     for (int i = 0; i < 200; ++i) out[at] += 1;
 }
 
+extern "C" __global__ __aicore__ void both_ways(GM_ADDR x) {
+    Scale<float>(x, x, 2, 64);
+    PipeBarrier<PIPE_ALL>();
+    ((__gm__ float*)x)[1] += 10;
+    PipeBarrier<PIPE_ALL>();
+    Scale<float>(x, x, 2, 64);
+}
+
 extern "C" __global__ __aicore__ void scratch(GM_ADDR x, GM_ADDR y, GM_ADDR workspace) {
     SetSysWorkspace(workspace);
     *(__gm__ float*)GetUserWorkspace(workspace) = *(__gm__ float*)x;
@@ -94,6 +102,15 @@ def test_arrays_as_they_come():
     launch(LIB.scale, wide, wide, 0.5, 128)
     np.testing.assert_array_equal(wide[::2], x)
     assert codes(launch(LIB.scale, wide, x, 2, 64)) == ["constraint"]
+
+
+@pytest.mark.parametrize("length", [64, 1 << 20])
+def test_copies_and_raw_accesses_see_each_others_bytes(length):
+    x, expected = ramp(length), ramp(length)
+    expected[:64] *= 4
+    expected[1] += 20
+    launch(LIB.both_ways, x)
+    np.testing.assert_array_equal(x, expected)
 
 
 def test_torch_tensors():

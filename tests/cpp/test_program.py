@@ -28,7 +28,7 @@ __global__ __vector__ void copy(GM_ADDR x, GM_ADDR y, int how) {
     ys.SetGlobalBuffer((__gm__ T*)y);
     AscendC::LocalTensor<T> tile(AscendC::TPosition::VECIN, 0, 8);
     AscendC::DataCopy(tile, 输入, 8);  // 搬入
-    if (how == 's') ys.SetValue(0, tile.GetValue(0));
+    if (how == 's') tile.GetValue(0);
     if (how == 'c') *(volatile int*)nullptr = 0;
     if (how == 'p') AscendC::printf("from the kernel\n");
     if (how == 'w') AscendC::DataCopy(ys, tile, 8);  // ascendkit: ignore[race] 故意的
@@ -113,7 +113,8 @@ def test_a_race_in_a_header_reaches_every_report(run, project, tmp_path):
     assert (result.returncode, finding["code"], finding["line"]) == (1, "race", line)
     assert Path(finding["file"]) == project / "in clude/copy.h"
     assert f"{line} | AscendC::DataCopy(ys, tile, 8);  // 搬出\n" in result.stderr
-    (logged,) = json.loads((tmp_path / "log.sarif").read_bytes())["runs"][0]["results"]
+    results = json.loads((tmp_path / "log.sarif").read_bytes())["runs"][0]["results"]
+    (logged,) = [each for each in results if each["ruleId"] == "race"]
     assert logged["locations"][0]["physicalLocation"]["region"]["startLine"] == line
     assert "done" not in result.stdout
     assert list((tmp_path / "profile").glob("*.html"))

@@ -92,6 +92,13 @@ def test_the_splits_that_kernels_rely_on(shape, cores, share):
     assert sizes(tiling_from(tiler), "single_core_") == share
 
 
+def test_k_is_cut_into_equal_parts():
+    tiler = tiler_for(16, 16, 1024)
+    tiler.set_dim(24)
+    tiler.enable_multi_core_split_k(True)
+    assert tiling_from(tiler).single_core_k == 64
+
+
 def test_what_the_caller_fixes_is_kept():
     tiler = tiler_for(1024, 640, 256)
     tiler.set_dim(2)

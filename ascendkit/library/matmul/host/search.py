@@ -73,8 +73,8 @@ def core_grid(shape: Shape, share: Shape) -> Shape:
 def choose_share(request: Request) -> Shape:
     """The share that finishes soonest, counting its multiplications and its loads.
 
-    Kernels rely on two habits of the vendor's search, so this one has them too: it leaves a tiny
-    product on one core, and it avoids cutting long rows short.
+    Kernels rely on some habits of the vendor's search, so this one has them too: it leaves a tiny
+    product on one core, avoids cutting long rows short, and cuts K into equal parts if it can.
     """
     shares = [
         share
@@ -126,6 +126,8 @@ def _share_sizes(request: Request, axis: int) -> list[int]:
     unit = max(request.base.fixed[axis], request.share_unit[axis])
     unit = unit if unit > 0 else FRACTAL_ROWS
     sizes = {round_up(ceil_div(whole, parts), unit) for parts in range(1, request.cores + 1)}
+    if axis == 2 and (even := {size for size in sizes if size < whole and whole % size == 0}):
+        sizes = {*even, whole}
     sizes.add(request.share.least[axis])
     return request.share.allowed(axis, {min(size, whole) for size in sizes if size > 0}, whole)
 

@@ -24,6 +24,7 @@ _FAMILIES = {
     r"c_api/|asc_(?!vf_call)[a-z]": "the C API",
     r"tensor_api/": "the Tensor API",
     r"simt_api/|__simt_|threadIdx|blockIdx|dim3|Simt": "SIMT",
+    r"complex(?:32|64)$": "complex arithmetic",
     r"catlass/|Catlass": "CATLASS",
     r".*[hH]ccl|.*shmem": "communication between devices",
     r"register/|graph/|exe_graph/|gert|aclnn": "the framework's host side of an operator",

@@ -249,6 +249,7 @@ def test_a_direct_call_and_a_block_are_functions_too():
         ('#include "c_api/asc_simd.h"', "the C API"),
         ('#include "tensor_api/tensor.h"', "the Tensor API"),
         ("__simt_vf__ void f(float* x) { x[threadIdx.x] = 0; }", "SIMT"),
+        ("complex64 z;", "complex arithmetic"),
     ],
 )
 def test_the_other_programming_models_are_refused_by_name(source, family):

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
@@ -162,7 +162,7 @@ def _picking(
     return _loading(api, [operand], cost, kernel, element=raw(size).dtype, controls=1)
 
 
-@cache
+@lru_cache(maxsize=1024)
 def _blocks_of(mask: bytes, lanes: int) -> Array | None:
     live = _live_blocks(np.frombuffer(mask, np.uint8), lanes)
     return None if live.all() else live

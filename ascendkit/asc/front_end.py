@@ -24,7 +24,9 @@ class _Lines(dict[int, Site]):
         frames = _stack(frame)
         self.callers = tuple(map(_line, filter(_is_users, frames[1:])))
         self.files = [frame.f_code.co_filename, *(caller.file for caller in self.callers)]
-        # Chains are told apart by the addresses of their code, so that must stay alive.
+        self.callees: dict[tuple[int, ...], _Lines] = {}
+        """By the calls that lead from this function to each."""
+        # Calls are told apart by the addresses of their code, so that must stay alive.
         self._code = [each.f_code for each in frames]
 
 
@@ -32,19 +34,23 @@ class Python(FrontEnd):
     """Reads the running line from the interpreter's stack."""
 
     def __init__(self) -> None:
-        self._chains: dict[tuple[int, ...], _Lines] = {}
+        self._outermost: dict[tuple[int, ...], _Lines] = {}
+        self._files: dict[str, None] = {}
 
     def locator(self, core: Runner) -> Callable[[], None]:
         known: FrameType | None = None
         lines: _Lines
+        running: dict[FrameType, _Lines] = {}
+        """The user's frames that have made a call and may not have returned, outermost first."""
 
         def locate() -> None:
             nonlocal known, lines
             frame = _getframe(_FRAMES_TO_USER)
             if frame is not known:
-                if is_internal(frame.f_code.co_filename):
+                found = running.get(frame)
+                if found is None and (found := self._enter(frame, running)) is None:
                     return
-                known, lines = frame, self._lines_of(frame)
+                known, lines = frame, found
             try:
                 core.site = lines[frame.f_lasti]
             except KeyError:
@@ -53,16 +59,30 @@ class Python(FrontEnd):
 
         return locate
 
-    def _lines_of(self, frame: FrameType) -> _Lines:
-        chain = [id(frame.f_code)]
+    def _enter(self, frame: FrameType, running: dict[FrameType, _Lines]) -> _Lines | None:
+        """Note a frame that is new. Only the calls since the nearest known one need reading."""
+        if is_internal(frame.f_code.co_filename):
+            return None
+        calls: tuple[int, ...] = (id(frame.f_code),)
         outer = frame.f_back
         while outer is not None:
-            chain.append(id(outer.f_code) + outer.f_lasti)
+            if outer in running:
+                calls += (outer.f_lasti,)
+                callees = running[outer].callees
+                while (last := running.popitem())[0] is not outer:
+                    pass
+                running[outer] = last[1]
+                break
+            calls += (id(outer.f_code) + outer.f_lasti,)
             outer = outer.f_back
-        key = tuple(chain)
-        lines = self._chains.get(key)
+        else:
+            callees = self._outermost
+            running.clear()
+        lines = callees.get(calls)
         if lines is None:
-            lines = self._chains[key] = _Lines(frame)
+            lines = callees[calls] = _Lines(frame)
+            self._files.update(dict.fromkeys(lines.files))
+        running[frame] = lines
         return lines
 
     def running_site(self, core: Runner) -> Site:
@@ -70,7 +90,7 @@ class Python(FrontEnd):
         return site.called_from(tuple(callers))
 
     def files(self) -> Iterable[str]:
-        return dict.fromkeys(file for lines in self._chains.values() for file in lines.files)
+        return self._files
 
     def variable_at(self, site: Site) -> str:
         return _assigned(linecache.getline(*site), site.column)

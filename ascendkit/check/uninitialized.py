@@ -87,24 +87,26 @@ class Uninitialized:
                     result = f"{count:,} bytes of {buffer.name}, from byte {first - buffer.start}"
                     for core, site in stores.items():
                         self._report(tag, result, Note(site, "they are stored to GM here"), core)
-            if buffer in self._writers and buffer not in self._read:
+            is_output = buffer in self._writers and buffer not in self._read
+            if is_output and shadow.raw.find(UNDEFINED, buffer.start, buffer.end) >= 0:
                 self._report_gaps(buffer, shadow.tags[buffer.start : buffer.end] == UNDEFINED)
         for memory, shadow in self._shadows.items():
             if memory.unwritten is not None:
-                bad = (shadow.tags == UNDEFINED) | (shadow.tags >= _READ_TAGS.start)
+                tags, bad = shadow.tags, None
+                if tags.max(initial=0):
+                    bad = (tags == UNDEFINED) | (tags >= _READ_TAGS.start)
                 memory.unwritten.after_launch(memory.data, bad)
 
     def _report_gaps(self, buffer: Buffer, unwritten: Array) -> None:
         edges = np.flatnonzero(np.diff(unwritten, prepend=False, append=False))
-        if edges.size:
-            gaps = "" if edges.size == 2 else f", the first of {edges.size // 2:,} gaps"
-            message = (
-                f"the kernel writes to {buffer.name}, but leaves {unwritten.sum():,} of its "
-                f"{unwritten.size:,} bytes unwritten: bytes {edges[0]} to {edges[1] - 1}{gaps}."
-            )
-            site = self._writers[buffer]
-            finding = Finding("uninitialized-read", message, site, "warning", _GAP_FIX)
-            self._launch.findings.add(finding, topic=buffer)
+        gaps = "" if edges.size == 2 else f", the first of {edges.size // 2:,} gaps"
+        message = (
+            f"the kernel writes to {buffer.name}, but leaves {unwritten.sum():,} of its "
+            f"{unwritten.size:,} bytes unwritten: bytes {edges[0]} to {edges[1] - 1}{gaps}."
+        )
+        site = self._writers[buffer]
+        finding = Finding("uninitialized-read", message, site, "warning", _GAP_FIX)
+        self._launch.findings.add(finding, topic=buffer)
 
     def _is_followed(self, region: Region) -> bool:
         memory = region.memory
@@ -113,9 +115,12 @@ class Uninitialized:
     def _shadow(self, memory: Memory) -> Shadow:
         shadow = self._shadows.get(memory)
         if shadow is None:
-            shadow = Shadow(memory, 0 if memory.owner is None else UNDEFINED)
+            unwritten: Array | bool = memory.owner is not None
             if memory.unwritten is not None:
-                shadow.tags[memory.unwritten.after_host(memory.data)] = UNDEFINED
+                unwritten = memory.unwritten.after_host(memory.data)
+            shadow = Shadow(memory, UNDEFINED if unwritten is True else 0)
+            if not isinstance(unwritten, bool):
+                shadow.tags[unwritten] = UNDEFINED
             self._shadows[memory] = shadow
         return shadow
 

@@ -156,17 +156,22 @@ class Core:
     ) -> None:
         """Raise `flag` when `pipe` has finished its earlier work: here, or through `channel`."""
         instruction = self._signal(op, pipe, flag, channel)
-        if pipe in self.backlog:
-            self._hold(instruction)
-        else:
-            self._retire_set(instruction)
-            if self.backlog:
-                self.drain()
+        if self.backlog or channel is not None:
+            self._issue_set(instruction)
+        else:  # Most instructions of a kernel come this way, or by the same way in `wait_flag`.
+            for read in self.launch.flag_readers:
+                read(instruction)
+            self.releases[flag].append((instruction,))
 
     def wait_flag(self, pipe: Pipe, flag: Hashable, op: Operation = WAIT_FLAG) -> None:
         """Block `pipe` until `flag` is raised. Blocking S stops all further issue."""
         instruction = self._signal(op, pipe, flag, None)
-        if pipe in self.backlog or not self._retire_wait(instruction):
+        releases = self.releases[flag]
+        if releases and pipe not in self.backlog:
+            instruction.sources = releases.popleft()
+            for read in self.launch.flag_readers:
+                read(instruction)
+        else:
             self._hold(instruction)
 
     def barrier(self, pipe: Pipe) -> None:
@@ -228,6 +233,14 @@ class Core:
         instruction.serial = self.issued
         self.issued += 1
         return instruction
+
+    def _issue_set(self, instruction: Instruction) -> None:
+        if instruction.pipe in self.backlog:
+            self._hold(instruction)
+        else:
+            self._retire_set(instruction)
+            if self.backlog:
+                self.drain()
 
     def _hold(self, instruction: Instruction) -> None:
         """Queue an instruction on its blocked pipe, and stall while that queue is too long."""

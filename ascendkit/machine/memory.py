@@ -136,17 +136,25 @@ class ScatteredRegion(Region):
     Only the `live` elements are touched. The others read as poison and are never written.
     """
 
-    __slots__ = ("_live", "_starts", "_touched")
+    __slots__ = ("_live", "_starts", "_touched", "wanted")
 
     def __init__(
         self, buffer: Buffer, starts: Array, dtype: np.dtype[Any], live: Array | None = None
     ) -> None:
-        inside = (starts >= buffer.start) & (starts <= buffer.end - dtype.itemsize)
-        self._starts = starts
-        self._live = inside if live is None else inside & live
-        self._touched = touched = starts[self._live]
-        super().__init__(buffer, int(touched.min()) if touched.size else buffer.start, dtype, 1)
-        self.end = int(touched.max()) + dtype.itemsize if touched.size else self.start
+        touched, last = (
+            starts.ravel() if live is None else starts[live],
+            buffer.end - dtype.itemsize,
+        )
+        low, high = _extremes(touched)
+        self.wanted = (low, high + dtype.itemsize) if touched.size else (buffer.start, buffer.start)
+        """The bytes that the live elements span, including any outside the buffer."""
+        if touched.size and (low < buffer.start or high > last):
+            inside = (starts >= buffer.start) & (starts <= last)
+            live = inside if live is None else inside & live
+            low, high = _extremes(touched := starts[live])
+        self._starts, self._live, self._touched = starts, live, touched
+        super().__init__(buffer, low if touched.size else buffer.start, dtype, 1)
+        self.end = high + dtype.itemsize if touched.size else self.start
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -173,10 +181,16 @@ class ScatteredRegion(Region):
 
     def close(self, data: Array, values: Array) -> None:
         if self.end > self.start:
-            self._at_every_byte(data)[self._touched] = values[self._live]
+            stored = values.ravel() if self._live is None else values[self._live]
+            self._at_every_byte(data)[self._touched] = stored
 
     def _at_every_byte(self, data: Array) -> Array:
         return np.ndarray((data.size - self.dtype.itemsize + 1,), self.dtype, data, 0, (1,))
+
+
+def _extremes(values: Array) -> tuple[int, int]:
+    # On a few hundred elements these take a fraction of the time of `min` and `max`.
+    return (int(values[values.argmin()]), int(values[values.argmax()])) if values.size else (0, 0)
 
 
 @lru_cache(maxsize=4096)

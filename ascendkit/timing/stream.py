@@ -50,6 +50,7 @@ class Stream:
         self.gm_bytes = 0
         """How far into GM the copies reach."""
         self._known: dict[Hashable, int] = {}
+        self._signals: list[dict[Hashable, int]] = [{} for _ in Pipe]
         self._banks = speeds_of(spec.part).banks
         self._bank_bits = self._banks.block_mask * BLOCK_BYTES
 
@@ -61,14 +62,14 @@ class Stream:
         if kind is _WAIT:
             sources = instruction.sources
             operand = sources[0].timing if len(sources) == 1 else self._join(sources)
-            shape = self._known.get((op, instruction.pipe)) or self._signal(instruction)
+            shape = self._signals[instruction.pipe].get(op) or self._signal(instruction)
         elif kind is _SET:
             operand = instruction.timing = self.sets
             self.sets += 1
-            key = (op, instruction.pipe, instruction.work is None)
-            shape = self._known.get(key) or self._signal(instruction, key)
+            key = op if instruction.work is None else (op, "between cores")
+            shape = self._signals[instruction.pipe].get(key) or self._signal(instruction, key)
         elif kind is _BARRIER:
-            shape = self._known.get((op, instruction.pipe)) or self._signal(instruction)
+            shape = self._signals[instruction.pipe].get(op) or self._signal(instruction)
         elif kind is _CUBE:
             shape = self._known.get((op, instruction.work)) or self._mmad(instruction)
         elif kind is _SCALAR:
@@ -92,6 +93,7 @@ class Stream:
     def close(self) -> None:
         """Let go of what only recording needs."""
         self._known.clear()
+        self._signals.clear()
 
     def _add(self, key: Hashable, shape: Shape) -> int:
         number = self._known[key] = len(self.shapes)
@@ -100,7 +102,9 @@ class Stream:
 
     def _signal(self, instruction: Instruction, key: Hashable = None) -> int:
         shape = Shape(shapes.plain_step(instruction), Signal(instruction.work is not None))
-        return self._add(key or (instruction.op, instruction.pipe), shape)
+        number = self._signals[instruction.pipe][key or instruction.op] = len(self.shapes)
+        self.shapes.append(shape)
+        return number
 
     def _join(self, sources: tuple[Instruction, ...]) -> int:
         key = ("join", sources[0].timing)

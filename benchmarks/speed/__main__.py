@@ -17,7 +17,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from benchmarks.pages import replace_sections
-from benchmarks.speed import cpp, growth, memory, registers, rivals, startup
+from benchmarks.speed import cpp, growth, memory, registers, release, rivals, startup
 
 _PAGE = Path(__file__).parents[2] / "docs" / "reference" / "performance.md"
 # On Linux a child inherits its parent's peak memory, so that is measured while the parent is small.
@@ -27,6 +27,7 @@ _PARTS = {
     "growth": growth,
     "registers": registers,
     "cpp": cpp,
+    "release": release,
     "rivals": rivals,
 }
 _RIVALS = ("triton", "torch", "jax")

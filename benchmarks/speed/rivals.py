@@ -6,9 +6,9 @@ from benchmarks.speed.problems import Add, Clock, Gemm, Problem, Solver, timed
 from benchmarks.speed.results import Table, seconds
 
 _ROUNDS = 3
-_RIVALS = ("NumPy", "Pallas", "Triton, no masks", "Triton")
-_TARGETS: dict[Problem, int] = {Gemm(2048, 2048, 2048): 5, Add(1 << 24): 4}
-"""How many times as fast as Triton. Pallas would take minutes at these sizes."""
+_RIVALS = ("NumPy", "Pallas", "Triton", "Triton, no masks")
+_TARGETS: dict[Problem, int] = {Gemm(2048, 2048, 2048): 8, Add(1 << 24): 7}
+"""How many times as fast as Triton without masks. Pallas would take minutes at these sizes."""
 _SMALLER = (Gemm(768, 768, 768), Add(1 << 21))
 
 
@@ -23,7 +23,7 @@ def measure(clock: Clock) -> Table:
             seconds(ours),
             *(cells.get(name, "not run") for name in _RIVALS),
             f"at least {target}×" if target else "",
-            met=best["Triton"] >= target * ours,
+            met=best["Triton, no masks"] >= target * ours,
         )
     return table
 

@@ -205,12 +205,13 @@ def _clipped(
     buffer = tensor.buffer
     if live is not None and live.shape != starts.shape:
         live = np.broadcast_to(live, starts.shape)
-    wanted = starts if live is None else starts[live]
-    if wanted.size:
-        low, high = int(wanted.min()), int(wanted.max()) + dtype.itemsize
-        if low < buffer.start or high > buffer.end:
-            IN_BOUNDS.broken(core, _overrun(tensor, role, low, high))
-    return ScatteredRegion(buffer, starts, dtype, live if allowed else np.zeros(starts.shape, bool))
+    result = ScatteredRegion(buffer, starts, dtype, live)
+    low, high = result.wanted
+    if low < buffer.start or high > buffer.end:
+        IN_BOUNDS.broken(core, _overrun(tensor, role, low, high))
+    return (
+        result if allowed else ScatteredRegion(buffer, starts, dtype, np.zeros(starts.shape, bool))
+    )
 
 
 def _overrun(tensor: Tensor, role: str, low: int, high: int) -> str:

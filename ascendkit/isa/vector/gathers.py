@@ -123,7 +123,8 @@ def indexed(core: Core, tensor: Tensor, role: str, table: Region, base: int, uni
         # Without values, assume the least of what is read and the most of what is written.
         return region(core, tensor, role, room_in(tensor) if role == "dst" else 1)
     offsets = values.ravel().astype(np.int64) + base
-    if (odd := np.flatnonzero(offsets % unit)).size:
+    if np.bitwise_or.reduce(offsets) % unit:
+        odd = np.flatnonzero(offsets % unit)
         OFFSETS_ALIGNED.broken(
             core, f"offset {odd[0]} is {offsets[odd[0]]}, and the unit is {unit}"
         )

@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from ascendkit.cpp.kernels import Kernel
+from ascendkit.cpp.tensor_lists import TensorList
 from ascendkit.cpp.wire import bits_of
 from ascendkit.isa import dtypes
 from ascendkit.isa.dtypes import DataType
@@ -28,8 +29,8 @@ class Parameter(NamedTuple):
 
 def bind_arguments(
     kernel: Kernel, parameters: Sequence[Parameter], arguments: Sequence[Any]
-) -> dict[str, Array | bytes]:
-    """By name: the array behind each pointer, and the bytes of each other argument."""
+) -> dict[str, Array | TensorList | bytes]:
+    """By name: what is behind each pointer, and the bytes of each other argument."""
     names = list(kernel.parameters) if len(kernel.parameters) == len(parameters) else []
     names = [name or str(n + 1) for n, name in enumerate(names or [""] * len(parameters))]
     if len(arguments) != len(parameters):
@@ -66,9 +67,13 @@ def _array(name: str, value: Any) -> Array | None:
     return array
 
 
-def _pointer(name: str, parameter: Parameter, value: Any) -> Array | bytes:
+def _pointer(name: str, parameter: Parameter, value: Any) -> Array | TensorList | bytes:
     if value is None:
         return bytes(parameter.size)
+    if isinstance(value, list | tuple) and parameter.dtype in _ANY_BYTES:
+        members = [array for each in value if (array := _array(name, each)) is not None]
+        if members and len(members) == len(value):
+            return TensorList(name, members)
     array = _array(name, value)
     if array is None:
         raise TypeError(

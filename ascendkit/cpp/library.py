@@ -25,6 +25,7 @@ from ascendkit.cpp.kernels import Kernel
 from ascendkit.cpp.lending import lent
 from ascendkit.cpp.session import RESUME, Entry, Session
 from ascendkit.cpp.structs import struct_dtype
+from ascendkit.cpp.tensor_lists import TensorList
 from ascendkit.device import current_device
 from ascendkit.isa.dtypes import DataType
 from ascendkit.machine.core import RUNNING_CORE
@@ -88,14 +89,22 @@ class _Server:
         shared = self.session.child.memory
         values = bind_arguments(kernel, self.exports.parameters[name], arguments)
         given = dict(zip(values, arguments, strict=True))
-        host = HostMemory({key: v for key, v in values.items() if isinstance(v, np.ndarray)})
+        lists = {key: v for key, v in values.items() if isinstance(v, TensorList)}
+        arrays = {key: v for key, v in values.items() if isinstance(v, np.ndarray)}
+        for key, each in lists.items():
+            arrays |= {key: each.words, **each.members}
+        host = HostMemory(arrays)
         buffers, entries = host.buffers.values(), self.exports.entries[name]
         try:
             with lent(shared, buffers):
-                for key, buffer in host.buffers.items():
-                    address = shared.address_of(buffer.memory, buffer.start)
-                    values[key] = address.to_bytes(8, "little")
-                sent = map(bytes, values.values())
+                at = {key: shared.address_of(b.memory, b.start) for key, b in host.buffers.items()}
+                for key, each in lists.items():
+                    pointers, buffer = each.pointers(at), host.buffers[key]
+                    buffer.memory.data[buffer.end - pointers.size : buffer.end] = pointers
+                sent = [
+                    value if isinstance(value, bytes) else at[key].to_bytes(8, "little")
+                    for key, value in values.items()
+                ]
                 self.session.launch(kernel, blocks, entries, sent, buffers, _unreachable, given)
         finally:
             host.write_back()

@@ -56,6 +56,17 @@ __global__ __aicore__ void typed(__gm__ int64_t* out, int8_t small, bool flag, h
 }
 }
 
+extern "C" __global__ __aicore__ void measure(GM_ADDR tensors) {
+    ListTensorDesc list(tensors);
+    for (uint32_t i = 0; i < list.GetSize(); ++i) {
+        uint64_t shape[2];
+        TensorDesc<int32_t> each;
+        each.SetShapeAddr(shape);
+        list.GetDesc(each, i);
+        list.GetDataPtr<int32_t>(i)[0] += 10 * each.GetShape(0) + each.GetShape(1);
+    }
+}
+
 extern "C" __global__ __aicore__ void put(__gm__ int32_t* out, int at) {
     for (int i = 0; i < 200; ++i) out[at] += 1;
 }
@@ -85,6 +96,13 @@ def test_a_kernel_takes_arrays_and_numbers():
     report = launch(LIB.scale, x, y, 2.5, 64, cores=2)
     assert report.findings == []
     np.testing.assert_array_equal(y, x * 2.5)
+
+
+def test_a_list_of_arrays_is_a_tensor_list():
+    arrays = [np.full(shape, 100, np.int32) for shape in ((2, 3), (4, 1), (1, 9))]
+    with ascendkit.Device(check="warn"):
+        LIB.measure[1](arrays)
+    assert [array[0, 0] for array in arrays] == [123, 141, 119]
 
 
 def test_a_profile_shows_the_arguments(tmp_path):

@@ -77,6 +77,7 @@ nav:
       - programming_guide/cpp.md
       - programming_guide/checking.md
       - programming_guide/continuous_integration.md
+      - programming_guide/operator_tests.md
       - programming_guide/profiling.md
       - programming_guide/model_accuracy.md
       - programming_guide/real_device.md
@@ -238,9 +239,11 @@ nav:
       - operator_practice/add_tiling.md
       - operator_practice/double_buffering.md
       - operator_practice/bank_conflicts.md
+      - operator_practice/rms_norm.md
       - operator_practice/gemm.md
       - operator_practice/fused_matmul.md
       - operator_practice/ibshare.md
+      - operator_practice/attention.md
       - operator_practice/trsm.md
       - operator_practice/getrf.md
       - operator_practice/solver_scheduling.md
@@ -249,6 +252,18 @@ nav:
           - operator_practice/appendix/gemm_figures.md
           - operator_practice/appendix/solver_bounds.md
           - operator_practice/appendix/sparse_figures.md
+      - Complete sources:
+          - add: source/add.md
+          - rms_norm: source/rms_norm.md
+          - gemm: source/gemm.md
+          - matmul_leakyrelu: source/matmul_leakyrelu.md
+          - matmul_ibshare: source/matmul_ibshare.md
+          - attention: source/attention.md
+          - trsm: source/trsm.md
+          - getrf: source/getrf.md
+          - solve: source/solve.md
+          - spmm: source/spmm.md
+          - blocks: source/blocks.md
   - Migration:
       - migration/index.md
       - migration/changes.md

@@ -11,7 +11,7 @@ from typing import Any
 
 from benchmarks.pages import Paragraph, Table, publish
 
-BENCHMARKS = ("gemm", "solvers", "spmm")
+BENCHMARKS = ("attention", "gemm", "rms_norm", "solvers", "spmm", "tuning_steps")
 
 
 def sections_of(benchmark: str) -> list[Table[Any] | Paragraph]:

@@ -80,7 +80,7 @@ def is_open_to_samples(name):
 def test_samples_use_only_numpy_and_the_public_api():
     wrong = []
     for path, tree in sources("examples").items():
-        if path.stem == path.parent.name:
+        if not path.stem.startswith(("test_", "conftest")):
             members = [
                 f"ascendkit.{node.value.id}.{node.attr}"
                 for node in ast.walk(tree)

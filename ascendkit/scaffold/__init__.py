@@ -58,7 +58,7 @@ def copy_of(folder: Path, name: str) -> dict[str, str]:
     return files
 
 
-def summary_of(file: str, source: str) -> str:
+def _summary_of(file: str, source: str) -> str:
     """The first sentence of the docstring or comment that a source file opens with."""
     if file.endswith(".py"):
         text = ast.get_docstring(ast.parse(source)) or "Its tests."
@@ -92,7 +92,7 @@ def _page(sample: str, name: str, files: dict[str, str], readme: str) -> str:
         description=description.replace("`ascendkit.blocks.", "`blocks.").strip(),
         prototype=operator and _prototype(operator),
         summary=operator and " ".join((ast.get_docstring(operator) or "").split()),
-        files={file: summary_of(file, text) for file, text in files.items()},
+        files={file: _summary_of(file, text) for file, text in files.items()},
         is_python=all(file.endswith(".py") for file in files),
     )
 

@@ -39,12 +39,14 @@ def add_kernel(
     x_queue = asc.TQue(asc.TPosition.VECIN, 1)
     y_queue = asc.TQue(asc.TPosition.VECIN, 1)
     z_queue = asc.TQue(asc.TPosition.VECOUT, 1)
+    # --8<-- [start:buffers]
     pipe.init_buffer(x_queue, buffers, tile_length * x.dtype.sizeof())
     pipe.init_buffer(y_queue, buffers, tile_length * x.dtype.sizeof())
     pipe.init_buffer(z_queue, buffers, tile_length * x.dtype.sizeof())
     scratch = asc.TBuf(asc.TPosition.VECCALC)
     if widen:
         pipe.init_buffer(scratch, 2 * tile_length * asc.float32.sizeof())
+    # --8<-- [end:buffers]
 
     for offset in range(start, stop, tile_length):
         count = smaller(stop - offset, tile_length)

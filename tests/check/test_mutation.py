@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from ml_dtypes import bfloat16
 
 import ascendkit
 from ascendkit import asc, sparse
@@ -58,7 +59,16 @@ def sparse_product(sample, dtype, m, n, k):
     sample.spmm((4 * values(m, k)).astype(dtype), b, layout="swizzled", cores=1)
 
 
-# For each sample, the parts to run on and a function of the sample's module.
+def normalised(sample, rows, width, dtype):
+    x = values(rows, width, dtype=dtype)
+    sample.add_and_normalise(x, x[0], x, cores=1)
+
+
+def attended(sample, look_ahead):
+    sample.attention(*halves(3, 1, 200, 64), causal=True, look_ahead=look_ahead, cores=1)
+
+
+# For each sample's module, the parts to run on and a function of that module.
 CASES = {
     "add": [
         (A2, lambda sample: sample.add(values(640), values(640), cores=2, tile_length=64)),
@@ -90,12 +100,24 @@ CASES = {
     "matmul_ibshare": [
         (A2, lambda sample: sample.matmul_ibshare(halves(32, 32), halves(32, 64), share=False)),
     ],
+    "add_cpp": [
+        (A2, lambda sample: sample.add(*values(2, 320, dtype=bfloat16), cores=1, tile_length=64)),
+    ],
+    "matmul_ibshare_cpp": [
+        (A2, lambda sample: sample.matmul_ibshare(halves(32, 32), halves(32, 64), share=False)),
+    ],
+    "rms_norm": [
+        (A2, partial(normalised, rows=5, width=2032, dtype=np.float16)),
+        (A2, partial(normalised, rows=2, width=8300, dtype=bfloat16)),
+    ],
+    "attention": [(A2, partial(attended, look_ahead=1))],
 }
 
 
 @pytest.mark.parametrize("name", CASES)
 def test_every_removal_is_reported_or_redundant(name, monkeypatch):
-    monkeypatch.syspath_prepend(EXAMPLES / name)
+    (module,) = EXAMPLES.rglob(f"{name}.py")
+    monkeypatch.syspath_prepend(module.parent)
     sample = importlib.import_module(name)
     verdicts = mutate([(partial(case, sample), part) for part, case in CASES[name]])
     counts = Counter(verdicts.values())

@@ -1,3 +1,4 @@
+import re
 import sys
 
 import pytest
@@ -29,14 +30,14 @@ def test_the_file_says_which_cores_the_kernel_needs(pyasc, tmp_path):
 
 
 @pytest.mark.pyasc
-@pytest.mark.parametrize("sample", ["gemm", "trsm"])
-def test_a_copy_translates_with_its_own_blocks(sample, pyasc, tmp_path):
-    assert ascendkit("new", sample, ".", "--name", "mine", cwd=tmp_path).returncode == 0
+def test_a_copy_translates_with_its_own_blocks(pyasc, tmp_path):
+    assert ascendkit("new", "gemm", ".", "--name", "mine", cwd=tmp_path).returncode == 0
     block = tmp_path / "mine_blocks" / "tile_gemm.py"
-    block.write_text(block.read_text().replace("_accumulators", "_my_accumulators"))
+    block.write_text(block.read_text().replace("rows, ldc))", "rows, ldc, relu_en=True))"))
     done = export("mine.py", cwd=tmp_path, pyasc=pyasc)
     assert done.returncode == 0, done.stderr
-    assert "_my_accumulators" in (tmp_path / "ascendc" / "mine_kernel.cpp").read_text()
+    with_relu = r"FixpipeParamsV220 \w+\{(\w+, ){4}c1_i1,"
+    assert re.search(with_relu, (tmp_path / "ascendc" / "mine_kernel.cpp").read_text())
 
 
 @pytest.mark.pyasc

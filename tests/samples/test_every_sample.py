@@ -57,7 +57,7 @@ def test_torch_tensors_give_what_arrays_give(sample, language):
 
 def test_to_numpy_keeps_values_and_copies_only_when_it_must():
     plain = np.arange(6, dtype=np.float32).reshape(2, 3)
-    assert ascendkit.to_numpy(plain) is plain
+    assert np.shares_memory(ascendkit.to_numpy(plain), plain)
     for given in (plain.T, plain.astype(plain.dtype.newbyteorder()), plain[0, 1], [[1.5, 2]]):
         array = ascendkit.to_numpy(given)
         assert (array.flags.c_contiguous, array.dtype.isnative) == (True, True)

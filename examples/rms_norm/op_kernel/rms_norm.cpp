@@ -121,6 +121,7 @@ __aicore__ inline void NormaliseWideRows(AscendC::TPipe& pipe, Tiles<T>& ub,
 constexpr int8_t OVERFLOW_BIT = 48;  // Of the control register. When set, floats do not saturate.
 
 // --8<-- [start:entry]
+// __global__ __aicore__ marks the function that each core starts in.
 extern "C" __global__ __aicore__ void rms_norm(GM_ADDR x, GM_ADDR gamma, GM_ADDR residual,
                                                GM_ADDR y, GM_ADDR sum, GM_ADDR workspace,
                                                GM_ADDR tilingData) {

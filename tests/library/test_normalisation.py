@@ -131,18 +131,19 @@ def test_the_first_flash_gives_shares():
 
 @both
 def test_flash_v3_puts_back_the_means_that_were_taken_out(part):
+    tiling = budgets.flash_v3((8, 512), 4, True).tiling(40000, False)
+
     def body(left, right, *rest):
-        *carried, factors, temp = rest
-        for loop, tile in enumerate((left, right), 1):
-            params = shape_of(8, 512, 512)
-            vars(params).update(loop_cnt=loop, split_mean_cnt=8, alpha=0.5)
-            flash.softmax_flash_v3(
-                tile, carried, tile, factors, carried * (loop - 1), Fields(), temp, params
+        before, after, (factors, temp) = rest[:3], rest[3:6], rest[6:]
+        for loop, tile, carried, earlier in ((1, left, before, None), (2, right, after, before)):
+            params = Fields(
+                **vars(shape_of(8, 512, 512)), loop_cnt=loop, split_mean_cnt=8, alpha=0.5
             )
+            flash.softmax_flash_v3(tile, carried, tile, factors, earlier, tiling, temp, params)
 
     scores = matrix(128, 64, float) + matrix(128, 1, float, seed=1)
     x = (scores - 0.5 * scores.mean(axis=1, keepdims=True)).reshape(2, 8, 512).astype(F16)
-    left, right, _, sums, _, factors = results(body, *x, *[kept(8)] * 3, kept(8, F16), part=part)
+    left, right, *_, sums, _, factors = results(body, *x, *[kept(8)] * 6, kept(8, F16), part=part)
     got = np.hstack(
         [left.reshape(8, 512) * first(factors, 8)[:, None].astype(float), right.reshape(8, 512)]
     )
@@ -243,13 +244,29 @@ def test_softmax_without_a_shape():
     return report(lambda x, y, _: asc.adv.softmax(x, y, y, x, asc.adv.SoftmaxTiling()))
 
 
+def flash_v3_with(tiling, length, update=False):
+    def body(x, y, temp):
+        x, carried = x.reinterpret_cast(asc.float16), (y, y[64:], y[128:])
+        shape = Fields(**vars(shape_of(8, length, length)), loop_cnt=2, split_mean_cnt=8)
+        flash.softmax_flash_v3(x, carried, x, x[4096:], carried * update, tiling, temp, shape)
+
+    return body
+
+
 @breaks(flash.V3_SHAPE)
 def test_flash_v3_on_short_rows():
-    def body(x, y, temp):
-        x = x.reinterpret_cast(asc.float16)
-        flash.softmax_flash_v3(x, (y, y, y), x, y, None, Fields(), temp, shape_of(8, 64, 64))
+    return report(flash_v3_with(budgets.flash_v3((8, 64), 4, False).tiling(40000), 64))
 
-    return report(body)
+
+@breaks(flash.V3_KEEPS_EARLIER)
+def test_flash_v3_in_place():
+    return report(flash_v3_with(budgets.flash_v3((8, 512), 4, True).tiling(40000), 512, True))
+
+
+@both
+@breaks(TILING_COVERS)
+def test_flash_v3_does_not_make_its_own_tiling(part):
+    return report(flash_v3_with(Fields(), 512), part=part)
 
 
 def normalised(x, epsilon=0.25):

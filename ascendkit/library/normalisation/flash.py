@@ -11,7 +11,7 @@ from ascendkit.isa.vector import arithmetic
 from ascendkit.isa.vector.params import BinaryRepeatParams
 from ascendkit.isa.vector.reductions import block_reduce_sum
 from ascendkit.library.bindings import Fields, overloads
-from ascendkit.library.calls import FLOATS, Call, library_api
+from ascendkit.library.calls import FLOATS, TILING_COVERS, Call, library_api
 from ascendkit.library.evaluation import Matrix, PerRow, by_rows, converted
 from ascendkit.library.expressions import Lanes
 from ascendkit.library.mathematics.formulas import exp
@@ -38,6 +38,14 @@ V3_SHAPE = Rule(
     "and `splitMeanCnt` must be 8",
     consequence="The library reads other rows' elements",
     fix="pad the tile, or use SoftmaxFlashV2",
+)
+V3_KEEPS_EARLIER = Rule(
+    "`SoftmaxFlashV3` should not store its means or maxima over the earlier ones, although the "
+    "vendor's page allows it",
+    consequence="The library overwrites them before their last use, so the factors are wrong",
+    fix="alternate between two tensors for each",
+    architectures=(ARCH_2201,),
+    severity="warning",
 )
 IN_PLACE_UPDATE = Rule(
     "`SoftmaxFlash` should update a basic block of floats in place",
@@ -163,16 +171,18 @@ def _shifted(x: Lanes, part_mean: Lanes, mean: Lanes, gain: float) -> Lanes:
 
 
 def _flash_v3(
-    x: Lanes, own_mean: Lanes, gain: float, loops: int, *earlier: Lanes
+    x: Lanes, own_mean: Lanes, gain: float, loops: int, lost: tuple[bool, bool], *earlier: Lanes
 ) -> list[Lanes | None]:
+    """`lost` tells whether the new means, and the new maxima, replace the earlier ones too soon."""
     if not earlier:
         powers, total, largest = _flash_v2(x, None, None)
         return [powers, own_mean, total, largest]
     old_mean, old_total, old_largest = earlier
     mean = (old_mean * (loops - 1) + own_mean) * (1 / loops)
-    shift, old_shift = (own_mean - mean) * gain, (old_mean - mean) * gain
-    largest = (x.row_maxima() + shift).at_least(old_largest + old_shift)
-    factor = exp(old_largest - largest + old_shift)
+    shift, old_shift = (own_mean - mean) * gain, ((mean if lost[0] else old_mean) - mean) * gain
+    own_largest = x.row_maxima() + shift
+    largest = own_largest.at_least((own_largest if lost[1] else old_largest) + old_shift)
+    factor = exp((largest if lost[1] else old_largest) - largest + old_shift)
     powers = exp(x - (largest - shift))
     return [powers, mean, factor * old_total + powers.row_sums(), largest, factor]
 
@@ -199,7 +209,7 @@ def _part_means(call: Call, x: LocalTensor, matrix: Matrix) -> LocalTensor:
     _PAGE,
     f"{FOLDER}/membase/v220/softmax_flashv3_impl.h",
     everywhere(float16),
-    (V3_SHAPE, *RULES),
+    (V3_SHAPE, V3_KEEPS_EARLIER, *RULES),
 )
 def softmax_flash_v3(
     dst: LocalTensor,
@@ -213,15 +223,16 @@ def softmax_flash_v3(
 ) -> None:
     """Like V2, for scores from which a fraction `alpha` of each eighth's mean has been taken."""
     call = _begin(dst, src, factors, carried)
-    matrix = plan(
-        call,
-        src,
-        lambda each: budgets.flash_v3(each, 4, bool(earlier)),
-        tiling,
-        params,
-        temp_buffer,
-    )
+
+    def budget_of(padded: Sequence[int]) -> Budget:
+        # The host function asks for two copies of each row, but all rows share the second.
+        budget = budgets.flash_v3(padded, float32.itemsize, bool(earlier))
+        return budget._replace(per_row=budget.pitch + LANES + 4 * budget.kept, shared=budget.pitch)
+
+    matrix = plan(call, src, budget_of, tiling, params, temp_buffer, trusted=True)
     rows, pitch, length, _ = matrix
+    made_for = tiling.src_m, tiling.src_k
+    call.check(made_for == (rows, pitch), TILING_COVERS, f"the tiling's shape is {made_for}")
     fits = rows % 8 == pitch % LANES == 0 and length >= 512 and params.split_mean_cnt == PER_BLOCK
     call.check(fits, V3_SHAPE, f"got {rows} rows of {length}")
     if length != pitch:
@@ -234,7 +245,14 @@ def softmax_flash_v3(
     by_rows(call, _scaled_sums, blocks(mean), eighths, parts, 1 / PER_BLOCK)
     each_eighth = Matrix(rows * PER_BLOCK, pitch // PER_BLOCK, pitch // PER_BLOCK)
     by_rows(call, _shifted, (x,), each_eighth, x, PerRow(parts), PerRow(mean), gain)
-    operands = x, *blocks(mean), gain, params.loop_cnt, *blocks(*earlier or ())
+    lost = False, False
+    if earlier and not in_registers():
+        lost = carried[0].offset == earlier[0].offset, carried[2].offset == earlier[2].offset
+    if any(lost):
+        V3_KEEPS_EARLIER.broken(
+            call.core, f"the {'means' if lost[0] else 'maxima'} are updated in place"
+        )
+    operands = x, *blocks(mean), gain, params.loop_cnt, lost, *blocks(*earlier or ())
     by_rows(call, _flash_v3, (dst, *blocks(*carried, factors)), matrix, *operands)
 
 

@@ -101,7 +101,7 @@ def plan(
     call.covers(covered if split else 0, min(max(covered, rows), padded[0]))
     size = index(tiling.split_size)
     call.check(size == split * pitch, TILING_COVERS, f"a round of {split} rows has {size} elements")
-    call.claim(temp_buffer, exactly(split * per_row), count)
+    call.claim(temp_buffer, exactly(split * per_row + budget.shared * float32.itemsize), count)
     return Matrix(covered, pitch, length, split)
 
 

@@ -70,6 +70,8 @@ class Budget(NamedTuple):
     spilled: int
     """What one that works in registers needs, for all the rows."""
     fewest_rows: int = 1
+    shared: int = 0
+    """What a round needs beside its rows, where the host's answer has room to spare for it."""
 
     def need(self) -> Need:
         least = self.spilled if in_registers() else self.fewest_rows * self.per_row

@@ -162,6 +162,16 @@ def test_rounding_what_is_exact():
     return report_of(lambda z, x: asc.cast(z, x, asc.RoundMode.CAST_RINT, 8), FLOATS, HALVES)
 
 
+@breaks(casts.NAMES_ITS_ROUNDING)
+def test_an_unnamed_rounding_on_3510():
+    def body(z, x):
+        asc.cast(z, x, asc.RoundMode.CAST_NONE, 8)
+
+    report = report_of(body, FLOATS, INTS, part="950PR")
+    assert not report.errors
+    return report
+
+
 @breaks(casts.SCALE_IS_SET)
 def test_no_scale():
     return report_of(lambda z, x: asc.cast(z, x, asc.RoundMode.CAST_NONE, 8), HALVES, INTS)

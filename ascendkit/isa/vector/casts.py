@@ -118,6 +118,13 @@ ROUND_MODE = Rule(
     consequence="No instruction is issued, so the destination is never written",
     fix="use `CAST_NONE` where nothing is lost, and `CAST_RINT` elsewhere",
 )
+NAMES_ITS_ROUNDING = Rule(
+    "A conversion that can lose digits should not have `CAST_NONE`, which only 2201's page allows",
+    consequence="The library issues `CAST_RINT` in its place, but the vendor does not promise that",
+    fix="pass `CAST_RINT`",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
 SCALE_IS_SET = Rule(
     "A conversion from int32 to float16 needs `set_deq_scale` first",
     consequence="The result is scaled by whatever the register holds",
@@ -177,7 +184,7 @@ _CAST = Elementwise(
     convert_into,
     1,
     conversions=ROUND_MODES,
-    constraints=(ROUND_MODE, SCALE_IS_SET, WHOLE_BYTES, rules.COUNT_ONLY),
+    constraints=(ROUND_MODE, NAMES_ITS_ROUNDING, SCALE_IS_SET, WHOLE_BYTES, rules.COUNT_ONLY),
     price=FULL_RATE,
     decided_by=_DECIDED_BY,
 )
@@ -214,7 +221,9 @@ def cast(
         return
     pair = src.dtype, dst.dtype
     modes = ROUND_MODES[core.architecture].get(pair, _ANY)
-    if mode not in modes:
+    if mode not in modes and mode in ROUND_MODES[ARCH_2201].get(pair, ()):
+        NAMES_ITS_ROUNDING.broken(core, f"got {mode.name} from {pair[0]} to {pair[1]}")
+    elif mode not in modes:
         names = ", ".join(each.name for each in modes)
         ROUND_MODE.broken(core, f"got {mode.name}; {pair[0]} to {pair[1]} takes {names}")
     args: tuple[Any, ...] = (mode, *_saturates(core, dst.dtype))

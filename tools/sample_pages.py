@@ -42,7 +42,7 @@ def _sample_page(sample: str) -> Iterator[str]:
     languages = languages_of(sample)
     page = PRACTICE_PAGES.get(sample, sample)
     yield f"# Source of {sample}"
-    yield f"[The sample's practice page](../operator_practice/{page}.md) explains this code. To copy it:"
+    yield f"[Its practice page](../operator_practice/{page}.md) explains this code. To copy it:"
     options = ["", *(f" --language {language}" for language in list(languages)[1:])]
     yield "\n".join(["```sh", *(f"ascendkit new {sample} DIR{each}" for each in options), "```"])
     files = {

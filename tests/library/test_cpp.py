@@ -44,6 +44,12 @@ KERNEL(activations,
     Power(out[320], 2.0f, in, 75);
     Arange(out[400], min(3, 4) * 1.0f, sqrt(max(0.25f, -1)), 80))
 
+constexpr SinConfig PRECISE = {SinAlgo::RADIAN_REDUCTION};
+KERNEL(sines,
+    tmp.SetSize(32);
+    Sin(out, in, tmp, 64);
+    Sin<float, false, PRECISE>(out, in, tmp, 64))
+
 constexpr SoftmaxConfig PACKED = {true, 0, 0, SoftmaxMode::SOFTMAX_OUTPUT_WITHOUT_BRC};
 KERNEL(softmaxes,
     SoftMaxShapeInfo shape{3, 48, 3, 45};
@@ -84,6 +90,13 @@ def test_activations_and_the_compilers_scalar_functions():
     swiglu = x * gate * special.expit(1.5 * gate)
     expected = special.expit(x), gelu, swiglu, np.exp(x), 2**x, 3 + np.arange(75) / 2
     assert_allclose(y[:480].reshape(6, 80)[:, :75], expected, 2e-6)
+
+
+def test_on_3510_only_the_precise_sine_needs_scratch():
+    with ascendkit.Device("950PR", check="warn") as device:
+        lib.sines[1](*matrix(2, 512))
+    (finding,) = device.launches[0].findings
+    assert (finding.code, finding.count) == ("capacity", 1)
 
 
 @both

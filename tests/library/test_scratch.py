@@ -24,6 +24,13 @@ def test_less_scratch_than_the_host_function_asks_for():
     return report(body, scratch=Blank(736, np.uint8))
 
 
+@breaks(scratch.ROOM_FOR_TEMPORARIES)
+def test_a_series_needs_scratch_even_in_registers():
+    return report(
+        lambda z, x, temp: asc.adv.exp(z, x, 64, 5, temp), scratch=Blank(224, np.uint8), part=NEW
+    )
+
+
 @breaks(scratch.SCRATCH_APART)
 def test_scratch_inside_the_source():
     return report(lambda z, x, _: asc.adv.sin(z, x, 4096, x[2048:].reinterpret_cast(asc.uint8)))

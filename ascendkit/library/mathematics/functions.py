@@ -6,12 +6,13 @@ modelled time are not those of the vendor's library.
 
 import math
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import SupportsIndex
 
 import numpy as np
 
 from ascendkit.hardware.sizes import round_up
-from ascendkit.hardware.units import REPEAT_BYTES
+from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES
 from ascendkit.isa.declarations import Rule, everywhere, not_modelled
 from ascendkit.isa.dtypes import bfloat16, float16, float32, int32, int64
 from ascendkit.isa.memory.operands import region
@@ -26,6 +27,7 @@ from ascendkit.library.calls import (
     FLOATS,
     Call,
     Number,
+    Refused,
     Types,
     library_api,
     only_3510,
@@ -70,6 +72,13 @@ def _check_size(call: Call, src: LocalTensor, count: int) -> None:
         MODERATE_SIZE.broken(call.core, f"element {large[0]} is {values.flat[large[0]]:g}")
 
 
+def _precisely(chosen: int, dst: LocalTensor, temp_buffer: LocalTensor | None) -> None:
+    """In registers, only a function's precise algorithm works in scratch space, in rounds."""
+    if chosen and in_registers():
+        with suppress(Refused):
+            Call(dst=dst).claim(temp_buffer, exactly(3 * BLOCK_BYTES), spread=True)
+
+
 def _function(
     formula: Formula,
     result: str,
@@ -104,10 +113,12 @@ def _function(
         copies.run(call, chosen, dst, elements, (src,), temp_buffer, is_reuse_source)
 
     title = name.title()
+    after = " or precisely(config.algo, dst, sharedTmpBuffer)" * (name in ("sin", "cos"))
     overloads(
         function,
         f"""{_head(title)} void {title}(Local<T> dst, Local<T> src, TMP?, COUNT?)
-            => (dst, src, calCount, sharedTmpBuffer, isReuseSource);""",
+            => target(dst, src, calCount, sharedTmpBuffer, isReuseSource){after};""",
+        precisely=_precisely,
     )
     copies.declare(f"Get{title}MaxMinTmpSize", platform=name == "round")
     includes("math", stem)
@@ -190,10 +201,13 @@ def exp(
         elementwise(call, formulas.exp, dst, elements, src)
         return
     copies = _exp_copies(dst.dtype.itemsize)
-    need = copies.used(elements, float32.itemsize, is_reuse_source)
-    call.claim(temp_buffer, need, elements, spread=True)
+    if in_registers():  # It keeps only the series' coefficients there.
+        call.claim(temp_buffer, exactly(REPEAT_BYTES), elements)
+    else:
+        need = copies.used(elements, float32.itemsize, is_reuse_source)
+        call.claim(temp_buffer, need, elements, spread=True)
     elementwise(call, formulas.exp_by_series, dst, elements, src, taylor_expand_level)
-    if is_reuse_source and copies.reused and need.least:
+    if is_reuse_source and copies.reused and not in_registers():
         call.spoil("src", elements)
 
 
@@ -355,7 +369,9 @@ for _operands in ("Local<T> src0, Local<T> src1", "Local<T> src0, T src1", "T sr
     overloads(
         power,
         f"""{_head("Power")} void Power(Local<T> dst, {_operands}, TMP?, COUNT?)
-            => (dst, src0, src1, calCount, sharedTmpBuffer, isReuseSource);""",
+            => target(dst, src0, src1, calCount, sharedTmpBuffer, isReuseSource)
+            or precisely(config.algo, dst, sharedTmpBuffer);""",
+        precisely=_precisely,
     )
 host(
     _power_need_of,

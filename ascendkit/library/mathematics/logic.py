@@ -27,6 +27,12 @@ def _snake(name: str) -> str:
     return "".join(f"_{c.lower()}" if c.isupper() else c for c in name)[1:]
 
 
+def _decided_by(stem: str) -> str:
+    folder = stem.replace("_", "") if stem.startswith("is_") else stem
+    own = stem in ("bitwise_or", "bitwise_xor", "bitwise_not", "logical_xor")
+    return f"math/{folder}/{stem}_{'3510' if own else 'common'}_impl.h"
+
+
 def _declare(name: str, fields: str = "", values: str = "") -> str:
     """Declare the API's configuration and host function. Return its first template parameter."""
     default = f"DEFAULT_{_snake(name).upper()}_CONFIG"
@@ -47,7 +53,7 @@ def _bitwise(name: str, formula: Formula, sources: int, result: str) -> Callable
     @library_api(
         stem,
         "logic",
-        f"math/{stem}/{stem}_common_impl.h",
+        _decided_by(stem),
         only_3510(*_INTEGERS),
         RULES,
         doc=f"Store `{result}`.",
@@ -88,7 +94,7 @@ def _predicate(
     @library_api(
         stem,
         "logic",
-        f"math/{stem}/{stem}_common_impl.h",
+        _decided_by(stem),
         only_3510(*_REALS) if reals else _NUMBERS,
         RULES,
         doc=f"Store 1 where {result}, and 0 elsewhere.",
@@ -169,7 +175,7 @@ def _where(condition: Lanes, dtype: DataType, *sources: Lanes | float) -> Lanes:
     return condition.test(CMPMODE.NE, 0).choose(*map(Lanes(dtype, Shape.FULL).like, sources))
 
 
-@library_api("where", "logic", "math/where/where_impl.h", _NUMBERS, RULES)
+@library_api("where", "logic", "math/where/where_3510_impl.h", _NUMBERS, RULES)
 def where(
     dst: LocalTensor, src0: Operand, src1: Operand, condition: LocalTensor, count: int
 ) -> None:

@@ -3,6 +3,7 @@
 # ruff: noqa: RUF009 - `setting` returns a dataclass field, which ruff does not see
 
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
@@ -232,12 +233,20 @@ class Config:
         """Any other page is read on the repository's host."""
         return bool(self.mkdocs) and is_within(path, self.mkdocs_docs)
 
+    @cached_property
+    def _innermost_first(self) -> list[tuple[str, str]]:
+        """The start of the paths in each folder of a document, and that document."""
+        starts = [
+            ("" if folder == "." else f"{folder}/", name)
+            for name, folders in vars(self.documents).items()
+            for folder in folders
+        ]
+        return sorted(starts, key=lambda pair: -len(pair[0]))
+
     def document_of(self, path: str) -> str:
         """The document with the innermost folder that holds `path`, if any."""
         path = nfc(path) + "/"
-        best, found = -1, ""
-        for name, folders in vars(self.documents).items():
-            for folder in folders:
-                if len(folder) > best and (folder == "." or path.startswith(folder + "/")):
-                    best, found = len(folder), name
-        return found
+        for start, name in self._innermost_first:
+            if path.startswith(start):
+                return name
+        return ""

@@ -97,7 +97,7 @@ def _number(name: str, parameter: Parameter, value: Any) -> bytes:
         raise TypeError(f"argument {name!r} is of type {dtype}, not {type(value).__name__}")
     if parameter.kind == "bool":
         value = int(bool(value))
-    if dtype.integral and not dtype.low <= int(value) <= dtype.high:  # type: ignore[call-overload]
+    if dtype.integral and not dtype.low <= int(value) <= dtype.high:
         raise OverflowError(f"argument {name!r} is {value}, which does not fit its {dtype}")
     return bits_of(value, dtype).to_bytes(8, "little")
 

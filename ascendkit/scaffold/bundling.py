@@ -89,7 +89,8 @@ def _detached(source: str, package: str) -> str:
     end = imports[-1][1].end_lineno
     body, constants = _with_shared_functions("".join(lines[end:]), imported)
 
-    head, own = lines[:end], []
+    head = lines[:end]
+    own: list[str] = []
     for module, node in reversed(imports):
         span = slice(node.lineno - 1, node.end_lineno)
         statement, kept = "".join(head[span]), []

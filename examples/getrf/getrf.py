@@ -229,7 +229,7 @@ def update_near(
     """Bring the next panel up to date: subtract L U of the panel at `offset`, and what it lacks."""
     end, diagonal = offset + SOLVER_BLOCK, smaller(m, n)
     below, lag = a[end * n :], lag_of(end, offset, diagonal, outer)
-    return blocks.multiply_share(
+    return blocks.multiply_share(  # type: ignore[no-any-return]
         turn, below[end:], n, below[offset - lag :], n, False, negated[end:], n, False,
         m - end, smaller(diagonal - end, SOLVER_BLOCK), lag + SOLVER_BLOCK,
         asc.get_block_idx(), asc.get_block_num(), cube,

@@ -382,7 +382,8 @@ def vector_buffers(
 def my_tiles(core: int, m: int, n: int, plan: asc.ConstExpr[SpmmPlan]) -> tuple[int, int]:
     """A core's range of tiles. They are numbered down the columns, so that neighbours share B."""
     tiles, cores = asc.ceildiv(m, plan.tile_m) * asc.ceildiv(n, plan.tile_n), asc.get_block_num()
-    return core * tiles // cores, (core + 1) * tiles // cores
+    first, last = core * tiles // cores, (core + 1) * tiles // cores
+    return first, last  # type: ignore[return-value]  # Run-time ints.
 
 
 @asc.jit
@@ -421,8 +422,8 @@ def spmm(
     part = ascendkit.current_device().part
     check_arguments(a, b, cores, part.cube_cores)
     (m, k), n = a.shape, b.shape[1]
-    switches = {"layout": layout, "prefetch": prefetch, "gather": gather}
-    plan = plan_spmm(m or 1, n or 1, k or 1, a.dtype, part, **switches)
+    sizes = m or 1, n or 1, k or 1
+    plan = plan_spmm(*sizes, a.dtype, part, layout=layout, prefetch=prefetch, gather=gather)
     c = np.empty((m, n), RESULT_TYPES[a.dtype.name])
     if c.size == 0:
         return c

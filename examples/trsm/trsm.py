@@ -298,7 +298,8 @@ def my_half(first: int, width: int, order: int, right: bool) -> tuple[int, int]:
     """This Vector core's share of `width` right-hand sides: its offset in b and x, and its size."""
     half = asc.ceildiv(width, 16) * 8
     skip = asc.get_block_idx() % 2 * half
-    return (first + skip) * (order if right else 1), smaller(width - skip, half)
+    offset = (first + skip) * (order if right else 1)
+    return offset, smaller(width - skip, half)  # type: ignore[return-value]  # A run-time int.
 
 
 # --8<-- [start:host]

@@ -34,9 +34,10 @@ def test_a_copy_translates_with_its_own_blocks(pyasc, tmp_path):
     assert ascendkit("new", "gemm", ".", "--name", "mine", cwd=tmp_path).returncode == 0
     block = tmp_path / "mine_blocks" / "tile_gemm.py"
     block.write_text(block.read_text().replace("rows, ldc))", "rows, ldc, relu_en=True))"))
-    done = export("mine.py", cwd=tmp_path, pyasc=pyasc)
+    (tmp_path / "use.py").write_text("import mine, numpy\nmine.mine(*numpy.ones((2, 8, 8), 'e'))")
+    done = export("use.py", cwd=tmp_path, pyasc=pyasc)
     assert done.returncode == 0, done.stderr
-    with_relu = r"FixpipeParamsV220 \w+\{(\w+, ){4}c1_i1,"
+    with_relu = r"FixpipeParamsV220 \w+\{(\w+, ){4}cm1_i1,"  # pyasc writes true as -1.
     assert re.search(with_relu, (tmp_path / "ascendc" / "mine_kernel.cpp").read_text())
 
 

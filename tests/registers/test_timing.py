@@ -42,6 +42,8 @@ SLOWER_AND_FASTER = {
 }
 INDEPENDENT = [repeated("Add(r, a, b, all);", times) for times in (100, 1100)]
 DEPENDENT = [repeated("Add(a, a, b, all);", times) for times in (100, 1100)]
+RELOAD = "LoadAlign(a, y); Neg(b, a, all); StoreAlign(y, b, all);"
+RACING, WAITING = repeated(RELOAD), repeated(RELOAD + STORE_TO_LOAD)
 CLOCK_MHZ = 1650
 
 
@@ -61,6 +63,11 @@ def test_a_tuning_step_shows_its_gain(name):
 def test_two_sums_issue_in_a_cycle_and_a_dependent_one_waits(runs, each):
     few, many = map(cycles, runs)
     assert (many - few) / 1000 == pytest.approx(each, 0.01)
+
+
+def test_a_load_without_its_barrier_does_not_wait():
+    racing, waiting = (run()[1].pipes["AIV.V"].longest_us for run in (RACING, WAITING))
+    assert waiting > 5 * racing
 
 
 def test_a_run_without_values_takes_the_same_time():

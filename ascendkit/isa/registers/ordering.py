@@ -79,7 +79,10 @@ class Ordering:
     def add(
         self, core: Core, access: Access, touches: Touches, level: int
     ) -> tuple[int, Iterable[int]]:
-        """Check `access`. Return a level above all that it must follow, and their rows."""
+        """Check `access`. Return a level above all that share its bytes, and the rows it awaits.
+
+        Values follow the program's order even in a race, but the device would not wait.
+        """
         stores = access.kind in STORES
         met: dict[int, tuple[Access, int]] = {}
         for log in self._logs[not stores :]:
@@ -88,9 +91,12 @@ class Ordering:
                     if touched & bits:
                         level = max(level, below + 1)
                         met.setdefault(earlier.row, (earlier, block))
+        awaited = []
         for earlier, block in met.values():
             if not self._ordered(earlier, access):
                 _report(core, earlier, access, block)
+            elif earlier.kind is not access.kind:  # Two stores follow each other through one unit.
+                awaited.append(earlier.row)
         if met:
             self.parents[access.row] = (*self.parents.get(access.row, ()), *met)
         log = self._logs[stores]
@@ -103,7 +109,7 @@ class Ordering:
                     highest = max(highest, entry[2])
             kept.append((bits, access, highest))
             log[block] = kept
-        return level, met
+        return level, awaited
 
     def _ordered(self, earlier: Access, later: Access) -> bool:
         # What a scalar that was loaded goes into cannot be seen, so it may be all that follows.

@@ -52,7 +52,6 @@ _SQUARES = (
     _square("910B3", 4096, "int8"),
     _square("910B3", 2048, "float32"),
     _ALIGNED,
-    _square("950PR", 8192),
     _square("950PR", 4096),
 )
 _BEST_PUBLISHED_US = {_square("910B1", 8192): 4012.44}

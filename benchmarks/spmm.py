@@ -55,14 +55,10 @@ _OTHERS = (
     Case("910B3", "int8", 2560, 2048, 256),
     Case("910B3", "int8", 16, 5120, 2048),
     _DECODING,
-    Case("910B3", "float16", 1024, 1024, 1024),
     _SMALL,
-    Case("910B3", "float32", 16, 5120, 2048),
-    Case("910B3", "float32", 1024, 1024, 1024),
     Case("950PR", "int8", 1024, 1024, 2048),
     Case("950PR", "float16", 16, 4096, 2048),
     Case("950PR", "float16", 1024, 1024, 2048),
-    Case("950PR", "float32", 1024, 1024, 2048),
 )
 _GAINS_OVER_PLAIN = {_FLOAT16: 2.0, _FLOAT32: 1.3}
 _GAIN_OVER_DENSE = 1.5

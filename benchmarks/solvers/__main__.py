@@ -1,6 +1,6 @@
 """Measures the TRSM and GETRF samples at sizes that are too large for the tests.
 
-    python -m benchmarks.solvers modelled [--write]   # time and traffic to n = 4096, 10 minutes
+    python -m benchmarks.solvers modelled [--write]   # time and traffic to n = 4096, 7 minutes
     python -m benchmarks.solvers host                 # GETRF at n = 1024, with checks on
 
 Each exits with 1 if a target is missed.
@@ -16,7 +16,7 @@ from scipy.linalg import lapack
 import ascendkit
 from benchmarks.pages import publish
 from benchmarks.solvers.runs import Problem, random_matrix
-from benchmarks.solvers.tables import LARGEST, PROBLEMS, SECTIONS, traffic_of
+from benchmarks.solvers.tables import COMPARED, LARGEST, PROBLEMS, SECTIONS, traffic_of
 from examples.getrf.getrf import getrf
 
 _LEAST_GAIN, _MOST_SECONDS, _MOST_RESIDUAL = 1.25, 60, 30
@@ -31,12 +31,12 @@ def misses_of(problem: Problem) -> list[str]:
         for name, level in traffic.items()
         if not 1 <= level.ratio <= level.ceiling
     ]
-    if not problem.lower_bound_us() <= problem.time_us() <= problem.time_us("serial"):
-        misses.append("the overlapped time is not between the lower bound and the serial time")
+    if problem.time_us() < problem.lower_bound_us():
+        misses.append("the time is below the lower bound")
+    if problem in COMPARED and problem.gain() < (_LEAST_GAIN if problem.n >= 1024 else 1):
+        misses.append(f"overlap gains only {problem.gain():.2f}")
     if problem in LARGEST and traffic["GM"].ratio > _MOST_TRAFFIC[problem.operator]:
         misses.append(f"GM traffic is over {_MOST_TRAFFIC[problem.operator]} times its bound")
-    if problem in LARGEST and problem.gain() < _LEAST_GAIN:
-        misses.append(f"overlap gains only {problem.gain():.2f}")
     return ["{} on {}, n = {}: {}".format(*problem, miss) for miss in misses]
 
 

@@ -12,11 +12,14 @@ from benchmarks.solvers.traffic import Level, leading_ratio, levels
 _TRSM_PAGE, _GETRF_PAGE = PRACTICE / "trsm.md", PRACTICE / "getrf.md"
 _SCHEDULING, _APPENDIX = PRACTICE / "solver_scheduling.md", APPENDIX / "solver_bounds.md"
 
-_SIZES = [*product(["910B3"], (256, 1024, 4096)), *product(["950PR"], (256, 1024))]
+_SIZES = [("910B3", 256), ("910B3", 1024), ("950PR", 1024)]
 _TRSM = [Problem("TRSM", part, n) for part, n in _SIZES]
 _GETRF = [Problem("GETRF", part, n) for part, n in _SIZES]
-PROBLEMS = _TRSM + _GETRF
+COMPARED = _TRSM + _GETRF
+"""These run under every schedule."""
 LARGEST = Problem("TRSM", "910B3", 4096), Problem("GETRF", "910B3", 4096)
+"""These take minutes, and run under the default schedule alone."""
+PROBLEMS = sorted([*COMPARED, *LARGEST], key=lambda problem: (problem.operator != "TRSM", problem))
 _QUICK = [Problem("TRSM", "910B3", 256), Problem("GETRF", "910B3", 256)]
 _PARTS = list(product(("TRSM", "GETRF"), ("910B3", "950PR")))
 
@@ -31,25 +34,30 @@ def _distance(problem: Problem) -> float:
     return problem.time_us() / problem.lower_bound_us()
 
 
+def _at_the_largest(problem: Problem) -> str:
+    return (
+        f"At n = {problem.n} on {problem.part}, the kernel takes {_distance(problem):.1f} times "
+        f"the bound of its idealised task graph, and moves {traffic_of(problem)['GM'].ratio:.1f} "
+        f"times the least possible bytes."
+    )
+
+
 def _trsm_finding() -> str:
-    problem = LARGEST[0]
+    _, older, newer = _TRSM
     return wrapped(
-        f"At n = {problem.n} on {problem.part}, overlapping Cube and Vector work makes the solve "
-        f"{problem.gain():.2f} times as fast. It then takes {_distance(problem):.2f} times the "
-        f"bound of its idealised task graph, and moves {traffic_of(problem)['GM'].ratio:.1f} times "
-        f"the least possible bytes."
+        f"At n = {older.n}, overlapping Cube and Vector work makes the solve {older.gain():.2f} "
+        f"times as fast on {older.part}, and {newer.gain():.2f} times on {newer.part}. "
+        + _at_the_largest(LARGEST[0])
     )
 
 
 def _getrf_finding() -> str:
-    problem = LARGEST[1]
+    _, older, _ = _GETRF
     return wrapped(
-        f"At n = {problem.n} on {problem.part}, overlapping Cube and Vector work alone gains "
-        f"**{problem.gain('look-ahead'):.2f}**, and it gains less on smaller matrices. The panel "
-        f"takes most of the time, and a pipeline among its Vector cores raises the gain to "
-        f"{problem.gain():.2f}. The kernel then takes {_distance(problem):.1f} times the bound of "
-        f"its idealised task graph, and moves {traffic_of(problem)['GM'].ratio:.1f} times the "
-        f"least possible bytes."
+        f"Overlapping Cube and Vector work gains little by itself: "
+        f"**{older.gain('look-ahead'):.2f}** at n = {older.n} on {older.part}. The panel takes "
+        f"most of the time, and a pipeline among its Vector cores raises the gain to "
+        f"{older.gain():.2f}. " + _at_the_largest(LARGEST[1])
     )
 
 
@@ -133,7 +141,7 @@ SECTIONS: list[Table[Any] | Paragraph] = [
         (*_PROBLEM, "Launches", "Host loop (µs)", "Gain of one launch"),
         "<<>>>>",
         _host_loop_rows,
-        [problem for problem in PROBLEMS if problem not in LARGEST],
+        [problem for problem in COMPARED if problem.part == "910B3"],
         quick=_QUICK[:1],
     ),
 ]

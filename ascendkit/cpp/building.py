@@ -16,7 +16,7 @@ from pathlib import Path
 from ascendkit.cpp import kernels, rewriting, tokens
 from ascendkit.cpp.cache import cached, existing
 from ascendkit.cpp.compiler import Compiler, CompilerError, find_compiler, side_by_side
-from ascendkit.cpp.debug_info import Module
+from ascendkit.cpp.debug_info import DWARF_VERSION, Module
 from ascendkit.cpp.diagnostics import explained
 from ascendkit.cpp.headers import INCLUDE, generated_headers
 from ascendkit.cpp.kernels import Kernel, kinds_of
@@ -31,6 +31,7 @@ _RUNTIME = Path(__file__).with_name("runtime") / "runtime.cpp"
 _LANGUAGE = INCLUDE / "ascendkit" / "language.h"
 _STANDARD = INCLUDE / "ascendkit" / "host" / "standard.h"
 _EPILOGUE = INCLUDE / "ascendkit" / "epilogue.h"
+_DWARF = f"-gdwarf-{DWARF_VERSION}"
 _UNITS = {"AIC": "CUBE", "AIV": "VEC"}
 _GENERATIONS = {"2201": ("220", "C220"), "3510": ("310", "C310")}
 _MACRO_NAME = re.compile(r"[A-Za-z_]\w*(\(.*\))?", re.ASCII)
@@ -121,7 +122,7 @@ class Unit:
         compiler, for_core = self._compiler, self.kind != HOST
         flags = [
             "-O0",
-            "-gdwarf-5",
+            _DWARF,
             *(compiler.type_flags if describe_types else compiler.line_flags),
         ]
         flags += compiler.hook_flags if for_core else ()
@@ -183,7 +184,7 @@ def _standard_key() -> list[object]:
 
 def _standard_headers() -> tuple[str | Path, ...]:
     """The flags that put them first. Unless they are precompiled, they take half of each build."""
-    flags = "-O0", "-gdwarf-5", *find_compiler().line_flags
+    flags = "-O0", _DWARF, *find_compiler().line_flags
     if entry := existing("standard", _standard_key()):
         return *flags, "-fpch-preprocess", "-include", entry / _STANDARD.name
     return *flags, "-include", _STANDARD
@@ -197,7 +198,7 @@ def _precompile() -> bool:
 
     def write(folder: Path) -> None:
         output = f"{shutil.copy(_STANDARD, folder)}.gch"
-        flags = "-O0", "-gdwarf-5", *compiler.line_flags, "-x", "c++-header"
+        flags = "-O0", _DWARF, *compiler.line_flags, "-x", "c++-header"
         _compile(compiler, *flags, _STANDARD, "-o", output, scratch=folder)
 
     cached("standard", _standard_key(), write)

@@ -14,6 +14,7 @@ from ascendkit.machine.findings import Site
 if TYPE_CHECKING:
     from elftools.elf.elffile import ELFFile
 
+DWARF_VERSION = 5
 Row = tuple[int, str, int]
 """An address, and the file and line of the code from there on. No file means not the user's."""
 
@@ -70,7 +71,9 @@ def _rows(elf: Any, users: Collection[str]) -> list[Row]:
     if not elf.has_dwarf_info(strict=True):
         return []
     dwarf = elf.get_dwarf_info()
-    programs = filter(None, map(dwarf.line_program_for_CU, dwarf.iter_CUs()))
+    # A compiler's own libraries may be in an older format, and hold none of the user's lines.
+    units = (unit for unit in dwarf.iter_CUs() if unit["version"] == DWARF_VERSION)
+    programs = filter(None, map(dwarf.line_program_for_CU, units))
     sequences = sorted(each for program in programs for each in _sequences(program, users))
     rows: list[Row] = []
     for sequence in sequences:

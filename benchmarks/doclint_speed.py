@@ -1,6 +1,6 @@
 """Time doclint beside lychee on a checkout of the Ascend C docs (asc-devkit).
 
-    python benchmarks/doclint_speed.py CHECKOUT [--lychee PATH] [--runs N] [--scale N]
+    python -m benchmarks.doclint_speed CHECKOUT [--lychee PATH] [--runs N] [--scale N] [--write]
 
 It works on a copy, so the checkout is not written to. Needs Linux or macOS.
 """
@@ -8,6 +8,7 @@ It works on a copy, so the checkout is not written to. Needs Linux or macOS.
 import argparse
 import json
 import os
+import platform
 import shutil
 import statistics
 import subprocess
@@ -17,6 +18,11 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
+from benchmarks.pages import markdown_table, replace_sections
+
+PAGE = Path(__file__).parents[1] / "docs" / "doclint" / "measurements.md"
+HEADING = ("Run", "Wall time", "CPU time", "Largest process", "Against", "Wall ratio", "CPU ratio")
+UNCACHED = "No page cached"
 DOCLINT = [sys.executable, "-m", "doclint", "check", "--format", "json"]
 MEGABYTE = 1e6 if sys.platform == "darwin" else 1e6 / 1024
 
@@ -62,9 +68,15 @@ def median(runs: list[Run]) -> Run:
     return Run(wall, cpu, megabytes, runs[-1].output)
 
 
-def print_row(name: str, run: Run, against: Run) -> None:
-    ratios = f"{run.wall / against.wall:.1f} | {run.cpu / against.cpu:.1f}"
-    print(f"| {name} | {run.wall:.2f} | {run.cpu:.2f} | {run.megabytes:.0f} | {ratios} |")
+def row(name: str, run: Run, other_name: str, other: Run) -> list[str]:
+    figures = f"{run.wall:.2f} s", f"{run.cpu:.2f} s", f"{run.megabytes:.0f} MB"
+    return [
+        name,
+        *figures,
+        other_name,
+        f"{run.wall / other.wall:.1f}",
+        f"{run.cpu / other.cpu:.1f}",
+    ]
 
 
 def without_page_cache(tree: Path) -> Run:
@@ -74,7 +86,7 @@ def without_page_cache(tree: Path) -> Run:
     return measure([*DOCLINT, "docs"], tree)
 
 
-def compare(tree: Path, lychee: str, count: int) -> Run:
+def compare(tree: Path, lychee: str, count: int) -> dict[str, Run]:
     page = max((tree / "docs").rglob("*.md"), key=str)
     measure([*DOCLINT, "docs"], tree)
     links, cold, warm = [], [], []
@@ -88,21 +100,15 @@ def compare(tree: Path, lychee: str, count: int) -> Run:
     first = measure([*DOCLINT, "docs", "--no-cache"], tree)
     if first.output != cold[-1].output:
         raise SystemExit("the findings differ when the headers are read afresh")
-    print(f"{len(json.loads(cold[-1].output))} findings, the same with and without the cache\n")
-    print("| Run | Wall s | CPU s | Largest process, MB | Wall ratio | CPU ratio |")
-    print("|---|--:|--:|--:|--:|--:|")
-    rows = {
-        "lychee": links,
-        "No page cached": cold,
-        "Cache, one page changed": warm,
-        "Headers read too": [first],
+    return {
+        "lychee": median(links),
+        UNCACHED: median(cold),
+        "Cached, one page changed": median(warm),
+        "Nothing cached, so the headers are read too": first,
     }
-    for name, runs in rows.items():
-        print_row(name, median(runs), median(links))
-    return median(cold)
 
 
-def scale_up(tree: Path, times: int, once: Run) -> None:
+def scale_up(tree: Path, times: int, once: Run) -> Run:
     folders = ["docs", *(f"docs{number}" for number in range(1, times))]
     for folder in folders[1:]:
         copy_pages(tree / "docs", tree / folder)
@@ -110,7 +116,7 @@ def scale_up(tree: Path, times: int, once: Run) -> None:
     run = measure(DOCLINT, tree)  # New settings discard the cache of pages, but not of headers.
     if len(json.loads(run.output)) < (times - 1) * len(json.loads(once.output)):
         raise SystemExit("the copies were not all checked")
-    print_row(f"{times} times the pages, against no cache", run, once)
+    return run
 
 
 def with_broken_links(folder: Path, count: int) -> Run:
@@ -136,6 +142,7 @@ def main() -> None:
     parser.add_argument("--lychee", default="lychee", help="the path of the lychee program")
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--scale", type=int, default=10, help="1 leaves the large run out")
+    parser.add_argument("--write", action="store_true", help="put the table into the docs")
     options = parser.parse_args()
     lychee = shutil.which(options.lychee)
     if lychee is None:
@@ -143,13 +150,23 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         tree = Path(scratch, "tree")
         copy_pages(options.checkout, tree)
-        once = compare(tree, os.path.abspath(lychee), options.runs)
+        runs = compare(tree, os.path.abspath(lychee), options.runs)
+        rows = [row(name, run, "lychee", runs["lychee"]) for name, run in runs.items()]
         if options.scale > 1:
-            scale_up(tree, options.scale, once)
+            large = scale_up(tree, options.scale, runs[UNCACHED])
+            rows.append(row(f"{options.scale} copies of the pages", large, "One", runs[UNCACHED]))
         few, many = (with_broken_links(Path(scratch, str(n)), n) for n in (500, 5000))
-        print_row("15,000 broken links, against 1,500", many, few)
-        usage = median([measure([*DOCLINT[:3], "--help"], tree) for _ in range(options.runs)])
-        print(f"\n--help takes {usage.wall:.2f} s")
+        rows.append(row("15,000 broken links, each with a hint", many, "1,500", few))
+    version = subprocess.check_output([lychee, "--version"], text=True).strip()
+    conditions = (
+        f"Measured with {version} and Python {platform.python_version()} on {platform.system()}, "
+        f"with {os.cpu_count()} cores\nand a load average of {os.getloadavg()[1]:.1f}. "
+        f"The first three rows are medians of {options.runs} runs, and the others are one run."
+    )
+    text = f"{markdown_table(HEADING, '<>>><>>', rows)}\n\n{conditions}"
+    print(text)
+    if options.write:
+        replace_sections(PAGE, {"speed": text})
 
 
 if __name__ == "__main__":

@@ -246,6 +246,18 @@ def test_an_overrun_is_clipped_and_reported(call):
     assert "out-of-bounds" in codes(report_of(call))
 
 
+def test_an_overrun_within_l1_is_reported_and_moves_every_byte():
+    def body(source, out):
+        short = asc.LocalTensor(F32, P.A1, 0, 64)
+        asc.data_copy(short, gm(source), 128)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy(gm(out), asc.LocalTensor(F32, P.A1, 0, 128), 128)
+
+    source, out = np.arange(128, dtype=np.float32), np.zeros(128, np.float32)
+    assert set(codes(on_cube(body, source, out, part=OLD))) == {"out-of-bounds"}
+    assert (out == source).all()
+
+
 @pytest.mark.parametrize(
     "call",
     [

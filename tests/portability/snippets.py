@@ -111,6 +111,7 @@ REJECTED = [
     (traps.SYNTAX[ast.Dict], "d = {1: n}\nr = n"),
     (traps.SYNTAX[ast.Starred], "r = scaled(*(n, 2))"),
     (traps.SYNTAX[ast.ListComp], "items = [n for i in SIZES]\nr = n"),
+    (traps.RETYPED_INDEX, "r = n\n_ = x * 2\nfor _ in range(n):\n    r = r + 1"),
     (traps.OTHER_SYNTAX, "items = {1, 2}\nr = n"),
     (traps.BUILTIN, "r = min(n, 3)"),
     (traps.BUILTIN, "r = abs(n)"),

@@ -9,6 +9,7 @@ from ascendkit.asc.portability import traps
 from ascendkit.asc.portability.calls import CallWalk
 from ascendkit.asc.portability.values import (
     Constant,
+    Elements,
     Items,
     RunTime,
     Value,
@@ -198,6 +199,10 @@ class FunctionWalk(CallWalk):
         outer, self.names = self.names, dict(self.names)
         self._depth += 1
         if index is not None:
+            if isinstance(index, ast.Name):
+                match outer.get(index.id):
+                    case RunTime(False) | Elements():
+                        self.report(index, traps.RETYPED_INDEX, name=index.id)
             self._assign(index, RunTime(True))
         self._run(body)
         self._depth -= 1

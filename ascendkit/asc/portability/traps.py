@@ -71,6 +71,10 @@ WRONG_TYPE = _mistranslated(
 CONSTANT_CHANGED = _rejected(
     "changing {name}, which starts as a constant, in a run-time loop or branch", _RUN_TIME_NUMBER
 )
+RETYPED_INDEX = _rejected(
+    "a loop index named {name}, which already holds a value of another type",
+    "give the index a name of its own",
+)
 BECOMES_CONSTANT = _rejected(
     "giving the run-time {name} a constant value in a run-time loop or branch", _RUN_TIME_NUMBER
 )

@@ -43,7 +43,7 @@ class Elements(Value):
 
     @property
     def integral(self) -> bool | None:
-        return self.dtype and self.dtype.integral
+        return None if self.dtype is None else self.dtype.integral
 
 
 @dataclass(eq=False)

@@ -69,6 +69,7 @@ OPERAND_RULES = (IN_BOUNDS, ALIGNED, OWNED)
 
 # Beyond this many elements an overrun is no slip, and clipping it would exhaust the host.
 _MOST_CLIPPED = 1 << 24
+_CUBE_INPUTS = (Space.L1, Space.L0A, Space.L0B)
 
 
 class Lease:
@@ -143,9 +144,19 @@ def region(
         allowed = not doubtful or _may_use(core, tensor, role, write, alignment)
     if allowed and live is None and buffer.start <= start and result.end <= buffer.end:
         return result
+    if allowed and live is None and _stays_on_core(result):
+        IN_BOUNDS.broken(core, _overrun(tensor, role, result.start, result.end))
+        return result
     if math.prod(result.shape) > _MOST_CLIPPED:
         IN_BOUNDS.stop(core, _overrun(tensor, role, result.start, result.end))
     return _clipped(core, tensor, role, result.element_starts(), result.dtype, live, allowed)
+
+
+def _stays_on_core(overrun: Region) -> bool:
+    """Whether it lies in the Cube's memories, where the device uses the bytes past a tensor."""
+    memory = overrun.memory
+    is_inside = overrun.start >= 0 and overrun.end <= memory.data.size
+    return memory.space in _CUBE_INPUTS and is_inside
 
 
 def scattered(

@@ -172,7 +172,7 @@ def _transpose_squares(dst: LocalTensor, panel: Panel, k: Span, as_zz: bool) -> 
         else:
             gap = side // FRACTAL_ROWS - 1
             how = LoadData2dTransposeParams(first + line, across, column, gap, 0)
-        skip = line * how.repeat_times * side * side
+        skip = line * (deep if as_zz else across) * side * side
         load_data_with_transpose(dst[skip:], panel.tensor, how)
 
 

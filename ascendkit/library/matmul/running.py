@@ -207,7 +207,8 @@ class Runner:
             rules.SUPPORTED_MODE.stop(core, "matrices with a layout need iterate_batch")
         if config.enable_mix_dual_master and mode is not IterateMode.ITERATE_MODE_ALL:
             rules.SUPPORTED_MODE.stop(core, "enable_mix_dual_master needs iterate_all")
-        product = self._settings.product(core, self._pairing and self._pairing.turn(core), add)
+        turn = self._pairing.turn(core) if self._pairing else None
+        product = self._settings.product(core, turn, add)
         self._settings.is_fresh = False
         self._activate(core, product)
         return product

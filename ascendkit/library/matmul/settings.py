@@ -173,8 +173,10 @@ class Settings:
             rules.OPERANDS_SET.stop(core, f"the share is {shape.m} x {shape.n} x {shape.k}")
         self._check_share(core)
         is_stale = self._link.remote and _BIAS not in self._unsent
-        if is_stale and self._given.pop(_BIAS, None) and not add:
-            rules.BIAS_AGAIN.broken(core, "the bias was set for an earlier product")
+        if is_stale and _BIAS in self._given:
+            del self._given[_BIAS]
+            if not add:
+                rules.BIAS_AGAIN.broken(core, "the bias was set for an earlier product")
         self._unsent.clear()
         as_set = dict(self._given)
         for role in as_set:

@@ -107,7 +107,7 @@ cpp(
 
 _MATRIX = "TPosition pos, CubeFormat type, DataType dataType"
 _AXES = "int32_t b, int32_t s, int32_t n, int32_t g, int32_t d"
-_COMMON = {
+_COMMON: dict[Callable[..., int], str] = {
     MatmulApiTiling.set_a_type: f"SetAType({_MATRIX}, bool isTrans = false)",
     MatmulApiTiling.set_b_type: f"SetBType({_MATRIX}, bool isTrans = false)",
     MatmulApiTiling.set_c_type: f"SetCType({_MATRIX})",
@@ -134,7 +134,7 @@ _COMMON = {
     MatmulApiTiling.get_base_n: "GetBaseN()",
     MatmulApiTiling.get_base_k: "GetBaseK()",
 }
-_MULTI_CORE = {
+_MULTI_CORE: dict[Callable[..., int], str] = {
     MultiCoreMatmulTiling.set_dim: "SetDim(int32_t dim)",
     MultiCoreMatmulTiling.set_single_shape: """SetSingleShape(int32_t singleMIn = -1,
         int32_t singleNIn = -1, int32_t singleKIn = -1)""",

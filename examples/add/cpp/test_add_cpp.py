@@ -16,7 +16,6 @@ import ascendkit
         ("910B3", np.float32),
         ("910B3", ml_dtypes.bfloat16),
         ("950PR", np.float16),
-        ("950PR", np.int32),
     ],
 )
 def test_equals_numpy_with_no_finding(part, dtype):

@@ -85,6 +85,7 @@ nav:
           - programming_guide/appendix/glossary.md
           - programming_guide/appendix/language_limits.md
           - programming_guide/appendix/confusable_concepts.md
+          - programming_guide/appendix/calibration.md
   - API Reference:
       - api/index.md
       - api/names.md

@@ -1,6 +1,7 @@
 """Fits the constants marked `fitted` to the published rows.
 
     python -m benchmarks.calibration.fit --cache build/streams --write
+    python -m benchmarks.calibration.fit --cache build/streams --leave-out
 
 It takes Gauss-Newton steps on the logarithms, inside each constant's range. A row's headline
 figure has full weight. Its other figures, such as pipe times, have less, since the device's
@@ -19,6 +20,7 @@ from rich.progress import track
 from scipy.optimize import lsq_linear
 
 from ascendkit.hardware import speeds as speeds_module
+from benchmarks.calibration import left_out
 from benchmarks.calibration.cases import all_cases
 from benchmarks.calibration.constants import RANGES, Key, present_values
 from benchmarks.calibration.measure import record
@@ -33,6 +35,8 @@ _PULL = 0.03 / (_HIGH - _MIDDLE)
 _PROBE = 0.08
 _NEGLIGIBLE = 0.02
 """A row is not replayed until one of its constants has changed by this much."""
+_LINEAR = 0.3
+"""Nor after a step of up to this, if its slopes say that the step has a negligible effect."""
 _SECONDARY_WEIGHT = 0.2
 _GROSS_MISS = 0.15
 
@@ -76,7 +80,8 @@ class Tangent:
     def moved_to(self, point: Vector) -> "Tangent":
         """Replay at `point`, and correct the slopes by the surprise (Broyden's update)."""
         step = (point - self.point) * [key in self.sample.used for key in KEYS]
-        if np.abs(step).max() < _NEGLIGIBLE:
+        longest, effect = np.abs(step).max(), np.abs(self.slopes[0]) @ np.abs(step)
+        if longest < _NEGLIGIBLE or (longest < _LINEAR and effect < _NEGLIGIBLE):
             return self
         errors = self.sample.errors(_values(point))
         # The constants that matter already take most of the blame.
@@ -152,12 +157,25 @@ def _write(values: dict[Key, float]) -> None:
     path.write_text(text, "utf-8")
 
 
+def _leave_each_out(tangents: Sequence[Tangent]) -> None:
+    every_series = list(dict.fromkeys(tangent.sample.row.series for tangent in tangents))
+    for series in track(every_series, "Leaving each series out", console=Console(stderr=True)):
+        left_out.save(series, fit_without(series, tangents))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Fit the constants of both architectures.")
     parser.add_argument("--steps", type=int, default=6)
     parser.add_argument("--cache", type=Path, help="a folder in which to keep recorded streams")
-    parser.add_argument("--write", action="store_true", help="update hardware/speeds.py")
+    output = parser.add_mutually_exclusive_group()
+    output.add_argument("--write", action="store_true", help="update hardware/speeds.py")
+    output.add_argument(
+        "--leave-out", action="store_true", help="fit without each series, into left_out.json"
+    )
     options = parser.parse_args()
+    if options.leave_out:
+        _leave_each_out(measure_rows(options.cache))
+        return
     values = fit(measure_rows(options.cache), _present(), options.steps)
     for key, before in present_values().items():
         print(f"{key[0]} {key[1]:24}{before:10.4g} -> {values[key]:.4g}")

@@ -1,13 +1,15 @@
 """Sets each rebuilt row's modelled figures beside the published one."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from itertools import combinations
 from typing import NamedTuple
 
+from ascendkit.timing.stream import Stream
 from benchmarks.calibration.cases import Case
-from benchmarks.calibration.constants import Key
-from benchmarks.calibration.measure import TICKS, TICKS_PER_US
-from benchmarks.calibration.samples import Sample
+from benchmarks.calibration.constants import present_values, speeds_with
+from benchmarks.calibration.left_out import constants_without
+from benchmarks.calibration.measure import TICKS, TICKS_PER_US, figures
+from benchmarks.calibration.published import Row
 
 CLEAR_DIFFERENCE = 1.1
 
@@ -43,12 +45,14 @@ class Pair(NamedTuple):
         return self.faster.unfitted_us < self.slower.unfitted_us
 
 
-def evaluate(sample: Sample, unfitted: Mapping[Key, float]) -> Result:
-    """`unfitted` has the constants that were found without this sample's series."""
-    figure, published = next(iter(sample.row.figures.items()))
-    times = published, sample.modelled[figure], sample.figures(unfitted)[figure]
-    unit = TICKS_PER_US if figure == TICKS else 1
-    return Result(sample.case, sample.row.series, figure, *(time / unit for time in times))
+def evaluate(case: Case, row: Row, stream: Stream) -> Result:
+    figure, published = next(iter(row.figures.items()))
+    architecture, unit = stream.part.architecture.name, TICKS_PER_US if figure == TICKS else 1
+    fitted, unfitted = (
+        figures(stream, speeds_with(architecture, values), case.scale)[figure] / unit
+        for values in (present_values(), constants_without(row.series))
+    )
+    return Result(case, row.series, figure, published / unit, fitted, unfitted)
 
 
 def clear_pairs(results: Sequence[Result]) -> list[Pair]:

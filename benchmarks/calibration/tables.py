@@ -12,6 +12,7 @@ from benchmarks.calibration.results import Result, clear_pairs
 from benchmarks.pages import markdown_table
 
 PAGE = Path(__file__).parents[2] / "docs" / "programming_guide" / "model_accuracy.md"
+APPENDIX = PAGE.parent / "appendix" / "calibration.md"
 TOLERANCE = 0.25
 
 _FIGURES = {
@@ -28,6 +29,16 @@ def _name_of(result: Result) -> str:
     if page.name == "README.md":
         return f"`{page.parent.name}`"
     return f"`{result.case.name.rsplit('-', 1)[0]}`"
+
+
+def headline(results: Sequence[Result]) -> str:
+    errors = [abs(result.unfitted_error) for result in results]
+    within = sum(error <= TOLERANCE for error in errors)
+    return (
+        f"With its own series left out of the fit, a row has a median error of "
+        f"**{median(errors):.1%}**, and {within} of the {len(errors)} rows are within "
+        f"{TOLERANCE:.0%}."
+    )
 
 
 def summary(results: Sequence[Result]) -> str:

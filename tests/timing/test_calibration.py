@@ -162,7 +162,6 @@ def test_pairs_are_judged_unfitted_within_a_job_and_beyond_a_tenth():
 )
 def test_the_docs_are_current(name):
     """If this fails, run `python -m benchmarks.calibration`."""
-    page = tables.PAGE.read_text("utf-8")
-    fitted_columns = tables.row_of(evaluate(sample_of(CASES[name]), present_values()))[:-1]
-    assert " | ".join(fitted_columns) in page
+    page, case = tables.APPENDIX.read_text("utf-8"), CASES[name]
+    assert " | ".join(tables.row_of(evaluate(case, published_rows()[name], record(case)))) in page
     assert tables.constants() in page

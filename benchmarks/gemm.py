@@ -10,7 +10,7 @@ import argparse
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from itertools import product
 from typing import Any, NamedTuple
 
@@ -77,15 +77,13 @@ def _grid(default: MatmulPlan) -> Iterator[MatmulPlan]:
     unit = 32 if default.dtype.itemsize == 1 else 16
     heights = {round_up(m, unit), round_up(ceil_div(m, 2), unit), min(128, round_up(m, unit))}
     widths = {32, 64, 128, 256, 512, *(round_up(ceil_div(n, i * cores), unit) for i in (1, 2))}
+    plan = partial(plan_matmul, m, n, k, default.dtype, default.part, trans_b=default.trans_b)
     for tile_m, tile_n in product(sorted(heights), sorted(widths)):
         tiles = ceil_div(m, tile_m) * ceil_div(n, tile_n)
         for split_k, chunk_k in product({1, 2, 4, max(1, cores // tiles)}, (128, 256, 512, 1024)):
             if tiles * split_k <= 5 * cores and tile_n < 2 * n:
-                sizes = {"tile_m": tile_m, "tile_n": tile_n, "chunk_k": chunk_k, "split_k": split_k}
                 with suppress(ValueError):
-                    yield plan_matmul(
-                        m, n, k, default.dtype, default.part, trans_b=default.trans_b, **sizes
-                    )
+                    yield plan(tile_m=tile_m, tile_n=tile_n, chunk_k=chunk_k, split_k=split_k)
 
 
 def _run(plan: MatmulPlan) -> None:

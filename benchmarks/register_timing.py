@@ -14,7 +14,7 @@ import statistics
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from ascendkit.hardware import registers as costs
 from ascendkit.hardware.constants import fitted
@@ -215,7 +215,8 @@ def fit(speeds: RegisterSpeeds) -> RegisterSpeeds:
     while True:
         before = speeds
         for name, values in RANGES.items():
-            trials = (replace(speeds, **{name: fitted(value)}) for value in values)
+            changes: list[dict[str, Any]] = [{name: fitted(value)} for value in values]
+            trials = [replace(speeds, **change) for change in changes]
             speeds = min(trials, key=partial(loss, name))
         if speeds == before:
             return speeds

@@ -113,5 +113,4 @@ def _holds_array(instruction: Instruction) -> bool:
 def _shared_elements(region: Region, others: list[Region]) -> Array:
     touched = [cell_indices(other) for other in others if other.memory is region.memory]
     own = region.element_starts()[..., None] + np.arange(region.dtype.itemsize)
-    shared: Array = np.isin(own, np.concatenate([*touched, np.empty(0, np.int64)])).any(axis=-1)
-    return shared
+    return np.asarray(np.isin(own, np.concatenate([*touched, np.empty(0, np.int64)])).any(axis=-1))

@@ -103,7 +103,7 @@ class Unit:
 
         def write(folder: Path) -> None:
             found = kernels.find_kernels(self._tokens, self._key)
-            rows = [each._replace(kernel_type=each.kernel_type.name) for each in found]
+            rows = [(name, site, kind.name, *rest) for name, site, kind, *rest in found]
             files = list(map(os.path.normpath, self._tokens.files))
             (folder / "contents.json").write_text(json.dumps([rows, files]))
 

@@ -87,7 +87,7 @@ def _parts(architecture: str) -> Iterator[tuple[str, str]]:
         yield declared.header, _within(declared, declared.text)
     methods: defaultdict[tuple[str, str], list[str]] = defaultdict(list)
     for key, declared in registry.keyed(signatures.FUNCTIONS):
-        functions = []
+        functions: list[str] = []
         for number, signature in enumerate(notation.signatures(declared)):
             with notation.blaming(declared, notation.declarations_in(declared)[number]):
                 _check_call(declared, signature)

@@ -33,7 +33,8 @@ def _dtype(layout: Layout) -> np.dtype[Any]:
     if isinstance(layout, list):
         return np.dtype((_dtype(layout[0]), tuple(layout[1])))
     fields: Any = {**layout, "formats": list(map(_dtype, layout["formats"]))}
-    return np.dtype(fields)
+    struct: np.dtype[Any] = np.dtype(fields)
+    return struct
 
 
 def _probed(elf: Any) -> Layout:

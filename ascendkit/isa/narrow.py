@@ -135,7 +135,7 @@ def _carry(mode: RoundMode, part: Array, negative: Array, code: Array) -> Array:
         return part >= 0.5
     if mode is RoundMode.CAST_TRUNC:
         return np.zeros(part.shape, bool)
-    return (part > 0.5) | (part == 0.5) & (code % 2 == 1)
+    return np.where(part == 0.5, code % 2 == 1, part > 0.5)
 
 
 def _hybrid_carry(numbers: Array, size: Array, part: Array) -> Array:

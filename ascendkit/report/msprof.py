@@ -35,14 +35,14 @@ _TASK_COLUMNS = (
 )
 
 
-def write_op_summary(reports: list[LaunchReport], file: TextIO) -> None:
+def write_op_summary(reports: Sequence[LaunchReport], file: TextIO) -> None:
     """One row for each launch. Times are means over the cores, and cycles are sums."""
     columns = [*_TASK_COLUMNS.split(","), *_pipe_columns(_SUMMARY_PIPES), "cube_utilization(%)"]
     columns[columns.index("aic_time(us)")] = "aicore_time(us)"
     _write(file, columns, _summary_rows(reports))
 
 
-def write_pipe_utilization(reports: list[LaunchReport], file: TextIO) -> None:
+def write_pipe_utilization(reports: Sequence[LaunchReport], file: TextIO) -> None:
     """One row for each core of each launch. The last two columns, which are ours, say which."""
     rates = [
         f"{kind.name.lower()}_{name}_active_bw(GB/s)"
@@ -54,7 +54,7 @@ def write_pipe_utilization(reports: list[LaunchReport], file: TextIO) -> None:
     _write(file, [*columns, "Task ID", "Op Name"], _core_rows(reports))
 
 
-def _summary_rows(reports: list[LaunchReport]) -> Iterator[Row]:
+def _summary_rows(reports: Sequence[LaunchReport]) -> Iterator[Row]:
     start = 0.0
     for task, report in enumerate(reports):
         row: Row = {
@@ -93,7 +93,7 @@ def _task_figures(recording: Recording) -> Row:
     return row
 
 
-def _core_rows(reports: list[LaunchReport]) -> Iterator[Row]:
+def _core_rows(reports: Sequence[LaunchReport]) -> Iterator[Row]:
     for task, report in enumerate(reports):
         if report._recording is None:
             continue

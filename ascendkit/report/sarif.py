@@ -18,7 +18,7 @@ from ascendkit.report.launch import LaunchReport
 KEYS = ("$schema", "version", "runs")
 
 _UNUSED = "unused-waiver"
-_RULES = {**MEANINGS, _UNUSED: "A comment waives a finding that did not occur"}
+_RULES = dict([*MEANINGS.items(), (_UNUSED, "A comment waives a finding that did not occur")])
 _Json = dict[str, Any]
 
 

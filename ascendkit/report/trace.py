@@ -1,7 +1,7 @@
 """Launches in the Trace Event format, which Perfetto opens: a process a core, a thread a pipe."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import count
 from typing import TextIO
 
@@ -16,7 +16,7 @@ _FIRST_PROCESS = {CoreKind.AIC: 1000, CoreKind.AIV: 2000}
 _THREADS = {pipe: number for number, pipe in enumerate(PIPE_COLOURS, 1)}
 
 
-def write_trace(reports: list[LaunchReport], file: TextIO) -> None:
+def write_trace(reports: Sequence[LaunchReport], file: TextIO) -> None:
     """Write the launches one after the other on one time axis."""
     file.write('{"displayTimeUnit":"ns","otherData":{"version":1,"time":"modelled"},')
     file.write('"traceEvents":[\n' + _name("process", _LAUNCHES, 0, "Launches (modelled time)"))

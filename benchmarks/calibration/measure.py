@@ -13,6 +13,7 @@ from ascendkit.hardware.units import CoreKind, Pipe
 from ascendkit.machine.core import Core
 from ascendkit.machine.launch import Launch
 from ascendkit.machine.launch_spec import LaunchSpec
+from ascendkit.report.launch import LaunchReport
 from ascendkit.timing.model import time_stream
 from ascendkit.timing.stream import Stream
 from benchmarks.calibration.cases import Case
@@ -35,7 +36,7 @@ _PIPE_COLUMNS = {
 class _Recorder(Device):
     stream: Stream
 
-    def _launch(self, spec: LaunchSpec, body: Callable[[Core], None]) -> None:
+    def _launch(self, spec: LaunchSpec, body: Callable[[Core], None]) -> LaunchReport:
         spec = replace(spec, checked=False, timing_only=True)
         launch = Launch(spec)
         self.stream = Stream(spec)
@@ -43,6 +44,7 @@ class _Recorder(Device):
         if launch.stopped or launch.blocked:
             raise RuntimeError(f"the kernel did not finish: {launch.findings.collected()}")
         self.stream.close()
+        return LaunchReport(spec.kernel, spec.part.name, spec.blocks)
 
 
 def record(case: Case, cache: Path | None = None) -> Stream:

@@ -4,8 +4,10 @@ import os
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 from statistics import median
+from typing import Any
 
 import numpy as np
 
@@ -43,7 +45,9 @@ def measure(clock: Clock) -> Table:
     return table
 
 
-def _twin(add, problem: Add, inputs: tuple[np.ndarray, ...], clock: Clock) -> tuple[float, int]:
+def _twin(
+    add: Callable[..., Any], problem: Add, inputs: tuple[np.ndarray, np.ndarray], clock: Clock
+) -> tuple[float, int]:
     with ascendkit.Device() as device:
         start = clock()
         result = add(*inputs, tile_length=problem.tile_length)
@@ -65,7 +69,7 @@ def _runs(clock: Clock) -> tuple[float, float, float]:
                 "PYTHONDONTWRITEBYTECODE": "",
                 "ASCENDKIT_CACHE_DIR": str(Path(folder, cache)),
             }
-            command, start = [sys.executable, "-m", "ascendkit", "run", source], clock()
+            command, start = [sys.executable, "-m", "ascendkit", "run", str(source)], clock()
             subprocess.run(command, env=os.environ | variables, capture_output=True, check=True)
             return clock() - start
 

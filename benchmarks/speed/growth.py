@@ -2,13 +2,13 @@
 
 from statistics import median
 
-from benchmarks.speed.problems import Add, Clock, Gemm, timed_sample
+from benchmarks.speed.problems import Add, Clock, Gemm, Problem, timed_sample
 from benchmarks.speed.results import Table, seconds
 
 _MOST = 12
 _ROUNDS = 3
 # Even the short launches are long enough that the fixed cost of a launch flatters nothing.
-_PAIRS = {
+_PAIRS: dict[str, tuple[Problem, Problem]] = {
     "Add, tiles of 64": (Add(128_000, 64), Add(1_280_000, 64)),
     "GEMM, more rows": (Gemm(1280, 1024, 2048), Gemm(12800, 1024, 2048)),
 }

@@ -35,7 +35,7 @@ class Add:
         return add(x, y, tile_length=self.tile_length)
 
     def numpy(self, x: np.ndarray, y: np.ndarray) -> np.ndarray:
-        return np.add(x, y)
+        return np.asarray(x + y)
 
     def verify(self, x: np.ndarray, y: np.ndarray, result: np.ndarray) -> None:
         exact = np.add(x, y, dtype=np.float64)

@@ -48,9 +48,9 @@ def _draw(architecture: Architecture) -> None:
     for space, (x, y) in _PLACES.items():
         size = f"{architecture.memories[space].size // KIB} KiB"
         shapes.append(svg.box(x, y, _WIDTH, _HEIGHT, svg.BLUE, space.name, size))
-    for route, (*ends, x, y) in _ROUTES.items():
+    for route, (x1, y1, x2, y2, x, y) in _ROUTES.items():
         if path := architecture.paths.get(route):
-            shapes += [svg.arrow(*ends), svg.text(x, y, path.pipe.name, "middle")]
+            shapes += [svg.arrow(x1, y1, x2, y2), svg.text(x, y, path.pipe.name, "middle")]
     title = f"Memories and paths of architecture {architecture.name}"
     svg.save(f"core_{architecture.name}.svg", title, 742, 296, shapes)
 

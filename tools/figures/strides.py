@@ -87,13 +87,15 @@ def _padded_copy() -> None:
     svg.save("padded_copy.svg", "Rows of any length", _LEFT + 24 * cell, 132, shapes)
 
 
+def _copied(mask: int | list[int], repeats: int, params: Any, count: int) -> np.ndarray:
+    return _after(lambda dst, src, _: asc.adds(dst, src, 0, mask, repeats, params), count)
+
+
 def _repeats() -> None:
     cell, blocks, shapes = 20, 32, []
     for panel, (block_stride, repeat_stride) in enumerate([(1, 8), (1, 12), (2, 16)]):
         params = asc.UnaryRepeatParams(1, block_stride, 8, repeat_stride)
-        result = _after(
-            lambda dst, src, _, p=params: asc.adds(dst, src, 0, 64, 2, p), blocks * _BLOCK
-        )
+        result = _copied(64, 2, params, blocks * _BLOCK)
         y = panel * 128
         title = f"src_blk_stride={block_stride}, src_rep_stride={repeat_stride}"
         shapes += [
@@ -107,8 +109,9 @@ def _repeats() -> None:
 def _masks() -> None:
     cell, shapes = 10, []
     dense = asc.UnaryRepeatParams(1, 1, 8, 8)
-    for row, mask in enumerate([20, [0x0F0F_0000_0000_5555, 0]]):
-        lanes = _after(lambda dst, src, _, m=mask: asc.adds(dst, src, 0, m, 1, dense), 64)
+    masks: list[int | list[int]] = [20, [0x0F0F_0000_0000_5555, 0]]
+    for row, mask in enumerate(masks):
+        lanes = _copied(mask, 1, dense, 64)
         spelt = mask if isinstance(mask, int) else f"[{mask[0]:#018x}, 0]"
         y = row * 66
         shapes.append(svg.text(0, y + 14, f"mask={spelt}", bold=True))

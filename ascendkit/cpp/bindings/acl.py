@@ -130,7 +130,7 @@ def _attempt(call: Callable[[Runtime], object]) -> Error:
         call(runtime)
     except RefusedError as refusal:
         runtime.last_error, runtime.last_message = refusal.args
-        return runtime.last_error
+        return Error(runtime.last_error)
     return Error.ACL_SUCCESS
 
 

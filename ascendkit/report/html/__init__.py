@@ -1,6 +1,7 @@
 """The profile as one HTML file that needs no network."""
 
 from base64 import b64encode
+from collections.abc import Sequence
 from hashlib import sha256
 from pathlib import Path
 from typing import TextIO
@@ -24,7 +25,7 @@ _SCRIPTS = ("events.js", "painter.js", "timeline.js", "page.js")
 _LAUNCHES_IN_DETAIL = 200
 
 
-def write_html(reports: list[LaunchReport], file: TextIO) -> None:
+def write_html(reports: Sequence[LaunchReport], file: TextIO) -> None:
     script = "\n".join((_HERE / name).read_text(encoding="utf-8") for name in _SCRIPTS)
     # Launches with findings come first, so the page opens on what most needs attention.
     ranked = sorted(range(len(reports)), key=lambda n: (not reports[n].errors, -reports[n].time_us))

@@ -25,7 +25,8 @@ class Decoding:
         return np.empty((m, k), self.dtype), b, np.empty((m, n), np.float32)
 
     def launch(self, x: Array, y: Array, z: Array) -> None:
-        tiles = {"tile_m": 32 if len(x) > 16 else 16, "tile_n": self.tile_n}
-        part = current_device().part
-        plan = plan_matmul(*self.shape, self.dtype, part, **tiles, tile_k=64, chunk_k=256)
+        tile_m, part = 32 if len(x) > 16 else 16, current_device().part
+        plan = plan_matmul(
+            *self.shape, self.dtype, part, tile_m=tile_m, tile_n=self.tile_n, tile_k=64, chunk_k=256
+        )
         z[...] = gemm(x, y, trans_b=self.transposed_b, plan=plan)

@@ -99,6 +99,9 @@ nav:
           - api/kernel/struct.md
           - api/kernel/property.md
           - api/kernel/init_soc_state.md
+          - api/kernel/control_register.md
+          - api/kernel/get_system_cycle.md
+          - api/kernel/operator_macros.md
           - api/kernel/data_types.md
           - api/kernel/enumerations.md
       - Tensors and queues:
@@ -112,11 +115,19 @@ nav:
           - api/memory/tque.md
           - api/memory/tbuf.md
           - api/memory/tbuf_pool.md
+          - api/memory/custom_pools.md
           - api/memory/caches.md
+          - api/memory/uncached_access.md
+          - api/memory/scalar_atomics.md
       - Copies:
           - api/copy/data_copy.md
           - api/copy/data_copy_pad.md
           - api/copy/atomics.md
+          - api/copy/data_copy_nz2nd.md
+          - api/copy/data_copy_slices.md
+          - api/copy/data_copy_nd_dma.md
+          - api/copy/loop_mode.md
+          - api/copy/data_copy_l1_to_ub.md
       - Synchronisation:
           - api/sync/flags.md
           - api/sync/event_ids.md
@@ -124,6 +135,9 @@ nav:
           - api/sync/cross_core_flags.md
           - api/sync/sync_all.md
           - api/sync/ib_set.md
+          - api/sync/mutex.md
+          - api/sync/block_order.md
+          - api/sync/group_barrier.md
       - Vector arithmetic:
           - api/vector/add.md
           - api/vector/sub.md
@@ -156,6 +170,7 @@ nav:
           - api/vector/shift_right.md
           - api/vector/repeat_params.md
           - api/vector/masks.md
+          - api/vector/further_arithmetic.md
       - Vector conversion and choice:
           - api/vector/cast.md
           - api/vector/mul_cast.md
@@ -163,6 +178,7 @@ nav:
           - api/vector/sub_relu_cast.md
           - api/vector/add_deq_relu.md
           - api/vector/set_deq_scale.md
+          - api/vector/cast_deq.md
           - api/vector/compare.md
           - api/vector/compare_scalar.md
           - api/vector/compare_register.md
@@ -172,6 +188,9 @@ nav:
           - api/vector/whole_reduce.md
           - api/vector/block_reduce.md
           - api/vector/pair_reduce_sum.md
+          - api/vector/sorting.md
+          - api/vector/retired.md
+          - api/vector/reduction_results.md
       - Vector fills and moves:
           - api/vector/duplicate.md
           - api/vector/create_vec_index.md
@@ -180,9 +199,24 @@ nav:
           - api/vector/gather.md
           - api/vector/scatter.md
           - api/vector/gatherb.md
+          - api/vector/bilinear_interpolation.md
           - api/vector/gather_mask.md
           - api/vector/transpose.md
           - api/vector/trans_data_to_5hd.md
+          - api/vector/interleave.md
+      - Registers:
+          - api/registers/functions.md
+          - api/registers/masks.md
+          - api/registers/loads.md
+          - api/registers/stores.md
+          - api/registers/barriers.md
+          - api/registers/address_register.md
+          - api/registers/arithmetic.md
+          - api/registers/logic.md
+          - api/registers/selection.md
+          - api/registers/conversions.md
+          - api/registers/reductions.md
+          - api/registers/rearranging.md
       - Cube:
           - api/cube/data_copy_nd2nz.md
           - api/cube/init_const_value.md
@@ -191,6 +225,9 @@ nav:
           - api/cube/mmad.md
           - api/cube/hf32.md
           - api/cube/fixpipe.md
+          - api/cube/fixpipe_registers.md
+          - api/cube/image_registers.md
+          - api/cube/mx.md
           - api/cube/sparse.md
       - Matmul:
           - api/matmul/matmul.md
@@ -208,13 +245,32 @@ nav:
           - api/matmul/matmul_config.md
       - High-level functions:
           - api/adv/math.md
-          - api/adv/softmax.md
-          - api/adv/rmsnorm.md
+          - api/adv/activations.md
+          - api/adv/logic.md
+          - api/adv/reduce.md
+          - api/adv/cumsum.md
           - api/adv/quant.md
+          - api/adv/quantize.md
+      - Softmax and normalisation:
+          - api/adv/softmax.md
+          - api/adv/softmax_variants.md
+          - api/adv/softmax_flash.md
+          - api/adv/rmsnorm.md
+          - api/adv/layernorm.md
+          - api/adv/welford.md
+      - Sorting and shaping:
+          - api/adv/sort.md
+          - api/adv/topk.md
+          - api/adv/broadcast.md
+          - api/adv/filters.md
+          - api/adv/pad.md
+          - api/adv/sequences.md
+          - api/adv/transposes.md
       - Debugging:
           - api/debug/printf.md
           - api/debug/dump_tensor.md
           - api/debug/trap.md
+          - api/debug/profiling_marks.md
       - Building blocks:
           - api/blocks/gemm.md
           - api/blocks/operands.md
@@ -225,10 +281,14 @@ nav:
           - api/blocks/expansion.md
       - Host:
           - api/host/device.md
+          - api/host/load.md
+          - api/host/empty.md
           - api/host/set_platform.md
           - api/host/streams.md
           - api/host/tune.md
           - api/host/sparse.md
+      - C++ programs:
+          - api/host/acl.md
       - Tiling plans:
           - api/host/plan_elementwise.md
           - api/host/plan_matmul.md

@@ -1,8 +1,12 @@
 """Adds to a compiler's message what only we know: that a name is one which the model lacks."""
 
 import re
+from functools import cache
 
 from ascendkit.cpp.compiler import CompilerError
+from ascendkit.cpp.headers import generated_headers
+from ascendkit.hardware.architectures import ARCHITECTURES
+from ascendkit.hardware.parts import PARTS
 
 _NAMESPACE = r"(?P<namespace>(?:AscendC|matmul\w*|platform_ascendc|optiling|ge)(?:::\w+)*)"
 _MISSING_MEMBERS = [
@@ -37,14 +41,30 @@ _ADVICE = {
 }
 
 
+@cache
+def _names_on(architecture: str) -> frozenset[str]:
+    texts = (path.read_text("utf-8") for path in generated_headers(architecture).rglob("*.h"))
+    return frozenset(re.findall(r"\w+", "\n".join(texts)))
+
+
+def _elsewhere(name: str) -> str:
+    """A note for a name that is missing only because of the part that the build is for."""
+    having = [each.name for each in ARCHITECTURES if name in _names_on(each.name)]
+    if len(having) != 1:
+        return ""
+    parts = ", ".join(part.name for part in PARTS if part.architecture.name == having[0])
+    return f"{name} is only on architecture {having[0]}, so build for one of {parts}"
+
+
 def explained(error: CompilerError) -> CompilerError:
     message = _LAST_INCLUSION.sub(r"\1:", _OUR_INCLUSION.sub("", str(error)))
     if "error: redefinition of" in message:  # Any name that is missing after that is not ours.
         return CompilerError(message)
+    members = [match for pattern in _MISSING_MEMBERS for match in pattern.finditer(message)]
     notes = [
-        f"{match['namespace']}::{match['name']} is not modelled, or is misspelt"
-        for pattern in _MISSING_MEMBERS
-        for match in pattern.finditer(message)
+        _elsewhere(match["name"])
+        or f"{match['namespace']}::{match['name']} is not modelled, or is misspelt"
+        for match in members
     ]
     names = ["".join(groups) for groups in _UNDECLARED.findall(message)]
     for name in (*names, *_MISSING_HEADER.findall(message)):
@@ -58,5 +78,5 @@ def explained(error: CompilerError) -> CompilerError:
         elif name in _ADVICE:
             notes.append(_ADVICE[name])
         elif name[0].isupper():
-            notes.append(f"if {name} is part of Ascend C, it is not modelled")
+            notes.append(_elsewhere(name) or f"if {name} is part of Ascend C, it is not modelled")
     return CompilerError("\n".join([message, *(f"note: {note}" for note in dict.fromkeys(notes))]))

@@ -89,9 +89,10 @@ def _arguments(page: Page, setup: str) -> dict[str, Any]:
     return {k: v for k, v in made.items() if isinstance(v, np.ndarray | asc.Struct)}
 
 
-def _launch(page: Page, kernel: str, arguments: Iterable[str]) -> str:
-    launch = f"{kernel}[{page.cores}]({', '.join(arguments)})"
-    return f'with ascendkit.Device("{page.part}"):\n    {launch}' if page.part else launch
+def _launch(page: Page, kernel: str, arguments: Iterable[str], before: str = "") -> str:
+    launch = f"{before}{kernel}[{page.cores}]({', '.join(arguments)})"
+    on_part = f'with ascendkit.Device("{page.part}"):\n{indent(launch, "    ")}'
+    return on_part if page.part else launch
 
 
 def _kernel(page: Page, setup: str) -> tuple[str, str]:
@@ -188,9 +189,9 @@ def build_cpp(page: Page) -> Example:
     setup = _filled(page.setup, page)
     arrays = {k: v for k, v in _arguments(page, setup).items() if isinstance(v, np.ndarray)}
     source = _cpp_kernel(page, arrays, setup)
-    load = f'library = ascendkit.load("{KERNEL_FILE}")'
-    launch = _launch(page, "library.example", arrays)
-    code = "\n".join(filter(None, [setup, load, launch, *_checks(page)]))
+    load = f'library = ascendkit.load("{KERNEL_FILE}")\n'
+    launch = _launch(page, "library.example", arrays, before=load)
+    code = "\n".join(filter(None, [setup, launch, *_checks(page)]))
     code = f"{_imports(code, page.imports)}\n\n{code}"
     return Example(code, _lines_of(page, page.cpp, source), source)
 

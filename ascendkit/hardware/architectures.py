@@ -61,6 +61,8 @@ class Architecture:
     """Whether ln, sqrt, rsqrt, div, reciprocal and exp treat subnormal numbers as zero."""
     library_uses_registers: bool = field(repr=False)
     """Whether the high-level APIs keep most of their temporaries in vector registers."""
+    is_pad_fills_block: bool = field(repr=False)
+    """Whether a padded load with `is_pad` and no padding completes a block with its value."""
 
 
 EVENT_IDS = 8
@@ -144,6 +146,7 @@ ARCH_2201 = Architecture(
     cube_cores_join_sync_all=True,
     flushes_subnormals=False,
     library_uses_registers=False,
+    is_pad_fills_block=False,
 )
 
 ARCH_3510 = Architecture(
@@ -186,6 +189,7 @@ ARCH_3510 = Architecture(
     cube_cores_join_sync_all=False,
     flushes_subnormals=True,
     library_uses_registers=True,
+    is_pad_fills_block=True,
 )
 
 ARCHITECTURES = (ARCH_2201, ARCH_3510)

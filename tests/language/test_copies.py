@@ -69,14 +69,17 @@ def test_padded_rows_round_trip_and_touch_nothing_else(rows, length, src_gap, ds
 
 
 @pytest.mark.parametrize(
-    ("padding", "expected", "findings"),
+    ("part", "padding", "expected", "findings"),
     [
-        ((True, 2, 1, 9), [9, 9, 1, 2, 3, 9, 9, 9], []),
-        ((False, 0, 0, 0), [1, 2, 3, 1, 1, 1, 1, 1], ["uninitialized-read"]),
-        ((False, 2, 0, 9), None, ["uninitialized-read"]),
+        ("910B3", (True, 2, 1, 9), [9, 9, 1, 2, 3, 9, 9, 9], []),
+        ("910B3", (False, 0, 0, 0), [1, 2, 3, 1, 1, 1, 1, 1], ["uninitialized-read"]),
+        ("910B3", (False, 2, 0, 9), None, ["uninitialized-read"]),
+        ("910B3", (True, 0, 0, 9), [1, 2, 3, 1, 1, 1, 1, 1], ["uninitialized-read"]),
+        ("950PR", (True, 0, 0, 9), [1, 2, 3, 9, 9, 9, 9, 9], []),
+        ("950PR", (False, 0, 0, 9), [1, 2, 3, 1, 1, 1, 1, 1], ["uninitialized-read"]),
     ],
 )
-def test_what_fills_the_last_block(padding, expected, findings):
+def test_what_fills_the_last_block(part, padding, expected, findings):
     def kernel(x, y):
         tile = ub(asc.int32, 0, 8)
         pad = asc.DataCopyPadExtParams(asc.int32, *padding)
@@ -85,7 +88,7 @@ def test_what_fills_the_last_block(padding, expected, findings):
         asc.data_copy(gm(y), tile, 8)
 
     y = zeros(8, np.int32)
-    assert codes(run(kernel, np.int32([1, 2, 3]), y)) == findings
+    assert codes(run(kernel, np.int32([1, 2, 3]), y, part=part)) == findings
     assert expected is None or y.tolist() == expected
 
 

@@ -220,7 +220,8 @@ def data_copy_pad(
     """Copy rows whose length need not be a multiple of 32 bytes.
 
     In UB every row starts on a block. A load fills the row's last block up: with the padding if
-    there is any, and otherwise with the row's first element. A store drops that filler.
+    there is any, and otherwise with the row's first element. On 3510, `is_pad` alone is enough to
+    fill it with the padding's value. A store drops that filler.
     """
     core = _DATA_COPY_PAD.enter()
     if nd2nz_params is not None or type(pad_params).__name__ == "Nd2NzParams":
@@ -338,6 +339,8 @@ def load_rows(
     if not (left or right):
         padded = round_up(size, BLOCK_BYTES)
         op = _PLAIN if padded == size else _FILLED_UP
+        if padded != size and padding.is_pad and core.architecture.is_pad_fills_block:
+            op, args = _PADDED, (0, bits)
     elif 0 <= left * item <= BLOCK_BYTES and 0 <= right * item <= BLOCK_BYTES:
         padded = round_up(size + (left + right) * item, BLOCK_BYTES)
         op, args = _PADDED, (left, bits)

@@ -7,6 +7,7 @@ _NOT_CODE = re.compile(
     r"""//[^\n]*|/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]|\\.)*"|'(?:[^'\\\n]|\\.)'""", re.DOTALL
 )
 _DIRECTIVE = re.compile(r"^[ \t]*#[ \t]*(\w*)(?:.*\\\n)*.*", re.MULTILINE)
+_LONG_MACRO = re.compile(r"#define +\w+( +(?:.*\\\n)+.*)")
 _BARE_CONDITION = re.compile(r"if(?<!\wif) +[A-Z][A-Z_]+ *\{")
 
 
@@ -54,3 +55,16 @@ def standard(code: str, macros: tuple[str, ...]) -> str:
     """Code without comments, rid of directives and of qualifiers such as `__aicore__`."""
     code = _qualifiers(macros).sub(lambda match: " " + _line_ends(match[0]), _all_branches(code))
     return _BARE_CONDITION.sub("{", code)
+
+
+def macro_bodies(code: str) -> str:
+    """Only the macros that run over several lines and take no arguments, each as a struct.
+
+    Classes share their methods that way.
+    """
+    kept, done = [], 0
+    for macro in _LONG_MACRO.finditer(code):
+        body = macro[1].replace("\\\n", "\n")
+        kept.append(f"{_line_ends(code[done : macro.start()])}struct {{{body}}};")
+        done = macro.end()
+    return "".join(kept)

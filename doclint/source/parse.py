@@ -10,7 +10,7 @@ import tree_sitter_cpp
 from tree_sitter import Language, Node, Parser
 
 from doclint.config.schema import Source
-from doclint.source.cleaning import standard, without_comments
+from doclint.source.cleaning import macro_bodies, standard, without_comments
 from doclint.source.declarations import Assertion, Function, Header, Parameter
 from doclint.source.types import plain_type
 
@@ -171,6 +171,7 @@ def read_header(path: str, text: str, settings: Source) -> Header:
         for using, old, older, typedef, macro, body in _ALIAS.findall(code)
     ]
     functions = _parse(standard(code, settings.macros), path, settings, exact=False)
+    functions += _parse(standard(macro_bodies(code), settings.macros), path, settings, exact=True)
     return Header(functions, aliases, set(_NAME.findall(code)))
 
 

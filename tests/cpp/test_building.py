@@ -82,6 +82,7 @@ def test_errors_are_at_the_users_lines_and_name_what_is_not_modelled(tmp_path):
         AscendC::Teleport(1);
         TPipe().Rewind();
         auto lane = threadIdx.x;
+        MarkStamp<PIPE_S>(0);
     }"""
     message = message_for(PRELUDE + kernel, tmp_path)
     assert message.startswith(str(tmp_path / "bad.asc"))
@@ -89,6 +90,7 @@ def test_errors_are_at_the_users_lines_and_name_what_is_not_modelled(tmp_path):
     assert "mistake is" not in message
     assert "AscendC::Teleport is not modelled" in message
     assert "AscendC::TPipe::Rewind is not modelled" in message
+    assert "MarkStamp is only on architecture 3510, so build for one of 950" in message
     assert "threadIdx belongs to SIMT, which is not modelled" in message
 
 

@@ -86,6 +86,14 @@ def test_a_wrong_prototype_is_reported_at_its_line(library, prototype, message):
     assert (finding["line"], finding["message"].endswith(message)) == (7, True)
 
 
+def test_methods_that_a_macro_holds_are_declarations(library):
+    header = "// Shared\n#define METHODS \\\n  void Drain() {} \\\n  void Drain(int n, int m) {}\n"
+    page = api_page("void Drain()\nvoid Drain(int n, half m)")
+    library.write({"include/basic/pool.h": header, "docs/api/Drain.md": page})
+    (message,) = library.messages("source-prototype")
+    assert message.endswith("pool.h:4, takes 'm' as int, not half")
+
+
 def test_a_folder_of_unknown_names_describes_another_library(library):
     library.write({f"docs/api/host/{n}.md": api_page(f"void Other{n}()") for n in range(3)})
     assert library.messages("source-prototype") == []

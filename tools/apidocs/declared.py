@@ -23,7 +23,9 @@ def declared_in(entries: Sequence[Entry]) -> Declared:
 
 
 def _supporting(apis: Declared) -> list[Architecture]:
-    found = (a for a in ARCHITECTURES if any(a in api.architectures for api in apis.values()))
+    """A struct of parameters compiles anywhere, so only the calls count where there are any."""
+    calls = [api for name, api in apis.items() if "Params" not in name] or list(apis.values())
+    found = (a for a in ARCHITECTURES if any(a in api.architectures for api in calls))
     return list(found) if apis else list(ARCHITECTURES)
 
 
@@ -65,8 +67,11 @@ def support(page: Page, apis: Declared) -> Iterator[str]:
             yield tagged(architecture.npu_tags, f"\n{lacking}\n")
 
 
-def _types_of(api: Api) -> str:
-    types = {a: code(in_order(set(api.dtypes[a]))) for a in api.architectures}
+def _types_of(api: Api, supporting: Sequence[Architecture]) -> str:
+    types = {
+        a: code(in_order(set(api.dtypes[a]))) if a in api.architectures else "not supported"
+        for a in supporting
+    }
     if len(types) == len(ARCHITECTURES) and len(set(types.values())) == 1:
         return f"- Every product: {types[ARCHITECTURES[0]]}"
     return "\n".join(tagged(a.npu_tags, f"- {products(a)}: {types[a]}") for a in reversed(types))
@@ -76,7 +81,7 @@ def data_types(apis: Declared) -> Iterator[str]:
     users: dict[str, list[str]] = defaultdict(list)
     for name, api in apis.items():
         if api.dtypes:
-            users[_types_of(api)].append(name)
+            users[_types_of(api, _supporting(apis))].append(name)
     for types, names in users.items():
         if len(users) > 1:
             yield f"For {code(names)}:"

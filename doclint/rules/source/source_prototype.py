@@ -31,8 +31,8 @@ class SourcePrototype(Rule):
     )
     remedy = "Copy the declaration that the message points to."
     blind_spot = (
-        "Operators, declarations that a macro makes, and a prototype that fits a namesake in "
-        "another class. Every branch of an `#if` counts."
+        "Operators, declarations that a macro makes from its arguments, and a prototype that fits "
+        "a namesake in another class. Every branch of an `#if` counts."
     )
     facts = (page_prototypes,)
     example = Example(

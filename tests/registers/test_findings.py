@@ -27,6 +27,7 @@ constexpr auto ZEROING = MaskMergeMode::ZEROING, MERGING = MaskMergeMode::MERGIN
 constexpr CastTrait unplaced = {.mrgMode = ZEROING, .roundMode = RoundMode::CAST_RINT};
 constexpr CastTrait unrounded = {.layoutMode = RegLayout::ZERO, .mrgMode = ZEROING};
 constexpr CastTrait merged = {.mrgMode = MERGING, .roundMode = RoundMode::CAST_RINT};
+constexpr ExpSpecificMode subnormal = {.algo = ExpAlgo::PRECISION_1ULP_FTZ_FALSE};
 constexpr SqrtSpecificMode inverse = {.algo = SqrtAlgo::FAST_INVERSE};
 __simd_callee__ MaskReg First(uint32_t count) { return UpdateMask<float>(count); }
 __simd_vf__ void Twice(__ubuf__ float* x) {
@@ -165,6 +166,14 @@ BREACHES = {
     addresses.SAME_TYPE: body("LoadAlign(a, (__ubuf__ half*)x);"),
     addresses.BLOCK_STRIDE: body("LoadAlign<T, DataCopyMode::DATA_BLOCK_COPY>(a, x, 65536, all);"),
     algorithms.KEEPS_SUBNORMALS: body("Sqrt<T, &inverse>(r, a, all);"),
+    algorithms.EXP_APART: body("LoadAlign(a, x); Exp<T, &subnormal>(a, a, all);"),
+    addresses.POINTER_MOVES: body("LoadAlign<T, PostLiteral::POST_MODE_NORMAL>(a, x, 64);"),
+    conversions.APART: body("MulsCast((RegTensor<half>&)a, a, 2.0f, all);"),
+    selection.FIRST_LANE: body("Duplicate<T, HighLowPart::HIGHEST>(r, a, all);", "int64_t"),
+    stores.AR_CLEARED: body(
+        "UnalignReg u; LoadAlign(a, x); Squeeze<T, Reg::GatherMaskMode::STORE_REG>(b, a, all);"
+        "StoreUnAlign(y, b, u); StoreUnAlignPost(y, u);"
+    ),
     arithmetic.FORWARD_SHIFT: body("ShiftLefts(r, a, int16_t(-1), all);", "int32_t"),
     declaring.SCALAR_TYPE: body("Muls(r, a, 0.5, all);"),
     selection.FALLING_PAIR: body("Arange<T, IndexOrder::DECREASE_ORDER>(r, 0);", "int64_t"),
@@ -181,6 +190,11 @@ BREACHES = {
     rearranging.STORE_FOLLOWS: body("UnalignReg u; LoadAlign(a, x); StoreUnAlign(y, a, u);"),
 }
 PLAIN = body(COPY)
+SOURCE_OF_A_SCALE = body(
+    "LoadAlign(a, x); RegTensor<fp8_e8m0_t> s; Cast<fp8_e8m0_t, T, unrounded>(s, a, all);"
+    "StoreAlign(y, a, all);",
+    "bfloat16_t",
+)
 WRONG_TYPE = body("LoadAlign(a, x); Exp(a, a, all);", "int32_t")
 
 
@@ -220,6 +234,10 @@ def test_a_missing_barrier_comes_with_its_fix():
 def test_a_merging_cast_runs_as_the_library_runs_it():
     y, _ = MERGED_CAST()
     assert y[:64].tolist() == [*numbers("float")[:3].round(), *[-1] * 61]
+
+
+def test_a_cast_to_a_scale_uses_up_its_source():
+    assert codes(report_of(SOURCE_OF_A_SCALE)) == ["uninitialized-read"]
 
 
 def test_a_type_that_the_instruction_lacks_is_refused():

@@ -6,9 +6,10 @@ import numpy as np
 
 from ascendkit.hardware.registers import REGISTER_BYTES
 from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, Space
-from ascendkit.isa.declarations import InRange, Rule
+from ascendkit.isa.declarations import Api, InRange, Rule
 from ascendkit.isa.dtypes import DataType
 from ascendkit.isa.memory.operands import ALIGNED, IN_BOUNDS, Tensor
+from ascendkit.isa.registers.enums import PostLiteral
 from ascendkit.isa.registers.forms import Place
 from ascendkit.isa.registers.function import SET_BEFORE_USE, VectorFunction
 from ascendkit.isa.registers.ordering import BARRIER_BETWEEN
@@ -29,8 +30,22 @@ SAME_TYPE = Rule(
 BLOCK_STRIDE = InRange(
     "dataBlockStride", 0, 65535, consequence="The field is truncated, so other blocks are moved"
 )
+POINTER_MOVES = Rule(
+    "A contiguous access with a stride needs `POST_MODE_UPDATE`",
+    consequence="The vendor's pages rule out `POST_MODE_NORMAL`, and `LoadUnAlign` does not "
+    "compile with it. The model takes the stride as an offset",
+    fix="add the offset to the pointer, and use the form without a stride",
+    severity="warning",
+)
 ACCESS_RULES = (IN_UB, SAME_TYPE, IN_BOUNDS, ALIGNED, BARRIER_BETWEEN, SET_BEFORE_USE)
 _UB = Space.UB
+
+
+def moved_on(api: Api, mode: PostLiteral, pointer: Tensor) -> Tensor:
+    """The pointer of a form that must move it on."""
+    if mode is PostLiteral.POST_MODE_NORMAL:
+        POINTER_MOVES.broken(api.enter(), "it has POST_MODE_NORMAL")
+    return pointer
 
 
 def address(

@@ -18,6 +18,14 @@ KEEPS_SUBNORMALS = Rule(
     severity="warning",
 )
 
+EXP_APART = Rule(
+    "An `Exp` that keeps subnormal numbers must not write over its source",
+    consequence="The library reads the source again after writing the result, so a result that "
+    "should be subnormal or 0 comes out as 1",
+    fix="give it a destination of its own",
+    severity="warning",
+)
+
 
 def routine_for(core: Core, dtype: DataType, asked: IntEnum, precise: bool) -> IntEnum:
     """`precise` is the `precisionMode` that only `Div` and `Sqrt` have."""

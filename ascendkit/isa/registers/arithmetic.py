@@ -11,7 +11,7 @@ from ascendkit.hardware.registers import FULL, HALF, QUARTER, Cost
 from ascendkit.isa.declarations import Api, Constraint, Rule
 from ascendkit.isa.dtypes import DataType, bfloat16, float16, int8, int16, int32, int64
 from ascendkit.isa.registers import masks
-from ascendkit.isa.registers.algorithms import KEEPS_SUBNORMALS, routine_for
+from ascendkit.isa.registers.algorithms import EXP_APART, KEEPS_SUBNORMALS, routine_for
 from ascendkit.isa.registers.declaring import (
     ANY,
     SCALAR_TYPE,
@@ -94,6 +94,7 @@ def _elementwise(
     """`second` is the kind of its second operand, and `costs` are for floats and for integers."""
     constraints: tuple[Constraint, ...] = (ZEROING_ONLY, *_SECOND_RULES.get(second, ()))
     constraints += (KEEPS_SUBNORMALS,) * (name in ("div", "sqrt"))
+    constraints += (EXP_APART,) * (name == "exp")
     source = f"vec_{file or _FILES.get(second, 'binary')}"
     api = instruction(name, page, source, types, constraints)
 
@@ -140,6 +141,8 @@ def _elementwise(
         bits = core.state(ControlRegister).value & _SATURATION_BITS
         if algorithm is not None and (algorithm or precise):
             algorithm = routine_for(core, dtype, algorithm, precise)
+            if name == "exp" and dst == sources[0] and keeps_subnormals(algorithm):
+                EXP_APART.broken(core, "they are one register")
         chosen = form(dtype, width, mode, algorithm, other, bits)
         if second == "distance" and scalar and scalar > int16.high:
             FORWARD_SHIFT.broken(core, f"it is {scalar - (1 << 16)}")

@@ -81,7 +81,8 @@ def local_mem_bar(src: MemType, dst: MemType) -> None:
 @_CLEAR
 def clear_spr() -> None:
     """Set the address register AR, which counts the bytes that `Squeeze` has kept, to 0."""
-    _CLEAR.enter().state(VectorFunction).address_register = 0
+    function = _CLEAR.enter().state(VectorFunction)
+    function.address_register, function.is_cleared = 0, True
 
 
 @_GET

@@ -69,6 +69,12 @@ MERGED_CAST = Rule(
     severity="warning",
 )
 
+APART = Rule(
+    "The destination must not be the register of a source of another type",
+    consequence="The vendor's page rules it out",
+    fix="give it a register of its own",
+    severity="warning",
+)
 _EXACT = (RoundMode.CAST_NONE,)
 _MODES = {
     **{
@@ -81,6 +87,7 @@ _MODES = {
 }
 _ROUNDS_BY_DEFAULT = (
     *((float32, float16), (float16, int8), (float16, uint8), (int16, float16), (int32, float32)),
+    (float16, int4),
 )
 """The pairs for which the library takes `CAST_NONE` to mean `CAST_RINT`."""
 _WHOLE = (*_EXACT, *ROUND_MODES[ARCH_3510][float32, float32])
@@ -92,8 +99,8 @@ _CAST = instruction(
     "cast", _PAGE, "vec_vconv", _SOURCES, (LAYOUT, ROUNDING, ZEROING_ONLY, MERGED_CAST)
 )
 _TRUNCATE = instruction("truncate", _PAGE, "vec_vconv", _ROUNDED, (ROUNDING, ZEROING_ONLY))
-_MULS_CAST = instruction("muls_cast", _PAGE, "vec_fused", (float32,), (LAYOUT, SCALAR_TYPE))
-_EXP_SUB = instruction("exp_sub", _PAGE, "vec_fused", FLOATS, (LAYOUT, ZEROING_ONLY))
+_MULS_CAST = instruction("muls_cast", _PAGE, "vec_fused", (float32,), (LAYOUT, SCALAR_TYPE, APART))
+_EXP_SUB = instruction("exp_sub", _PAGE, "vec_fused", FLOATS, (LAYOUT, ZEROING_ONLY, APART))
 
 
 def _position(layout: RegLayout, first: Operand, second: Operand) -> int:
@@ -175,6 +182,9 @@ def cast(
 
     `satMode` counts only after `SetCtrlSpr<60, 60>(0)`. Until then the control register decides,
     and by default every conversion saturates.
+
+    The library converts to and from `fp8_e8m0_t` within the source register, which afterwards
+    counts as unwritten.
     """
     core, function = running(_CAST)
     form = _casting(*result, *source, *trait, core.state(ControlRegister).value)
@@ -183,6 +193,8 @@ def cast(
         function.record_merging(core, form, dst, (src, mask))
     else:
         function.record(core, form, (dst,), (src, mask))
+    if float8_e8m0fnu in (source[0], result[0]) and src != dst:
+        function.held.pop(src, None)
 
 
 @cache
@@ -233,6 +245,8 @@ def muls_cast(
     """Multiply float32 lanes by a scalar, and round them to float16, ties away from zero."""
     core, function = running(_MULS_CAST)
     saturating = not core.state(ControlRegister).bit(FLOATS_OVERFLOW)
+    if dst == sources[0]:
+        APART.broken(core, "it is that of the source")
     form = _scaling(types[0], types[2], scalar, layout, saturating)
     function.record(core, form, (dst,), sources, bits)
 
@@ -263,6 +277,8 @@ def exp_sub(
 ) -> None:
     """`dst = e ** (src0 - src1)`, in float32 also for float16 sources."""
     core, function = running(_EXP_SUB)
+    if types[2] is float16 and dst in sources[:2]:
+        APART.broken(core, "it is that of a float16 source")
     function.record(core, _exponential(types[0], types[2], layout, mode), (dst,), sources)
 
 

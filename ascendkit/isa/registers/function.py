@@ -70,6 +70,8 @@ class VectorFunction:
         self.squeezed: int | None = None
         """The bytes that `Squeeze` kept for the next store."""
         self.address_register = 0
+        self.is_cleared = False
+        """Whether the kernel has set AR, which otherwise holds what an earlier one left."""
         self.rows = self._first = _FIRST_ROW
         self._nodes: list[Node] = []
         self._planner: Planner | None = None

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -15,9 +15,11 @@ from ascendkit.isa.memory.operands import ALIGNED, Tensor
 from ascendkit.isa.registers.addresses import (
     ACCESS_RULES,
     BLOCK_STRIDE,
+    POINTER_MOVES,
     address,
     by_blocks,
     indices,
+    moved_on,
     scattered,
 )
 from ascendkit.isa.registers.declaring import (
@@ -48,10 +50,12 @@ PRIMED = Rule(
 
 _PAGE, _SOURCE = "loads", "datacopy_load"
 _ALIGNED = instruction(
-    "load_align", _PAGE, _SOURCE, STORED, (LOAD_PATTERN, BLOCK_STRIDE, *ACCESS_RULES)
+    "load_align", _PAGE, _SOURCE, STORED, (LOAD_PATTERN, BLOCK_STRIDE, POINTER_MOVES, *ACCESS_RULES)
 )
 _PRIME = instruction("load_un_align_pre", _PAGE, _SOURCE, STORED)
-_UNALIGNED = instruction("load_un_align", _PAGE, _SOURCE, STORED, (PRIMED, *ACCESS_RULES))
+_UNALIGNED = instruction(
+    "load_un_align", _PAGE, _SOURCE, STORED, (PRIMED, POINTER_MOVES, *ACCESS_RULES)
+)
 _ANYWHERE = instruction("load", _PAGE, _SOURCE, STORED, ACCESS_RULES)
 _GATHER = instruction("gather", _PAGE, "datacopy", NUMBERS, ACCESS_RULES)
 _GATHER_BLOCKS = instruction("gather_b", _PAGE, "datacopy", STORED, ACCESS_RULES)
@@ -316,9 +320,14 @@ def stepping(pointer: str, size: str) -> str:
     return f"`::ascendkit::Step<postMode>({pointer}, {size})`"
 
 
+def advancing(pointer: str, size: str) -> str:
+    """As `stepping`, for a call that has to move it."""
+    return f"moved_on(postMode, {stepping(pointer, size)})"
+
+
 _SRC, _MOVING = "__ubuf__ T* srcAddr", "__ubuf__ T*& srcAddr"
 _NORM, _MASK_NORM = "LoadDist dist = LoadDist::DIST_NORM", "MaskDist dist = MaskDist::DIST_NORM"
-_STEP = stepping("srcAddr", "postUpdateStride * int64_t{sizeof(T)}")
+_STEP = advancing("srcAddr", "postUpdateStride * int64_t{sizeof(T)}")
 _ONE, _TWO = "$dstReg, #dstReg", "$dstReg0, #dstReg0, #dstReg1"
 _BLOCKS = "dataBlockStride, $dstReg, #dstReg, #mask"
 declare(
@@ -346,13 +355,14 @@ declare(
     <T, {_MASK_NORM}> void LoadAlign(MaskReg& mask, {_SRC})
         => bits(dist, srcAddr, 0, $mask, #mask);
     <T, PostLiteral postMode, {_MASK_NORM}> void LoadAlign(MaskReg& mask, {_MOVING}, int32_t offset)
-        => bits(dist, {stepping("srcAddr", "offset")}, 0, $mask, #mask);
+        => bits(dist, {advancing("srcAddr", "offset")}, 0, $mask, #mask);
     <T, {_MASK_NORM}> void LoadAlign(MaskReg& mask, {_SRC}, AddrReg offset)
         => bits(dist, srcAddr, `offset.bytes`, $mask, #mask);
     """,
     also="DataCopy",
     blocks=_load_blocks,
     bits=_load_mask,
+    moved_on=partial(moved_on, _ALIGNED),
 )
 declare(
     _PRIME,
@@ -376,6 +386,7 @@ declare(
         => (@U, srcAddr, `areg.bytes`, None, #ureg, {_ONE});
     """,
     also="DataCopyUnAlign",
+    moved_on=partial(moved_on, _UNALIGNED),
 )
 declare(_ANYWHERE, f"<{ANY}, U> void Load(U& dstReg, {_SRC}) => (@U, srcAddr, {_ONE});")
 declare(

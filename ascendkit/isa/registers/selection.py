@@ -46,8 +46,14 @@ FALLING_PAIR = Rule(
     severity="warning",
 )
 
+FIRST_LANE = Rule(
+    "A single register of 64-bit lanes can spread only its `LOWEST` lane",
+    consequence="The model takes the last lane, but the library spreads 0",
+    fix="use RegTraitNumTwo",
+    severity="warning",
+)
 _SEQUENCES = (int8, int16, int32, int64, *FLOATS)
-_DUPLICATE = instruction("duplicate", "selection", "vec_duplicate", STORED)
+_DUPLICATE = instruction("duplicate", "selection", "vec_duplicate", STORED, (FIRST_LANE,))
 _ARANGE = instruction("arange", "selection", "vec_arange", _SEQUENCES, (FALLING_PAIR,))
 _MOVE = instruction("move", "selection", "copy", NUMBERS, (ZEROING_ONLY,))
 _SELECT = instruction("select", "selection", "vec_cmpsel", STORED)
@@ -101,6 +107,8 @@ def _duplicate_lane(
 ) -> None:
     core, function = running(_DUPLICATE)
     dst, src, mask = registers
+    if part is HighLowPart.HIGHEST and dtype.itemsize == 8 and width == 1:
+        FIRST_LANE.broken(core, "it asks for HIGHEST")
     sources = (src, dst, mask) if mode is _MERGING else (src, mask)
     function.record(core, _spreading(dtype, width, part, mode is _MERGING), (dst,), sources)
 

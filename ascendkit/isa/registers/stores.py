@@ -1,6 +1,6 @@
 """Stores from registers and masks to UB."""
 
-from functools import cache
+from functools import cache, partial
 
 import numpy as np
 
@@ -12,9 +12,11 @@ from ascendkit.isa.memory.operands import Tensor
 from ascendkit.isa.registers.addresses import (
     ACCESS_RULES,
     BLOCK_STRIDE,
+    POINTER_MOVES,
     address,
     by_blocks,
     indices,
+    moved_on,
     scattered,
     selected,
 )
@@ -29,7 +31,7 @@ from ascendkit.isa.registers.declaring import (
 from ascendkit.isa.registers.enums import MaskDist, MemType, PostLiteral, StoreDist
 from ascendkit.isa.registers.forms import MASK, Form, Operand, Place, live_lanes, moving, raw
 from ascendkit.isa.registers.function import STORE_COMPLETED, VectorFunction, running
-from ascendkit.isa.registers.loads import index_types, pattern_of, stepping
+from ascendkit.isa.registers.loads import advancing, index_types, pattern_of, stepping
 from ascendkit.isa.registers.plans import check_bounds
 from ascendkit.isa.registers.rearranging import STORE_FOLLOWS
 from ascendkit.isa.registers.types import B16_B32, NUMBERS, STORED, sized
@@ -44,6 +46,12 @@ ONE_REGISTER = Rule(
     "An unaligned store can write at most the lanes of its register",
     consequence="The rest is undefined",
 )
+AR_CLEARED = Rule(
+    "A `StoreUnAlign` without a length needs a `ClearSpr` earlier in the kernel",
+    consequence="The model starts at 0, but a device goes on from what AR holds",
+    fix="call ClearSpr<SpecialPurposeReg::AR>() before the first Squeeze",
+    severity="warning",
+)
 DISTINCT_INDICES = Rule(
     "The live lanes of a scatter must have different indices",
     consequence="Any one of the lanes that share an index is stored",
@@ -51,9 +59,20 @@ DISTINCT_INDICES = Rule(
 )
 
 _PAGE, _SOURCE = "stores", "datacopy_store"
-_UNALIGNED_RULES = (STORE_COMPLETED, ONE_REGISTER, STORE_FOLLOWS, *ACCESS_RULES)
+_UNALIGNED_RULES = (
+    STORE_COMPLETED,
+    ONE_REGISTER,
+    STORE_FOLLOWS,
+    AR_CLEARED,
+    POINTER_MOVES,
+    *ACCESS_RULES,
+)
 _ALIGNED = instruction(
-    "store_align", _PAGE, _SOURCE, STORED, (STORE_PATTERN, BLOCK_STRIDE, *ACCESS_RULES)
+    "store_align",
+    _PAGE,
+    _SOURCE,
+    STORED,
+    (STORE_PATTERN, BLOCK_STRIDE, POINTER_MOVES, *ACCESS_RULES),
 )
 _UNALIGNED = instruction("store_un_align", _PAGE, _SOURCE, STORED, _UNALIGNED_RULES)
 _FINISH = instruction("store_un_align_post", _PAGE, _SOURCE, STORED, (STORE_COMPLETED,))
@@ -235,6 +254,8 @@ def _store_squeezed(
     if size is None:
         STORE_FOLLOWS.broken(core, "no Squeeze comes before it")
         return
+    if not function.is_cleared:
+        AR_CLEARED.broken(core, "nothing has cleared AR")
     store_un_align(
         dtype, width, pointer, function.address_register, size // dtype.itemsize, *registers
     )
@@ -306,7 +327,8 @@ _DST, _MOVING = "__ubuf__ T* dstAddr", "__ubuf__ T*& dstAddr"
 _NORM, _MASK_NORM = "StoreDist dist = StoreDist::DIST_NORM", "MaskDist dist = MaskDist::DIST_NORM"
 _UPDATE = "PostLiteral postMode = PostLiteral::POST_MODE_UPDATE"
 _UREG = "UnalignRegForStore& ureg"
-_STEP = stepping("dstAddr", "postUpdateStride * int64_t{sizeof(T)}")
+_STRIDE = "postUpdateStride * int64_t{sizeof(T)}"
+_STEP = advancing("dstAddr", _STRIDE)
 _ONE, _TWO = "$srcReg, #srcReg", "$srcReg0, #srcReg0, #srcReg1"
 declare(
     _ALIGNED,
@@ -333,13 +355,14 @@ declare(
         => bits(dist, dstAddr, 0, $mask, #mask);
     <T, PostLiteral postMode, {_MASK_NORM}>
         void StoreAlign({_MOVING}, MaskReg& mask, int32_t offset)
-        => bits(dist, {stepping("dstAddr", "offset")}, 0, $mask, #mask);
+        => bits(dist, {advancing("dstAddr", "offset")}, 0, $mask, #mask);
     <T, {_MASK_NORM}> void StoreAlign({_DST}, MaskReg& mask, AddrReg offset)
         => bits(dist, dstAddr, `offset.bytes`, $mask, #mask);
     """,
     also="DataCopy",
     blocks=_store_blocks,
     bits=_store_mask,
+    moved_on=partial(moved_on, _ALIGNED),
 )
 declare(
     _UNALIGNED,
@@ -357,12 +380,13 @@ declare(
     also="DataCopyUnAlign",
     squeezed=_store_squeezed,
     bits=_store_mask_unaligned,
+    moved_on=partial(moved_on, _UNALIGNED),
 )
 declare(
     _FINISH,
     f"""
     <T, {_UPDATE}> void StoreUnAlignPost({_MOVING}, {_UREG}, int32_t postUpdateStride)
-        => ({_STEP}, #ureg);
+        => ({stepping("dstAddr", _STRIDE)}, #ureg);
     <T> void StoreUnAlignPost({_MOVING}, {_UREG}, AddrReg& areg) => (None, #ureg);
     <T> void StoreUnAlignPost({_DST}, {_UREG}) => (None, #ureg);
     """,

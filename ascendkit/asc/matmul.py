@@ -161,11 +161,15 @@ class Matmul(MatmulObject):
         given = dict(zip(names, args, strict=False)) | kwargs
         if len(given) < len(args) + len(kwargs) or not {*names[:3]} <= given.keys() <= {*names}:
             raise TypeError(f"here iterate_batch takes tensor, {', '.join(names)}")
+        batch = self._batch(
+            (given["batch_a"], given["batch_b"]) if link.remote else None,
+            (given.get("matrix_stride_a", 0), given.get("matrix_stride_b", 0)),
+            given["en_sequential_write"],
+        )
         self._run_batch(
             link.core,
             tensor,
-            (given["batch_a"], given["batch_b"]) if link.remote else None,
-            (given.get("matrix_stride_a", 0), given.get("matrix_stride_b", 0)),
+            batch,
             given.get("en_partial_sum", False),
             given.get("en_atomic") or 0,
             Waiting(bool(given.get("sync", True)), bool(given.get("wait_iterate_batch"))),
@@ -193,7 +197,11 @@ class Matmul(MatmulObject):
         """Wait for the next batch of `iterate_n_batch`, and copy it to UB or return its place."""
         core = self._usable(methods.GET_BATCH_TENSOR_C.enter()).core
         tensor = args[0] if args and isinstance(args[0], AnyTensor) else kwargs.get("tensor")
-        return self._runner.fetch_cached(core, tensor)
+        counts = [arg for arg in args if arg is not tensor][:2]
+        counts += [kwargs[name] for name in ("batch_a", "batch_b") if name in kwargs]
+        if not counts:
+            raise TypeError("get_batch_tensor_c needs batch_a and batch_b")
+        return self._runner.fetch_batch(core, tensor, max(map(int, counts)))
 
 
 @REGISTER

@@ -114,7 +114,7 @@ def test_a_direct_link_takes_whole_rows_straight_to_ub(part, n):
         store(kernel.c[kernel.block * 40 * n :], share, 40 * n)
 
     report = multiply(body, a, b, c, tiling_of(40, n, 20), mode="two", part=part)
-    assert report.findings == []
+    assert codes(report) == ["constraint"] * (part == "950PR" and n == 45)
     np.testing.assert_array_equal(c, [product(a, b)] * 2)
     assert ("L0C->UB" in report.bytes_moved) == (part == "950PR" and n == 48)
 
@@ -258,7 +258,9 @@ def test_batches_repeat_the_smaller_side(part, mode, counts):
             matmul.iterate_batch(kernel.c, *counts, False, sync=False, wait_iterate_batch=True)
             matmul.wait_iterate_batch()
 
-    report = multiply(body, a, b, c, tiling_of(20, 40, 35, is_bias=1), bias, mode, part=part)
+    report = multiply(
+        body, a, b, c, tiling_of(20, 40, 35, is_bias=1, batch_num=4), bias, mode, part=part
+    )
     assert report.findings == []
     np.testing.assert_array_equal(c, product(*(x.repeat(4 // len(x), 0) for x in (a, b))) + bias)
 
@@ -272,6 +274,7 @@ def test_attention_scores_from_interleaved_heads(part, layout, formula):
 
     q, k, c = integers(shape(20, 24)), integers(shape(18, 24)), np.zeros(shape(20, 18), np.float32)
     tiling = tiling_of(20, 18, 24, a_layout_info_d=24, b_layout_info_d=24, c_layout_info_s2=18)
+    tiling.batch_num = 3
     for matrix in "abc":
         for axis, size in {"b": 2, "n": 3, "g": 1}.items():
             setattr(tiling, f"{matrix}_layout_info_{axis}", size)
@@ -298,7 +301,20 @@ def test_a_batch_into_ub(part):
         kernel.ready(a=batched, b=batched, c=batched | IN_UB).iterate_batch(results, 3, 3, True)
         store(kernel.c, results, c.size)
 
-    assert not multiply(body, a, a, c, tiling_of(16, 16, 16), part=part).findings
+    assert not multiply(body, a, a, c, tiling_of(16, 16, 16, batch_num=3), part=part).findings
+    np.testing.assert_array_equal(c, product(a, a))
+
+
+def test_without_counts_a_batch_has_the_tiling_s(part):
+    a, c = integers((3, 16, 16)), np.zeros((3, 16, 16), np.float32)
+
+    def body(kernel):
+        batched = {"layout": asc.LayoutMode.NORMAL}
+        kernel.ready(a=batched, b=batched, c=batched).iterate_batch(kernel.c, False, 0, False)
+
+    assert not multiply(
+        body, a, a, c, tiling_of(16, 16, 16, batch_num=3), mode="cube", part=part
+    ).findings
     np.testing.assert_array_equal(c, product(a, a))
 
 

@@ -165,3 +165,11 @@ def test_a_batch_stays_on_one_core():
 def test_the_kernel_s_types_are_not_the_host_s():
     with pytest.raises(TypeError, match="DT_FLOAT16"):
         host.MatmulApiTiling().set_a_type(GM, ND, asc.float16)
+
+
+def test_a_second_shape_keeps_the_first_one_s_pitches():
+    tiler = tiler_for(64, 32, 48)
+    tiler.set_shape(16, 16, 16)
+    with pytest.warns(RuntimeWarning, match="call set_org_shape too"):
+        tiling = tiling_from(tiler)
+    assert (tiling.n, tiling.k_a, tiling.single_core_k) == (32, 48, 16)

@@ -272,6 +272,7 @@ def test_batches_of_batches(sync):
     c, last = np.zeros((2, 20, 4, 16), np.float32), np.zeros((20, 4, 16), np.float32)
     tiling = tiling_of(20, 16, 24, a_layout_info_d=24, b_layout_info_d=24, c_layout_info_s2=16)
     tiling.a_layout_info_s, tiling.b_layout_info_s, tiling.c_layout_info_s1 = 20, 16, 20
+    tiling.batch_num = 2
     for matrix in "abc":
         for axis, size in {"b": 2, "n": 4, "g": 1}.items():
             setattr(tiling, f"{matrix}_layout_info_{axis}", size)

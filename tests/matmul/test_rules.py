@@ -302,6 +302,12 @@ def test_a_vector_core_registers_a_cube_only_object():
 @breaks(rules.DOCUMENTED_USE)
 @each(
     lambda k: k.register().set_hf32(True),
+    lambda k: k.register().set_hf32(False, 2),
+    lambda k: k.declare(adv.get_ib_share_norm_config()),
+    lambda k: k.declare(adv.MatmulConfig(is_bias_batch=False)),
+    lambda k: k.declare(adv.MatmulConfig(do_special_mdl=True, do_multi_data_load=True)),
+    lambda k: k.declare(bias={"position": asc.TPosition.TSCM}),
+    lambda k: k.ready(a=BATCHED, b=BATCHED, c=BATCHED).iterate_batch(k.c, 1, 1, True),
     lambda k: k.declare(adv.get_basic_config(32, 32, 32), **INTEGERS),
     lambda k: k.register(adv.get_mdl_config(do_mte2_preload=2)),
     lambda k: (
@@ -316,6 +322,80 @@ def test_a_use_that_the_manual_rules_out(body):
     report = attempt(body)
     assert (report.errors, report.completed) == ([], True)
     return report
+
+
+@breaks(rules.DOCUMENTED_USE)
+def test_only_16_bit_operands_choose_their_transposition_at_run_time():
+    def body(kernel):
+        kernel.register(a={"is_trans": True}).set_tensor_a(kernel.a)
+
+    assert attempt(body).findings == []
+    return attempt(body, types=(np.float32, np.float32))
+
+
+@breaks(rules.BATCH_AS_TILED)
+@pytest.mark.parametrize(
+    ("layout", "fields", "tail"),
+    [
+        ("NORMAL", {"batch_num": 0}, -1),
+        ("NORMAL", {"batch_num": 1}, -1),
+        ("NORMAL", {}, 8),
+        ("NORMAL", {"n": 32}, -1),
+        ("BNGS1S2", {"a_layout_info_g": 1, "b_layout_info_g": 2}, -1),
+    ],
+)
+def test_a_batch_unlike_its_tiling(layout, fields, tail):
+    def body(kernel):
+        matmul = kernel.ready(**{name: {"layout": asc.LayoutMode[layout]} for name in "abc"})
+        matmul.set_tail(tail)
+        matmul.iterate_batch(kernel.c, 2, 2, False)
+
+    a, c, tiling = integers((2, 16, 16)), np.zeros((2, 16, 16), np.float32), tiling_of(16, 16, 16)
+    for name, value in ({"batch_num": 2} | fields).items():
+        setattr(tiling, name, value)
+    return multiply(body, a, a, c, tiling)
+
+
+def tiles_into_ub(kernel, packed, **types):
+    matmul = kernel.ready(**types)
+    for _ in matmul.iterate():
+        matmul.get_tensor_c(ub(asc.float32, 0, 4096), en_sequential_write=packed)
+
+
+@breaks(rules.DECLARED_PLACE)
+@each(
+    lambda k: tiles_into_ub(k, True),
+    lambda k: k.register(a={"position": asc.TPosition.VECOUT}).set_tensor_a(k.a),
+)
+def test_a_tensor_in_another_memory_than_declared(body):
+    return attempt(body)
+
+
+@breaks(rules.TILE_BY_TILE)
+def test_tiles_cannot_be_collected_in_ub():
+    return attempt(lambda k: tiles_into_ub(k, False, c={"position": VECIN}))
+
+
+@breaks(rules.TRANSPOSED_AGAIN)
+@pytest.mark.usefixtures("ssbuf")
+def test_a_direct_link_forgets_a_transposition():
+    def body(kernel):
+        matmul = kernel.ready(b={"is_trans": True})
+        matmul.iterate_all(kernel.c)
+        matmul.set_tensor_a(kernel.a)
+        matmul.iterate_all(kernel.c)
+
+    return attempt(body, mode="two", part="950PR")
+
+
+@breaks(rules.PER_COLUMN_STAYS)
+def test_a_scalar_after_a_vector_of_scales():
+    def body(kernel):
+        matmul = kernel.register(bias={"dtype": asc.float32})
+        matmul.set_quant_vector(kernel.extra)
+        matmul.set_quant_scalar(0)
+
+    return attempt(body, extra=np.zeros(64, np.uint64))
 
 
 @breaks(rules.SET_LAST)

@@ -6,19 +6,20 @@ from typing import NamedTuple
 
 from ascendkit.hardware.cube import FRACTAL_ROWS
 from ascendkit.hardware.sizes import round_up
-from ascendkit.hardware.units import Space
+from ascendkit.hardware.units import BLOCK_BYTES, Space
 from ascendkit.isa.declarations import not_modelled
-from ascendkit.isa.enums import BatchMode, IterateMode, LayoutMode
+from ascendkit.isa.enums import BatchMode, IterateMode, LayoutMode, ScheduleType
 from ascendkit.isa.memory.operands import SPACE_OF
 from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.library.matmul import rules
 from ascendkit.library.matmul.blocking import Shape, Tile, block_width
-from ascendkit.library.matmul.declaration import Declaration
+from ascendkit.library.matmul.declaration import Declaration, reaches_ub
 from ascendkit.library.matmul.enums import Format
+from ascendkit.library.matmul.planning import Plan
 from ascendkit.library.matmul.products import Operand, Product, Target
 from ascendkit.machine.core import Core
 
-_INTERLEAVED = (LayoutMode.BSNGD, LayoutMode.SBNGD)
+INTERLEAVED = (LayoutMode.BSNGD, LayoutMode.SBNGD)
 _LARGER_THAN_L1 = (BatchMode.BATCH_LARGE_THAN_L1, BatchMode.SINGLE_LARGE_THAN_L1)
 
 
@@ -42,6 +43,8 @@ class Batch(NamedTuple):
 
     counts: tuple[int, int]
     strides: tuple[int, int]
+    packed: bool
+    """Whether the caller asked for sequential writes."""
 
 
 class _Axes(NamedTuple):
@@ -90,7 +93,7 @@ def check_batch(
         rules.BATCHES.stop(core, f"the counts are {batch.counts[0]} and {batch.counts[1]}")
     if a.dtype.packing > 1:
         rules.BATCHES.stop(core, f"A is {a.dtype}")
-    if any(m.layout in _INTERLEAVED and m.format == Format.NZ for m in (a, b, declared.c)):
+    if any(m.layout in INTERLEAVED and m.format == Format.NZ for m in (a, b, declared.c)):
         rules.BATCHES.stop(core, "a matrix whose rows take turns with others' is NZ")
     if any(declared.shared) or declared.scales:
         not_modelled(core, "a batch with ib_share or MX scales")
@@ -114,13 +117,64 @@ def check_batch(
             rules.BATCH_FITS.broken(core, f"{needed} bytes are needed and {size} are available")
 
 
+def check_layout(
+    core: Core, declared: Declaration, plan: Plan, batch: Batch, first: Job, direct: bool
+) -> None:
+    """What the library takes from the tiling, or does otherwise than the call says."""
+    product, target, _ = first
+    fields, (m, n, k), base = plan.fields, product.shape, plan.blocking.base
+    (count_a, count_b), total = batch.counts, max(batch.counts)
+    layout, interleaved = declared.a.layout, declared.c.layout in INTERLEAVED
+    if declared.config.batch_mode not in _LARGER_THAN_L1 and total > fields["batch_num"]:
+        rules.BATCH_AS_TILED.broken(core, f"it has {total} and batch_num is {fields['batch_num']}")
+    groups = fields["a_layout_info_g"], fields["b_layout_info_g"]
+    if layout is not LayoutMode.NORMAL and groups[0] * count_b != groups[1] * count_a:
+        rules.BATCH_AS_TILED.broken(core, f"the counts are {batch.counts} and G is {groups}")
+    if total > 1 and (m, n) != plan.share[:2]:
+        rules.BATCH_AS_TILED.broken(core, f"a tail has changed the share to {m} x {n}")
+    width = m if target.format is Format.NZ else n
+    if not (interleaved or batch.packed) and target.pitch != width:
+        rules.BATCH_AS_TILED.broken(core, f"C's pitch is {target.pitch} and the share has {width}")
+
+    in_ub = target.tensor.buffer.memory.space is Space.UB
+    places = {SPACE_OF[matrix.position] for matrix in (declared.a, declared.b)}
+    for is_broken, condition in (
+        (
+            batch.packed and (interleaved or m > base.m or n > base.n),
+            "en_sequential_write needs results of one tile each, in NORMAL or BNGS1S2",
+        ),
+        (
+            (batch.strides[0] and product.a.nz) or (batch.strides[1] and product.b.nz),
+            "a matrix stride needs an ND operand",
+        ),
+        (
+            in_ub and target.format is Format.ND and n * target.tensor.dtype.itemsize % BLOCK_BYTES,
+            "results in UB need ND_ALIGN unless their rows are whole 32-byte blocks",
+        ),
+        (
+            declared.config.schedule_type == ScheduleType.OUTER_PRODUCT and k > base.k,
+            "a batch with OUTER_PRODUCT needs one block along K",
+        ),
+        (
+            direct and Space.UB in places,
+            "with ENABLE_CV_COMM_VIA_SSBUF a batch cannot come from UB",
+        ),
+        (
+            reaches_ub(core) and Space.L1 in places and layout is not LayoutMode.NORMAL,
+            "on 3510 a batch in L1 needs the NORMAL layout",
+        ),
+    ):
+        if is_broken:
+            rules.DOCUMENTED_USE.broken(core, condition)
+
+
 def _operands(
     operand: Operand, axes: _Axes, across: int, depth: int, count: int, stride: int, loop: int
 ) -> list[Operand]:
     if operand.tensor is None:
         return [operand] * count
     rows, columns = (depth, across) if operand.k_major else (across, depth)
-    step, pitch = (axes.d, axes.pitch) if axes.layout in _INTERLEAVED else (rows * columns, columns)
+    step, pitch = (axes.d, axes.pitch) if axes.layout in INTERLEAVED else (rows * columns, columns)
     if operand.nz:
         pitch = operand.pitch if isinstance(operand.tensor, LocalTensor) else rows
         pitch = round_up(pitch, FRACTAL_ROWS)
@@ -138,13 +192,13 @@ def split_batch(
     a, b = (
         _operands(operand, _axes(fields, matrix, declared.a.layout), across, k, count, stride, loop)
         for matrix, operand, across, count, stride in zip(
-            "ab", (product.a, product.b), (m, n), *batch, strict=True
+            "ab", (product.a, product.b), (m, n), batch.counts, batch.strides, strict=True
         )
     )
     axes = _axes(fields, "c", declared.c.layout)
     axes = axes._replace(d=round_up(axes.d, target.unit))
     step, pitch = m * round_up(n, target.unit), m if target.format is Format.NZ else n
-    if axes.layout in _INTERLEAVED and not isinstance(target.tensor, LocalTensor):
+    if axes.layout in INTERLEAVED and not isinstance(target.tensor, LocalTensor):
         step, pitch = axes.d, axes.pitch
     bias_step = n if declared.config.is_bias_batch else 0
     # The server moves the bias on from batch to batch even where a batch has only one.

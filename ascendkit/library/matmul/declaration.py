@@ -82,6 +82,13 @@ class Declaration:
         """Whether it exchanges data with UB over the architecture's own paths, and not by GM."""
         return self.via_ssbuf and reaches_ub(core) and core.launch.spec.vectors_per_block > 1
 
+    def reads_whole_from_l1(self, core: Core) -> bool:
+        """Whether an operand in L1 is taken to have the whole matrix's shape, not the share's."""
+        is_fixed = self.config.single_core_m and self.config.basic_m
+        return self.config.do_multi_data_load and bool(
+            is_fixed or (self.via_ssbuf and reaches_ub(core))
+        )
+
     @property
     def shared(self) -> tuple[bool, bool]:
         return self.a.ib_share, self.b.ib_share
@@ -185,6 +192,38 @@ class Declaration:
             all(self.shared) and not self._works_alone(core),
             config.do_norm or self.is_direct(core),
             "sharing both A and B needs the Norm template",
+        )
+        yield (
+            all(self.shared) and SPACE_OF[self.c.position] is Space.UB,
+            self.c.dtype is float32,
+            "a result that is divided between the Vector cores must be float32",
+        )
+        yield (
+            config.do_ib_share_norm,
+            sum(self.shared) == 1 and not self._works_alone(core),
+            "the IBShare template needs a mixed kernel, and ib_share on just one of A and B",
+        )
+        yield config.do_special_mdl, not config.do_multi_data_load, "SpecialMDL excludes MDL"
+        yield (
+            not config.is_bias_batch,
+            a.layout is not LayoutMode.NONE,
+            "is_bias_batch needs a batch",
+        )
+        yield (
+            config.enable_l1_bank_conflict_optimise and reaches_ub(core),
+            config.do_multi_data_load
+            and all(SPACE_OF[m.position] is Space.GM for m in (a, self.b, self.bias or a)),
+            "enable_l1_bank_conflict_optimise needs MDL, with A, B and the bias in GM",
+        )
+        yield (
+            self.scales is not None,
+            Format.COLUMN_MAJOR not in (a.format, self.b.format, self.c.format),
+            "MX scales exclude COLUMN_MAJOR",
+        )
+        yield (
+            self.bias is not None and SPACE_OF[self.bias.position] is Space.L1,
+            reaches_ub(core),
+            "a bias in L1 needs 3510",
         )
 
     def _modes(self, core: Core) -> Iterator[tuple[bool, bool, str]]:

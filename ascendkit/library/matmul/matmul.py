@@ -39,7 +39,7 @@ class MatmulObject:
         self._link: Link | None = None
         self._number = 0
         self._has_tiling = False
-        self._batch_counts: Pair = (1, 1)
+        self._batch_counts: Pair | None = None
 
     def _connect(self, link: Link, tiling: TCubeTiling | None) -> None:
         callbacks = link.core.state(Registered).callbacks
@@ -89,7 +89,8 @@ class MatmulObject:
 
         A tensor in UB or L1 holds just the share, and one in UB is read now. But on 3510 with
         ENABLE_CV_COMM_VIA_SSBUF it is read when the product starts, and its rows are padded to
-        whole 32-byte blocks.
+        whole 32-byte blocks. With that option or a constant share, MDL takes the shape of a
+        matrix in L1 from `set_org_shape`.
         """
         self._set_operand(
             methods.SET_A.enter(), "A", tensor if scalar is None else scalar, transpose
@@ -177,6 +178,8 @@ class MatmulObject:
         link = self._usable(methods.SET_HF32.enter())
         if enable_hf32 and link.remote:
             rules.DOCUMENTED_USE.broken(link.core, "HF32 needs a Cube-only kernel")
+        if index(trans_mode) not in (0, 1):
+            rules.DOCUMENTED_USE.broken(link.core, f"trans_mode is {index(trans_mode)}, not 0 or 1")
         self._settings.expect_all_sent(link.core)
         enabled, second_mode = bool(enable_hf32), index(trans_mode) == 1
         link.post(partial(Session.set_hf32, enabled=enabled, trans_mode=second_mode))
@@ -265,23 +268,29 @@ class MatmulObject:
 
     @methods.SET_BATCH_NUM
     def set_batch_num(self, batch_a: SupportsIndex, batch_b: SupportsIndex) -> None:
-        """Say how many matrices A and B have, for the Cube-only form of `iterate_batch`."""
+        """Say how many matrices A and B have, for the Cube-only form of `iterate_batch`.
+
+        Until then, each has the tiling's `batch_num`.
+        """
         self._usable(methods.SET_BATCH_NUM.enter())
         self._batch_counts = batch_a, batch_b
+
+    def _batch(self, counts: Pair | None, strides: Pair, packed: Flag) -> Batch:
+        as_tiled = max(self._settings.plan.fields["batch_num"], 1)
+        a, b = counts or self._batch_counts or (as_tiled, as_tiled)
+        return Batch((index(a), index(b)), (index(strides[0]), index(strides[1])), bool(packed))
 
     def _run_batch(
         self,
         core: Core,
         tensor: AnyTensor,
-        counts: Pair | None,
-        strides: Pair,
+        batch: Batch,
         add: Flag,
         atomic: SupportsIndex,
         waiting: Waiting,
     ) -> None:
         if add:
             not_modelled(core, "a batch with en_partial_sum", "use en_atomic=1")
-        batch = _batch(counts or self._batch_counts, strides)
         self._runner.run_batch(core, tensor, batch, index(atomic), waiting)
 
     @methods.ITERATE_N_BATCH
@@ -303,7 +312,9 @@ class MatmulObject:
         batch with `get_batch_tensor_c`.
         """
         core = self._usable(methods.ITERATE_N_BATCH.enter()).core
-        batch = _batch((batch_a, batch_b), (matrix_stride_a, matrix_stride_b))
+        batch = self._batch(
+            (batch_a, batch_b), (matrix_stride_a, matrix_stride_b), en_sequential_write
+        )
         waiting = Waiting(bool(sync), bool(wait_iterate_batch))
         self._runner.run_batches(core, index(batch_loop), batch, waiting)
 
@@ -318,7 +329,3 @@ class MatmulObject:
         """Give the Cube's buffers up, so that another object may start a product."""
         core = self._usable(methods.END.enter()).core
         self._runner.end(core)
-
-
-def _batch(counts: Pair, strides: Pair) -> Batch:
-    return Batch((index(counts[0]), index(counts[1])), (index(strides[0]), index(strides[1])))

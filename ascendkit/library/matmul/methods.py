@@ -14,14 +14,18 @@ _SERVER = f"{_DETAIL}/kfc/matmul_server_impl_c220.h"
 _QUANT = f"{_DETAIL}/stage/copy_cube_out/quant/quant_processor_fixpipe.h"
 
 _CUBE_PIPES = (Pipe.S, Pipe.MTE2, Pipe.MTE1, Pipe.M, Pipe.FIX)
-_TENSOR = (rules.AS_DECLARED, rules.POSITIONS, rules.WORKSPACE)
+_TENSOR = (rules.AS_DECLARED, rules.DECLARED_PLACE, rules.POSITIONS, rules.WORKSPACE)
 _STARTING = (
     *(rules.OPERANDS_SET, rules.SET_AGAIN, rules.QUANTISED, rules.LONG_ROWS, rules.ENDED),
     *(rules.BIAS_AGAIN, rules.ENABLED, rules.SUPPORTED_MODE, rules.DOCUMENTED_USE, IN_BOUNDS),
+    rules.TRANSPOSED_AGAIN,
 )
 _WRITING = (*_TENSOR, rules.ATOMIC_MODE, rules.PITCH_IN_UB)
 _PAIRED = (rules.SHARE_FITS, rules.SHARE_SAME, rules.SHARE_PAIRED, rules.SHARE_BOTH_TO_GM)
-_BATCHED = (rules.BATCHES, rules.BATCH_FITS, *_STARTING, *_WRITING, rules.AWAITED_IN_UB)
+_BATCHED = (
+    *(rules.BATCHES, rules.BATCH_AS_TILED, rules.BATCH_FITS),
+    *(*_STARTING, *_WRITING, rules.AWAITED_IN_UB),
+)
 TILING_RULES = (
     *(rules.VALID_TILING, rules.FILLED_IN, rules.MDL_DEPTH, rules.MDL_STEPS),
     *(rules.AS_CONFIGURED, rules.TILING_FITS, rules.DOCUMENTED_USE),
@@ -79,7 +83,7 @@ SET_A, SET_B = (
         void Matmul::SetTensor{side}(Local<Src{side}T> matrix, bool isTranspose{side} = false);
         void Matmul::SetTensor{side}(Src{side}T scalar);
         """,
-        *(*_TENSOR, rules.NUMBER_AS_A),
+        *(*_TENSOR, rules.NUMBER_AS_A, rules.DOCUMENTED_USE),
     )
     for side in "AB"
 )
@@ -121,7 +125,7 @@ SET_USER_DEF_INFO = _method(
     "operands",
     _CLIENT,
     "void Matmul::SetUserDefInfo(uint64_t tilingPtr);",
-    rules.SET_LAST,
+    *(rules.ENABLED, rules.SET_LAST),
 )
 SET_SELF_DEFINE_DATA = _method(
     "set_self_define_data",
@@ -165,7 +169,7 @@ SET_QUANT_SCALAR = _method(
     "precision",
     _QUANT,
     "void Matmul::SetQuantScalar(uint64_t quantScalar);",
-    rules.ENABLED,
+    *(rules.ENABLED, rules.PER_COLUMN_STAYS),
 )
 SET_QUANT_VECTOR = _method(
     "set_quant_vector",
@@ -214,7 +218,8 @@ GET_TENSOR_C = _method(
     <bool sync = true> GlobalTensor<DstT> Matmul::GetTensorC(uint8_t enAtomic = 0,
         bool enSequentialWrite = false) => (self, None, enAtomic, enSequentialWrite, sync);
     """,
-    *(rules.TILE_READY, rules.ENABLED, rules.SET_LAST, *_WRITING),
+    *(rules.TILE_READY, rules.TILE_BY_TILE, rules.ENABLED, rules.SET_LAST, *_WRITING),
+    rules.DOCUMENTED_USE,
     pipes=(Pipe.FIX,),
 )
 ASYNC_GET_TENSOR_C = _method(
@@ -256,10 +261,11 @@ ITERATE_BATCH = _method(
             {memory}<DstT> c, uint32_t batchA, uint32_t batchB, bool enSequentialWrite, {_STRIDES},
             bool enPartialSum = false, uint8_t enAtomic = 0) requires (!cubeOnly)
             => self.iterate_batch(c, (batchA, batchB), (matrixStrideA, matrixStrideB),
-                enPartialSum, enAtomic, sync, waitIterateBatch);
+                enPartialSum, enAtomic, enSequentialWrite, sync, waitIterateBatch);
         void Matmul::IterateBatch({memory}<DstT> c, bool enPartialSum, uint8_t enAtomic,
             bool enSequentialWrite, {_STRIDES}) requires (cubeOnly)
-            => self.iterate_batch(c, None, (matrixStrideA, matrixStrideB), enPartialSum, enAtomic);
+            => self.iterate_batch(c, None, (matrixStrideA, matrixStrideB), enPartialSum, enAtomic,
+                enSequentialWrite);
         """
         for memory in ("Global", "Local")
     ),
@@ -284,13 +290,13 @@ GET_BATCH_TENSOR_C = _method(
     "".join(
         f"""
         <bool sync = true> GlobalTensor<DstT> Matmul::{name}(uint32_t batchA, uint32_t batchB,
-            bool enSequentialWrite = false) => self.get_batch_tensor_c(None);
+            bool enSequentialWrite = false) => self.get_batch_tensor_c(None, (batchA, batchB));
         <bool sync = true> void Matmul::{name}(Local<DstT> c, uint32_t batchA, uint32_t batchB,
-            bool enSequentialWrite = false) => self.get_batch_tensor_c(c);
+            bool enSequentialWrite = false) => self.get_batch_tensor_c(c, (batchA, batchB));
         """
         for name in ("GetBatchTensorC", "GetBatchC")
     ),
-    rules.TILE_READY,
+    *(rules.TILE_READY, rules.DOCUMENTED_USE),
 )
 SET_BATCH_NUM = _method(
     "set_batch_num",

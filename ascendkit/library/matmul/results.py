@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe, Space
 from ascendkit.isa.declarations import not_modelled
+from ascendkit.library.matmul import rules
 from ascendkit.library.matmul.blocking import Tile
 from ascendkit.library.matmul.enums import Format
 from ascendkit.library.matmul.links import Link
@@ -59,6 +60,10 @@ class Delivery:
             return
         if first.halving:
             not_modelled(core, "dividing rows that are not whole 32-byte blocks", "use ND_ALIGN")
+        if link.direct and first.format is Format.ND:
+            rules.DOCUMENTED_USE.broken(
+                core, "an ND result in UB needs rows of whole 32-byte blocks"
+            )
         self.is_fetched = True
         area = workspace.area("C", tensor.dtype, windows[-1].end)
         self.targets = [t._replace(tensor=area[_skip(t, first) :]) for t in self.targets]

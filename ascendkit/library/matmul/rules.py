@@ -99,6 +99,33 @@ BIAS_AGAIN = Rule(
     fix="call set_bias again, or disable_bias if that is what you want",
     severity="warning",
 )
+TRANSPOSED_AGAIN = Rule(
+    "With ENABLE_CV_COMM_VIA_SSBUF, a transposed operand or scale must be set for each product",
+    consequence="The model keeps it transposed, but on the device it keeps only its address",
+    fix="set every operand again before the next product",
+    severity="warning",
+)
+DECLARED_PLACE = Rule(
+    "A, B and the bias must be in GM or in UB as their `MatmulType` says, and a result that goes "
+    "to UB must be declared there",
+    consequence="The model follows the tensor. The vendor's library follows the type: it reads "
+    "rows at the other pitch, leaves the result in the workspace, or does not compile",
+    fix="declare an operand in UB as VECOUT, and a result as VECIN",
+    severity="warning",
+)
+TILE_BY_TILE = Rule(
+    "Tiles that reach UB through the workspace must be taken with `en_sequential_write`",
+    consequence="The model puts each in its place, but on the device each call overwrites the "
+    "whole tensor, so the earlier tiles are lost",
+    fix="use each tile before you take the next, or collect them in GM",
+    severity="warning",
+)
+PER_COLUMN_STAYS = Rule(
+    "After `set_quant_vector`, an object cannot go back to `set_quant_scalar` until `init`",
+    consequence="The model takes the scalar, but the vendor's library never passes it to Fixpipe",
+    fix="use a vector of equal scales, or another object",
+    severity="warning",
+)
 SET_LAST = Rule(
     "In a mixed kernel, a product's operands, bias, tail and scales must be set after every other "
     "call that sends a message, such as `set_org_shape`, `init` or `end`",
@@ -218,6 +245,15 @@ BATCHES = Rule(
     "`iterate_n_batch` also needs `is_n_batch`, a mixed kernel and a layout other than NORMAL",
     consequence="The kernel does not compile, or the result is wrong",
     fix="use LayoutMode.NORMAL for matrices that follow one another, or call iterate_all in a loop",
+)
+BATCH_AS_TILED = Rule(
+    "A batch must be as its tiling describes it. It has at most `batch_num` matrices, and unless "
+    "the layout is NORMAL its counts are in the ratio of the G axes. Each result has the tiling's "
+    "share, which is all of C unless its rows take turns with others'",
+    consequence="The model follows the call. The vendor's library follows the tiling, so it leaves "
+    "matrices out or misplaces them, and with a `batch_num` of 0 it computes nothing",
+    fix="call the host's set_batch_num, also after set_batch_info_for_normal, and tile one matrix",
+    severity="warning",
 )
 BATCH_FITS = Rule(
     "All of a batch's A and B must fit L1 together, unless the layout is NORMAL and the config's "

@@ -11,7 +11,14 @@ from ascendkit.isa.enums import IterateMode, LayoutMode, ScheduleType
 from ascendkit.isa.memory.operands import SPACE_OF, space_of
 from ascendkit.isa.memory.tensors import GlobalTensor, LocalTensor
 from ascendkit.library.matmul import rules
-from ascendkit.library.matmul.batches import Batch, Job, check_batch, split_batch
+from ascendkit.library.matmul.batches import (
+    INTERLEAVED,
+    Batch,
+    Job,
+    check_batch,
+    check_layout,
+    split_batch,
+)
 from ascendkit.library.matmul.blocking import Tile
 from ascendkit.library.matmul.enums import Format, Policy
 from ascendkit.library.matmul.links import Link
@@ -89,6 +96,8 @@ class Runner:
         self, core: Core, tensors: Sequence[AnyTensor], atomic: int, packed: bool, sync: bool
     ) -> GlobalTensor | None:
         """Write the current tile to each of `tensors`, or with none give its place in the cache."""
+        if len(tensors) == 1:
+            self._expect_declared_place(core, tensors[0])
         if self._cached:
             return self.fetch_cached(core, tensors[0] if tensors else None)
         link, number = self._link, self._number
@@ -107,6 +116,9 @@ class Runner:
             for target in targets:
                 check_extent(core, "C", target.tensor, target.window(tile).end)
             deliveries = [Delivery(link, [(target, tile)]) for target in targets]
+            is_one_of_many = (tile.m, tile.n) != product.shape[:2]
+            if deliveries[0].is_fetched and is_one_of_many and not (packed or link.direct):
+                rules.TILE_BY_TILE.broken(core, "this one is put in its place in C")
             waits = sync or any(isinstance(tensor, LocalTensor) for tensor in tensors)
 
             def deliver(session: Session) -> None:
@@ -141,6 +153,15 @@ class Runner:
             core.order(Pipe.MTE2, Pipe.V, "Matmul")
         return None
 
+    def fetch_batch(self, core: Core, tensor: AnyTensor | None, count: int) -> GlobalTensor | None:
+        """As `fetch_cached`. The library finds a batch by the `count` that this call gives."""
+        if self._cached and count != len(self._cached[0]):
+            detail = f"the batch has {len(self._cached[0])} results, and this call says {count}"
+            rules.DOCUMENTED_USE.broken(core, detail)
+        if tensor is None and self._declared.c.layout in INTERLEAVED:
+            rules.DOCUMENTED_USE.broken(core, "the library gives a wrong place in BSNGD and SBNGD")
+        return self.fetch_cached(core, tensor)
+
     def run_all(
         self, core: Core, tensor: AnyTensor, atomic: int, packed: bool, waiting: Waiting, fake: bool
     ) -> None:
@@ -153,6 +174,8 @@ class Runner:
             return
         if fake and self._link.remote:
             rules.ENABLED.broken(core, "neither A nor B has ib_share, so the product is computed")
+        if self._link.direct:
+            self._expect_declared_place(core, tensor)
         self.rewind(core)
         product = self._start(core, IterateMode.ITERATE_MODE_ALL)
         # Only the server packs the tiles, and only into GM.
@@ -235,6 +258,11 @@ class Runner:
             rules.SUPPORTED_MODE.stop(core, "NBuffer33MatmulPolicy needs iterate_all")
         if declared.config.schedule_type == ScheduleType.OUTER_PRODUCT:
             not_modelled(core, "iterate with OUTER_PRODUCT", "use iterate_all")
+
+    def _expect_declared_place(self, core: Core, tensor: AnyTensor) -> None:
+        position = self._declared.c.position
+        if space_of(tensor, "C") is Space.UB and SPACE_OF[position] is Space.GM:
+            rules.DECLARED_PLACE.broken(core, f"C is in UB, and is declared in {position.name}")
 
     def _target(self, core: Core, tensor: AnyTensor, atomic: int, packed: bool) -> Target:
         target, share = self._settings.target(core, tensor, atomic, packed), self._settings.share
@@ -324,6 +352,7 @@ class Runner:
         if self._link.remote:
             self.rewind(core)
         first = Job(self._start(core, mode), self._settings.target(core, tensor, atomic, False))
+        check_layout(core, declared, self._settings.plan, batch, first, self._link.direct)
         if first.product.scale is not None:
             rules.DOCUMENTED_USE.broken(core, "a batch cannot be quantised")
         batches = [split_batch(declared, fields, batch, first, loop) for loop in range(loops)]

@@ -69,6 +69,7 @@ class Settings:
     def adopt(self, plan: Plan) -> None:
         self.plan = plan
         self.share = plan.share
+        self._per_column = False
         self.whole = Whole(*(plan.fields[name] for name in ("m", "n", "k_a", "k_b", "n")))
 
     def expect_all_sent(self, core: Core) -> None:
@@ -85,9 +86,14 @@ class Settings:
         self, core: Core, role: str, value: AnyTensor | SupportsFloat, transposed: bool
     ) -> None:
         declared = self.declared.a if role == "A" else self.declared.b
-        self.is_fresh = True
         if not isinstance(value, SupportsFloat):
+            self.is_fresh = True
             self._set(core, role, value, declared, transposed)
+            if declared.is_trans and not transposed and declared.dtype.bitwidth != 16:
+                detail = f"a {declared.dtype} {role} with is_trans must be given transposed"
+                rules.DOCUMENTED_USE.broken(core, detail)
+            if transposed and declared.format is Format.VECTOR:
+                rules.DOCUMENTED_USE.broken(core, "a VECTOR cannot be transposed")
         elif declared.dtype in (float16, float32):
             if role != "A" or declared.format != Format.SCALAR:
                 rules.NUMBER_AS_A.broken(core, f"{role} is {Format(declared.format).name}")
@@ -98,8 +104,11 @@ class Settings:
     def set_mx_scale(self, core: Core, side: int, tensor: AnyTensor, transposed: bool) -> None:
         if self.declared.scales is None:
             rules.AS_DECLARED.stop(core, "A and B are not declared with scales")
-        # Only a client checks the transposition against the type.
         declared = self.declared.scales[side]
+        if transposed and not declared.is_trans:
+            rules.DOCUMENTED_USE.broken(core, f"{SCALE_ROLES[side]} is not declared transposed")
+        if declared.format == Format.NZ and transposed != bool(side):
+            rules.DOCUMENTED_USE.broken(core, "of NZ scales, B's must be transposed and A's not")
         self._keep(core, SCALE_ROLES[side], tensor, declared.dtype, transposed, declared)
 
     def set_sparse_index(self, core: Core, tensor: GlobalTensor) -> None:
@@ -124,10 +133,13 @@ class Settings:
 
     def set_quantisation(self, core: Core, scale: int | AnyTensor) -> None:
         if isinstance(scale, int):
+            if self._per_column:
+                rules.PER_COLUMN_STAYS.broken(core, "the object has had a scale for each column")
             self._scale, self._unsent["quant_scalar"] = scale, None
             self._given.pop(_QUANT, None)
         else:
             self._keep(core, _QUANT, scale, uint64)
+            self._per_column = True
 
     def _set(
         self,
@@ -151,6 +163,12 @@ class Settings:
         declared: MatmulType | None = None,
     ) -> None:
         view = reachable(core, role, tensor, dtype, declared)
+        space = view.buffer.memory.space
+        # A bias is a single row, which passes through the workspace alike from either place.
+        matters = role != _BIAS or self._link.direct
+        if declared and matters and space is not SPACE_OF[declared.position]:
+            detail = f"{role} is in {space.name}, and is declared in {declared.position.name}"
+            rules.DECLARED_PLACE.broken(core, detail)
         self._given[role] = _Given(view, transposed, isinstance(view, LocalTensor))
         self._unsent[role] = None
         if not self._link.direct:
@@ -177,6 +195,14 @@ class Settings:
             del self._given[_BIAS]
             if not add:
                 rules.BIAS_AGAIN.broken(core, "the bias was set for an earlier product")
+        for role, given in self._given.items():
+            if (
+                given.transposed
+                and self._link.remote
+                and self._link.direct
+                and role not in self._unsent
+            ):
+                rules.TRANSPOSED_AGAIN.broken(core, f"{role} was set for an earlier product")
         self._unsent.clear()
         as_set = dict(self._given)
         for role in as_set:
@@ -217,6 +243,12 @@ class Settings:
             rules.DOCUMENTED_USE.broken(core, "IBShare needs a tail within the tiling's share")
         if self.declared.policy is Policy.SPLIT_N and any(map(gt, share, base)):
             rules.DOCUMENTED_USE.broken(core, "SplitN needs a share of one base block")
+        a, b = self.declared.a, self.declared.b
+        if a.format in (Format.VECTOR, Format.SCALAR) and share.m > 1:
+            rules.DOCUMENTED_USE.broken(core, f"a {a.format.name} has one row, not {share.m}")
+        from_gm = SPACE_OF[a.position] is SPACE_OF[b.position] is Space.GM
+        if self.declared.scales and not from_gm and ceil_div(share.k, MX_PAIR // 2) % 2:
+            rules.DOCUMENTED_USE.broken(core, "outside GM, MX scales must come in whole pairs")
 
     def check_pitch(self, core: Core, role: str, pitch: int) -> None:
         if pitch > MAX_ROW_PITCH and not self.declared.config.intrinsics_check:
@@ -267,6 +299,17 @@ class Settings:
         transposed ^= declared.format is Format.COLUMN_MAJOR
         way, k_major = -1 if transposed else 1, transposed == (role == "A")
         (rows, columns), (height, pitch) = share[::way], (share if on_chip else whole)[::way]
+        if on_chip and self.declared.reads_whole_from_l1(core):
+            stored = whole[::way][0]
+            if SPACE_OF[declared.position] is Space.L1:
+                height = stored
+            elif self._link.direct and ceil_div(stored, FRACTAL_ROWS) != ceil_div(
+                rows, FRACTAL_ROWS
+            ):
+                detail = (
+                    f"with MDL, set_org_shape must give {role} the {rows} rows that it has in UB"
+                )
+                rules.DOCUMENTED_USE.broken(core, detail)
         bits, nz = declared.dtype.bitwidth, declared.format == Format.NZ
         c0 = block_width(bits)
         if on_chip and self._link.direct:

@@ -1,5 +1,6 @@
 """The Python side of the C++ class template, with what is C++'s alone."""
 
+from operator import index
 from typing import Any
 
 from ascendkit.hardware.units import CoreKind
@@ -47,15 +48,17 @@ class MatmulTemplate(MatmulObject):
         strides: Pair,
         add: bool,
         atomic: int,
+        packed: bool,
         sync: bool = True,
         wait_later: bool = False,
     ) -> None:
         core = self._usable(methods.ITERATE_BATCH.enter()).core
-        self._run_batch(core, tensor, counts, strides, add, atomic, Waiting(sync, wait_later))
+        batch = self._batch(counts, strides, packed)
+        self._run_batch(core, tensor, batch, add, atomic, Waiting(sync, wait_later))
 
-    def get_batch_tensor_c(self, tensor: LocalTensor | None) -> GlobalTensor | None:
+    def get_batch_tensor_c(self, tensor: LocalTensor | None, counts: Pair) -> GlobalTensor | None:
         core = self._usable(methods.GET_BATCH_TENSOR_C.enter()).core
-        return self._runner.fetch_cached(core, tensor)
+        return self._runner.fetch_batch(core, tensor, max(map(index, counts)))
 
     @methods.SET_SCALE_A
     def set_tensor_scale_a(self, tensor: AnyTensor, transpose: bool) -> None:
@@ -78,7 +81,7 @@ class MatmulTemplate(MatmulObject):
     @methods.SET_USER_DEF_INFO
     def set_user_def_info(self, tiling_ptr: int) -> None:
         """Set the word that callbacks get as `tilingPtr`."""
-        link = self._usable(methods.SET_USER_DEF_INFO.enter())
+        link = self._usable(methods.SET_USER_DEF_INFO.enter(), "enable_set_define_data")
         self._settings.expect_all_sent(link.core)
         link.post(Session.take_note)
         self._settings.user_data = self._settings.user_data._replace(tiling=tiling_ptr)

@@ -72,7 +72,8 @@ class TCubeTiling(Struct):
     | `iterate_order` | The main direction: 0 walks down M, 1 along N |
     | `db_l0a`, `db_l0b`, `db_l0c` | 2 for double buffering, 1 for none |
     | `is_bias` | 1 if `set_bias` will be called |
-    | `a_layout_info_*`, `b_layout_info_*`, `c_layout_info_*`, `batch_num` | The axes of a batch |
+    | `a_layout_info_*`, `b_layout_info_*`, `c_layout_info_*` | The axes of a batch |
+    | `batch_num` | The most matrices in one batch |
 
     Steps and depths must be at least 1. `db_l0a` and `db_l0b` left at 0 mean 2. The other fields
     are reserved and have no effect.

@@ -95,6 +95,8 @@ class MatmulApiTiling:
         """Fields of the tiling that the search does not decide."""
         self._share = self._base = self._grid = FREE
         self._schedule = ScheduleType.INNER_PRODUCT
+        self._implied: Shape | None = None
+        """The size in GM, if only `set_shape` has given it."""
 
     def set_a_type(
         self, pos: TPosition, type: CubeFormat, data_type: DataType, is_trans: bool = False
@@ -131,8 +133,15 @@ class MatmulApiTiling:
         return _OK
 
     def set_shape(self, m: int, n: int, k: int) -> int:
-        """The size of the product to tile. A -1 takes that size from `set_org_shape`."""
-        self._request.shape = _shape(m, n, k)
+        """The size of the product to tile. A -1 takes that size from `set_org_shape`.
+
+        Without `set_org_shape`, the first call also gives the size of the matrices in GM. As in the
+        vendor's library, a later call leaves that as it is; `get_tiling` then warns.
+        """
+        shape = self._request.shape = _shape(m, n, k)
+        if "m" not in self._fields and min(shape) > 0:
+            self.set_org_shape(*shape)
+            self._implied = shape
         return _OK
 
     def set_org_shape(
@@ -149,6 +158,7 @@ class MatmulApiTiling:
         if k_a is None:
             raise TypeError("set_org_shape needs K as well as M and N")
         m, n, k = _shape(org_m_in, org_n_in, k_a)
+        self._implied = None
         self._fields.update(m=m, n=n, k_a=k, k_b=k if org_kb_in is None else index(org_kb_in))
         return _OK
 
@@ -264,7 +274,7 @@ class MatmulApiTiling:
         return _OK
 
     def set_batch_info_for_normal(self, batch_a: int, batch_b: int, m: int, n: int, k: int) -> int:
-        """Describe batches whose matrices simply follow one another. `batch_num` is not set."""
+        """Describe batches whose matrices simply follow one another. Call `set_batch_num` too."""
         self.set_a_layout(batch_a, m, 1, 1, k)
         self.set_b_layout(batch_b, n, 1, 1, k)
         return self.set_c_layout(max(batch_a, batch_b), m, 1, 1, n)
@@ -277,6 +287,9 @@ class MatmulApiTiling:
             fields = self._search()
         except NoTilingError as error:
             return _fail("get_tiling", error)
+        if self._implied not in (None, self._request.shape):
+            reason = "the matrices keep the size of the first set_shape; call set_org_shape too"
+            warnings.warn(f"get_tiling: {reason}", RuntimeWarning, stacklevel=2)
         for name in tiling.struct_fields:
             setattr(tiling, name, fields.get(name, 0))
         return _OK

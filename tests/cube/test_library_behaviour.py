@@ -6,7 +6,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from ascendkit import asc
-from ascendkit.isa.cube import fixpipe, image_registers, loads, mmad
+from ascendkit.isa.copies.data_copy import PLAIN_INTO_TABLES
+from ascendkit.isa.cube import fixpipe, image_loads, image_registers, loads, mmad
 from ascendkit.isa.cube.fixpipe_registers import set_fix_pipe_config
 from ascendkit.isa.scalar.control import set_ctrl_spr
 from tests.cube.bench import (
@@ -269,3 +270,74 @@ def test_packed_fields_use_the_registers_and_wrap_at_the_boundary():
 
     x = matrix(32, 16, "float16")
     assert_array_equal(result_of(body, x)[:512], np.roll(x, 16, axis=0).ravel())
+
+
+@breaks(PLAIN_INTO_TABLES)
+def test_the_enhanced_form_of_a_copy_fills_no_table():
+    def body(bias):
+        how = asc.DataCopyParams(1, 1, 0, 0), asc.DataCopyEnhancedParams()
+        asc.data_copy(tensor(P.C2, asc.float32), filled(P.A1, bias), *how)
+
+    return warned(body, np.zeros(16, np.float32))
+
+
+@pytest.mark.parametrize(("part", "most", "stride"), [(OLD, 256, 16), (NEW, 1024, 512)])
+@breaks(fixpipe.ONE_LOAD_OF_SCALES)
+def test_nz_output_with_more_scales_than_one_load_takes(part, most, stride):
+    def body(y, scales, n):
+        how = asc.FixpipeParamsV220(n, 16, 16, stride, Q.VQF322B8_PRE)
+        c = tensor(P.CO1, asc.float32)
+        asc.fixpipe(gm(y), c, filled(P.A1, scales), how, asc.FixpipeConfig.cfg_nz())
+
+    def constraints(report):
+        return [finding for finding in report.findings if finding.code == "constraint"]
+
+    operands = np.zeros(16 * 1056, np.int8), np.zeros(1056, np.uint64)
+    assert constraints(on_cube(body, *operands, most, part=part)) == []
+    return on_cube(body, *operands, most + 32, part=part)
+
+
+@breaks(fixpipe.NEW_STRUCT)
+def test_column_major_output_with_the_old_struct():
+    how, layout = (
+        asc.FixpipeParamsV220(32, 32, 32, 32),
+        asc.FixpipeConfig(asc.CO2Layout.COLUMN_MAJOR),
+    )
+    return drain(lambda y, c: asc.fixpipe(y, c, how, layout), np.zeros(1024, np.float32), part=NEW)
+
+
+@breaks(fixpipe.OLD_MODES)
+def test_a_copy_out_of_l0c_lacks_the_conversions_of_3510():
+    how = asc.DataCopyCO12DstParams(32, 32, 32, 32, Q.QF322F16_PRE)
+    return drain(lambda y, c: asc.data_copy(y, c, how), np.zeros(1024, np.float16), part=NEW)
+
+
+@pytest.mark.parametrize("by_fixpipe", [True, False])
+@breaks(fixpipe.SCALES)
+def test_the_address_of_the_scales_is_overwritten(by_fixpipe):
+    def store(y, c, scales):
+        in_l1 = filled(P.A1, scales)
+        table = asc.LocalTensor(asc.uint64, P.C2PIPE2GM, 128, 32)
+        asc.data_copy(table, in_l1, 32)
+        settle()
+        set_fix_pipe_config(table)
+        if by_fixpipe:
+            asc.fixpipe(y, c, in_l1, asc.FixpipeParamsV220(32, 32, 32, 32, Q.VQF322B8_PRE))
+        else:
+            set_fix_pipe_config(None)
+        asc.data_copy(y, c, asc.DataCopyCO12DstParams(32, 32, 32, 32, Q.VQF322B8_PRE))
+
+    return drain(store, np.zeros(1024, np.int8), np.zeros(32, np.uint64))
+
+
+@breaks(image_loads.SHORT_PADDING)
+def test_3510_keeps_16_bits_of_an_images_padding():
+    def body(x, padding):
+        l0 = tensor(P.A2, asc.float32)
+        how = asc.LoadData3DParamsV2([1, 0, 0, 0], 1, 15, 8, 8, 16, pad_value=1.0)
+        asc.load_data(l0, filled(P.A1, x), how)
+        assert peek(l0)[0] == padding
+
+    x = np.full(128, 2, np.float32)
+    assert on_cube(body, x, 1).findings == []
+    return warned(body, x, 0, part=NEW)

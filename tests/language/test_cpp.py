@@ -1,10 +1,13 @@
 """Calls on memory and between pipes that only C++ has."""
 
 import numpy as np
+import pytest
 from numpy.testing import assert_array_equal
 
+from ascendkit.isa.cube import fixpipe
+from ascendkit.isa.memory import pools
 from tests.cpp.support import kernels
-from tests.support import codes, launch, zeros
+from tests.support import breaks, codes, launch, zeros
 
 CPP = kernels("""
 #include "basic_api/kernel_operator_data_copy_intf.h"
@@ -50,6 +53,29 @@ __global__ __vector__ void marked(__gm__ int32_t* status) {
     PrintTimeStamp(70000);
     MetricsProfStop();
 }
+
+constexpr TQueConfig TWO_OF_64 = {false, false, false, 64, 2};
+
+__global__ __vector__ void configured(uint32_t buffers, uint32_t size) {
+    TPipe pipe;
+    TQue<TPosition::VECIN, 1, &TWO_OF_64> queue;
+    pipe.InitBuffer(queue, buffers, size);
+}
+
+#if __NPU_ARCH__ == 3510
+constexpr FixpipeConfig NZ_TO_UB = {CO2Layout::NZ, true};
+#endif
+
+__global__ __mix__(1, 2) void into_ub(uint32_t says_so) {
+#if __NPU_ARCH__ == 3510
+    if ASCEND_IS_AIC {
+        LocalTensor<float> result(TPosition::CO1, 0, 256), dst(TPosition::VECIN, 0, 256);
+        FixpipeParamsArch3510<CO2Layout::NZ> params(16, 16, 16, 256);
+        if (says_so) Fixpipe<float, float, NZ_TO_UB>(dst, result, params);
+        else Fixpipe<float, float, CFG_NZ>(dst, result, params);
+    }
+#endif
+}
 """)
 
 
@@ -68,3 +94,16 @@ def test_profiling_marks_run_and_say_that_they_record_nothing():
     report = launch(CPP.marked, status)
     assert (codes(report), status[0]) == ([], 0)
     assert ["profiling marks" in remark for remark in report.remarks] == [True]
+
+
+@pytest.mark.parametrize("given", [(1, 64), (2, 128)])
+@breaks(pools.AS_CONFIGURED)
+def test_a_queue_gets_the_buffers_of_its_configuration(given):
+    assert codes(launch(CPP.configured, 2, 64)) == []
+    return launch(CPP.configured, *given)
+
+
+@breaks(fixpipe.NAMES_ITS_MEMORY)
+def test_a_fixpipe_goes_to_ub_only_if_its_configuration_says_so():
+    assert codes(launch(CPP.into_ub, 1, part="950PR")) == []
+    return launch(CPP.into_ub, 0, part="950PR")

@@ -7,11 +7,11 @@ from numpy.testing import assert_array_equal
 from ascendkit import asc
 from ascendkit.asc.runtime.config import KernelType
 from ascendkit.isa import dtypes, narrow
-from ascendkit.isa.copies import loop_mode, nd_dma, transfers
-from ascendkit.isa.cube import fixpipe, fixpipe_registers, image_loads, image_registers
+from ascendkit.isa.copies import fractals, loop_mode, nd_dma, slices, transfers
+from ascendkit.isa.cube import fixpipe, fixpipe_registers, image_loads, image_registers, modes
 from ascendkit.isa.memory import allocation, placed_tensors, pools, queues
-from ascendkit.isa.scalar import caches, debugging, uncached
-from ascendkit.isa.sync import sync_all
+from ascendkit.isa.scalar import caches, control, debugging, uncached
+from ascendkit.isa.sync import mutex, sync_all
 from ascendkit.isa.vector import (
     dequantisation,
     reduction_results,
@@ -19,7 +19,8 @@ from ascendkit.isa.vector import (
     sorting,
     transposes,
 )
-from tests.support import breaks, codes, gm, run, ub, zeros
+from ascendkit.machine.core import RUNNING_CORE
+from tests.support import BOTH_ARCHITECTURES, breaks, codes, gm, run, ub, zeros
 
 At = asc.TPosition
 ON_CUBE = {"kernel_type": KernelType.AIC_ONLY}
@@ -309,3 +310,148 @@ def test_cleaning_for_atomics_on_2201():
 @breaks(caches.FITS_THE_CACHE)
 def test_preloading_more_code_than_fits():
     return run(lambda: asc.icache_preload(8))
+
+
+@breaks(slices.SHORT_STEPS)
+def test_a_gap_between_pieces_that_is_kept_in_16_bits():
+    def kernel(x, gap):
+        in_gm = [asc.SliceInfo(0, gap + 15, gap, 1, gap + 16)]
+        asc.data_copy(ub(asc.float32, 0, 16), gm(x), [asc.SliceInfo(0, 15, 0, 1, 16)], in_gm)
+
+    x = zeros(17000)
+    assert codes(run(kernel, x, 16383)) == codes(run(kernel, x, 16392)) == []
+    return run(kernel, x, 16385)
+
+
+@breaks(fractals.SHORT_OFFSETS)
+def test_a_column_in_ub_whose_offset_is_kept_in_16_bits():
+    def kernel(x, step):
+        how = asc.Nd2NzParams(1, 1, 32, 0, 32, step, 1, 0)
+        asc.data_copy(ub(asc.half, 0, 66000), gm(x), how)
+
+    assert codes(run(kernel, zeros(32, np.float16), 4095)) == []
+    return run(kernel, zeros(32, np.float16), 4096)
+
+
+@breaks(nd_dma.SHARED_PADDING)
+def test_shared_padding_of_64_bit_elements():
+    def kernel(x):
+        nd_dma.nd_dma_dci()
+        loops = nd_dma.NdDmaLoopInfo([1], [1], [2], [0], [0])
+        config = nd_dma.NdDmaConfig(False, 1, 1)
+        nd_dma.data_copy_nd_dma(ub(asc.int64, 0, 4), gm(x), loops, 0, config)
+
+    return run(kernel, zeros(2, np.int64), part="950PR")
+
+
+@breaks(loop_mode.ALIGNED_IN_GM)
+def test_loop_mode_off_the_grid_in_gm():
+    def kernel(x, start):
+        trips = loop_mode.LoopModeParams(2, 1, loop1_src_stride=32, loop1_dst_stride=32)
+        loop_mode.set_loop_mode_para(trips, loop_mode.DataCopyMVType.OUT_TO_UB)
+        asc.data_copy(ub(asc.float32, 0, 16), gm(x)[start:], 8)
+        loop_mode.reset_loop_mode_para(loop_mode.DataCopyMVType.OUT_TO_UB)
+
+    assert codes(run(kernel, zeros(32), 8, part="950PR")) == []
+    return run(kernel, zeros(32), 1, part="950PR")
+
+
+@breaks(control.HAS_FLOAT8)
+def test_2201_has_no_saturation_of_8_bit_floats():
+    def kernel():
+        control.set_saturation_flag(False, control.SaturationMode.FLOAT8)
+
+    assert codes(run(kernel, part="950PR")) == []
+    return run(kernel)
+
+
+@pytest.mark.parametrize(("part", "kept"), [("910B3", True), ("950PR", False)])
+def test_only_3510_resets_the_control_register_with_a_pipe(part, kept):
+    def kernel():
+        asc.set_hf32_mode(True)
+        control.set_saturation_flag(False, control.SaturationMode.CAST)
+        asc.TPipe()
+        assert control.get_saturation_flag(control.SaturationMode.CAST) != kept
+        assert RUNNING_CORE.get().state(modes.Hf32).enabled == kept
+
+    assert codes(run(kernel, part=part)) == []
+
+
+@pytest.mark.parametrize(("part", "expected"), [("910B3", ["constraint"]), ("950PR", [])])
+def test_a_pipe_sets_the_scale_of_conversions_on_3510(part, expected):
+    def kernel():
+        asc.TPipe()
+        asc.cast(ub(asc.half, 256, 16), filled(asc.int32, 0, 16), asc.RoundMode.CAST_NONE, 16)
+
+    found = codes(run(kernel, part=part))
+    assert [code for code in found if code == "constraint"] == expected
+
+
+def test_a_buffer_starts_with_a_tag_of_minus_one():
+    def kernel():
+        scratch = asc.TBuf()
+        asc.TPipe().init_buffer(scratch, 32)
+        assert scratch.get(asc.half).get_user_tag() == -1
+
+    assert codes(run(kernel)) == []
+
+
+@breaks(mutex.IDS_FOR_QUEUES)
+def test_each_buffer_of_a_queue_holds_a_mutex_on_3510():
+    def kernel(buffers):
+        pipe = asc.TPipe()
+        pipe.init_buffer(asc.TQue(At.VECIN, 1), 2, 32)
+        pipe.init_buf_pool(asc.TBufPool(At.VECCALC, 4), 32)
+        assert mutex.alloc_mutex_id() == 6
+        pipe.reset()
+        pipe.init_buffer(asc.TQue(At.VECIN, 1), buffers, 32)
+
+    assert codes(run(kernel, 28, part="950PR")) == []
+    return run(kernel, 29, part="950PR")
+
+
+@breaks(pools.NOT_SINCE_RESET)
+def test_a_pool_forgets_its_address_at_a_reset_on_2201():
+    def kernel(before):
+        pipe, pool = asc.TPipe(), asc.TBufPool()
+        if before:
+            pipe.init_buffer(asc.TBuf(), 32)
+        pipe.init_buf_pool(pool, 64)
+        for _ in range(2):
+            pool.init_buffer(asc.TBuf(), 64)
+            pool.reset()
+
+    assert codes(run(kernel, 0)) == codes(run(kernel, 1, part="950PR")) == []
+    return run(kernel, 1)
+
+
+@pytest.mark.parametrize("part", BOTH_ARCHITECTURES)
+@pytest.mark.parametrize(("divided_anew", "expected"), [(0, []), (1, ["queue-misuse"])])
+def test_the_buffers_of_a_pool_outlive_its_reset(part, divided_anew, expected):
+    def kernel(anew):
+        pool, queue, scratch = asc.TBufPool(), asc.TQue(At.VECIN, 1), asc.TBuf()
+        asc.TPipe().init_buf_pool(pool, 64)
+        pool.init_buffer(queue, 1, 32)
+        pool.init_buffer(scratch, 32)
+        pool.reset()
+        if anew:
+            pool.init_buffer(asc.TBuf(), 64)
+        queue.free_tensor(queue.alloc_tensor(asc.half))
+        assert scratch.get(asc.half).get_phy_addr() == 32
+
+    assert codes(run(kernel, divided_anew, part=part)) == expected
+
+
+def test_a_group_barrier_switches_atomic_stores_off():
+    def kernel(workspace, y):
+        barrier = sync_all.GroupBarrier(workspace, 1, 1, sync_all.PipeMode.MTE3_MODE)
+        ones = filled(asc.float32, 0, 8)
+        asc.set_atomic_add(asc.float32)
+        barrier.arrive(0)
+        barrier.wait(0)
+        asc.pipe_barrier(asc.PipeID.PIPE_ALL)
+        asc.data_copy(gm(y), ones, 8)
+
+    y = np.full(8, 5, np.float32)
+    assert codes(run(kernel, zeros(1024), y)) == []
+    assert_array_equal(y, np.ones(8))

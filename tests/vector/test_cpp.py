@@ -42,10 +42,10 @@ TWINS = {
         ints(z, asc.float16), x, ROUND.CAST_ODD, 128
     ),
     """SetDeqScale(0.01f, 3, true);
-    CastDeq<int8_t, int16_t, false>(As<int8_t>(z), As<int16_t>(x), 64);""": (
+    CastDeq<int8_t, int16_t, false>(As<int8_t>(z), As<int16_t>(x), 128);""": (
         lambda z, x, y: (
             asc.set_deq_scale(0.01, 3, True),
-            asc.cast_deq(ints(z, asc.int8), ints(x, asc.int16), 64, False),
+            asc.cast_deq(ints(z, asc.int8), ints(x, asc.int16), 128, False),
         )
     ),
     "CompareScalar(As<uint8_t>(z), x, 1.0f, CMPMODE::GE, 128);": lambda z, x, y: asc.compare_scalar(

@@ -204,7 +204,7 @@ def test_create_vec_index_counts_up():
 def test_copy_in_counter_mode_takes_long_repeats():
     def body(z, x):
         asc.set_mask_count()
-        asc.copy(z, x, 100, 3, asc.CopyRepeatParams(1, 1, 13, 16))
+        asc.copy(z, x, [100, 0], 3, asc.CopyRepeatParams(1, 1, 13, 16))
         asc.set_mask_norm()
 
     x = random(3 * 128)

@@ -10,8 +10,12 @@ from ascendkit.isa.vector import (
     arithmetic,
     compaction,
     comparisons,
+    dequantisation,
+    fills,
     gathers,
+    interpolation,
     overlap,
+    reduction_results,
     rules,
     selection,
     tensor_reductions,
@@ -224,7 +228,7 @@ def test_a_select_overwrites_the_compare_register():
     return report_of(body, ZEROS, BYTES)
 
 
-@breaks(selection.OWN_MASK)
+@breaks(rules.OWN_MASK)
 def test_select_ignores_is_set_mask():
     def body(z, bits):
         asc.select(z, bits, z, 1.0, SCALAR_MODE, 5, 1, BINARY(), False)
@@ -376,3 +380,194 @@ def test_a_table_of_addresses_is_packed_in_place():
 
     table = result(body, *[np.zeros(16, np.uint64)] * 2, HALVES, HALVES)
     assert_array_equal(table[:4].view(np.uint16), (2 * 128 + 1024) // 32 + np.arange(16))
+
+
+def counting(call):
+    def body(*tensors):
+        asc.set_mask_count()
+        call(*tensors)
+        asc.set_mask_norm()
+
+    return body
+
+
+@breaks(rules.TOTAL_IN_A_LIST)
+def test_2201_turns_a_plain_total_into_bits():
+    plain = counting(lambda z, _: asc.duplicate(z, 1.0, 100, 1, 1, 8))
+    listed = counting(lambda z, _: asc.duplicate(z, 1.0, [100, 0], 1, 1, 8))
+    for body, part in ((plain, "950PR"), (listed, "910B3")):
+        count, report = filled(body, part)
+        assert (count, codes(report)) == (100, [])
+    return filled(plain, "910B3")[1]
+
+
+@breaks(rules.OWN_MASK)
+def test_3510_compares_by_its_own_number_of_lanes():
+    def compare(mask):
+        def body(bits, x):
+            set_mask(16)
+            asc.compare(bits, x, x, asc.CMPMODE.EQ, mask, 1, BINARY(), is_set_mask=False)
+
+        return in_ub(body, BYTES, ZEROS, part="950PR")
+
+    report, (bits, _) = compare([0, 0])
+    assert (list(bits[:3]), codes(report)) == ([255, 255, 0], [])
+    report, (bits, _) = compare(8)
+    assert list(bits[:3]) == [255, 0, 0]
+    return report
+
+
+@breaks(selection.ODD_REPEAT)
+def test_3510_selects_an_odd_last_repeat_whole():
+    def select(total):
+        body = counting(
+            lambda z, bits, x: asc.select(z, bits, x, 0.0, SCALAR_MODE, total, 1, BINARY())
+        )
+        return report_of(body, ZEROS, BYTES, ZEROS, part="950PR")
+
+    assert codes(select(100)) == codes(select(192)) == []
+    return select(130)
+
+
+@breaks(tensor_reductions.INDEX_OF_TOTAL)
+def test_3510_leaves_gaps_out_of_an_index_in_counter_mode():
+    x = ZEROS.copy()
+    x[130] = 1
+    body = counting(lambda z, x, work: asc.reduce_max(z, x, work, [128, 0], 1, 16, True))
+    assert result(body, ZEROS, x, ZEROS).view(np.uint32)[1] == 130
+    report, (z, *_) = in_ub(body, ZEROS, x, ZEROS, part="950PR")
+    assert z.view(np.uint32)[1] == 66
+    return report
+
+
+def test_3510_keeps_only_the_sum_of_a_call_with_a_count():
+    def body(z, x, work):
+        asc.reduce_sum(z, x, work, 8)
+        asc.pipe_barrier(asc.PipeID.PIPE_V)
+        asc.reduce_sum(z, x, work, 64, 1, 8)
+        assert reduction_results.get_reduce_repeat_sum_spr(asc.float32) == 8
+
+    assert result(body, ZEROS, ZEROS + 1, ZEROS, part="950PR")[0] == 64
+
+
+@pytest.mark.parametrize(
+    ("call", "dtype", "x", "y", "on_2201", "on_3510"),
+    [
+        (asc.add_relu_cast, np.int16, 30000, 30000, 127, 0),
+        (asc.sub_relu_cast, F16, 100.5, -0.01, 101, 100),
+        (asc.mul_cast, F16, 100.625, 1 - 2**-10, 101, 100),
+    ],
+)
+def test_3510_combines_in_the_type_of_the_sources(call, dtype, x, y, on_2201, on_3510):
+    operands = np.zeros(32, np.int8), np.full(32, x, dtype), np.full(32, y, dtype)
+    for part, expected in (("910B3", on_2201), ("950PR", on_3510)):
+        assert result(lambda z, x, y: call(z, x, y, 32), *operands, part=part)[0] == expected
+
+
+@breaks(rules.WIDE_BY_COUNT)
+def test_a_fused_conversion_of_int64_has_no_mask():
+    wide = np.zeros(32, np.int64)
+    params = BINARY(1, 1, 1, 4, 8, 8)
+    return report_of(lambda z, x: asc.mul_cast(z, x, x, 32, 1, params), INTS, wide, part="950PR")
+
+
+@pytest.mark.parametrize(("part", "kept"), [("910B3", False), ("950PR", True)])
+def test_add_deq_relu_spoils_its_sources_on_2201(part, kept):
+    def body(z, x, y):
+        asc.set_deq_scale(0.5)
+        asc.add_deq_relu(z, x, y, 64)
+
+    _, (z, x, y) = in_ub(body, HALVES, INTS, INTS, part=part)
+    assert_array_equal(z[:64], INTS[:64])
+    for source in (x, y):
+        assert (source[:64] == INTS[:64]).any() == kept
+        assert_array_equal(source[64:], INTS[64:])
+
+
+def test_a_cast_from_float64_overflows_and_flushes():
+    x = np.array([1e300, -1e300, 1e-40, 1.5])
+    z = result(lambda z, x: asc.cast(z, x, RINT, 4), ZEROS, x, part="950PR")
+    assert_array_equal(z[:4], [np.inf, -np.inf, 0, 1.5])
+
+
+@pytest.mark.parametrize("calls", [[(16, True)], [(128, False), (128, True)]])
+@breaks(dequantisation.WHOLE_REPEATS_OF_DST)
+def test_3510_dequantises_whole_repeats(calls):
+    def body(z, x):
+        asc.set_deq_scale(1.0, 0, False)
+        for count, high in calls:
+            asc.cast_deq(z, x, count, False, high)
+            asc.pipe_barrier(asc.PipeID.PIPE_V)
+
+    operands = BYTES, np.zeros(128, np.int16)
+    assert codes(report_of(body, *operands)) == []
+    return report_of(body, *operands, part="950PR")
+
+
+@breaks(fills.FIRST_BLOCK)
+def test_2201_needs_a_whole_block_to_start_a_ramp():
+    assert codes(report_of(lambda z: asc.create_vec_index(z, 0.0, 8, 1, 1, 8))) == []
+    return report_of(lambda z: asc.create_vec_index(z, 0.0, 7, 1, 1, 8))
+
+
+def interpolate(columns=1, pitch=128, weights=64, shared=False, wrap=lambda call: call):
+    def body(z, x, offsets, w, work):
+        w = x if shared else w
+        asc.bilinear_interpolation(z, x, offsets, w, 128, columns, False, 1, pitch, 2, work)
+
+    operands = np.zeros(8192, F16), HALVES, np.zeros(512, np.uint32), np.zeros(weights, F16)
+    return report_of(wrap(body), *operands, Blank(90000, np.uint8))
+
+
+@pytest.mark.parametrize("shape", [{"columns": 32}, {"pitch": 4096}])
+@breaks(interpolation.ROW_STRIDES)
+def test_2201_keeps_the_distance_between_rows_in_8_bits(shape):
+    assert codes(interpolate(columns=31, pitch=4080)) == []
+    return interpolate(**shape)
+
+
+@breaks(interpolation.WHOLE_GROUPS)
+def test_2201_spreads_at_most_255_groups_of_weights():
+    return interpolate(weights=2048)
+
+
+@breaks(interpolation.SOURCES_APART)
+def test_weights_among_the_interpolated_blocks():
+    return interpolate(shared=True)
+
+
+@breaks(interpolation.NOT_COUNTING)
+def test_an_interpolation_in_counter_mode():
+    return interpolate(wrap=counting)
+
+
+@breaks(gathers.GATHER_TOTAL)
+def test_3510_gathers_at_most_255_repeats_in_counter_mode():
+    total = 255 * 64 + 1
+    body = counting(lambda z, x, offsets: asc.gather(z, x, offsets, 0, total, 1, 8))
+    return report_of(body, Blank(total), ZEROS, np.zeros(total, np.uint32), part="950PR")
+
+
+@breaks(gathers.BASE_ALIGNED)
+def test_3510_rounds_the_base_of_a_gather_on_its_own():
+    def body(z, x, offsets):
+        asc.gather(z, x, offsets, 2, 8)
+
+    assert codes(report_of(body, ZEROS, ZEROS, OFFSETS + 2)) == []
+    return report_of(body, ZEROS, ZEROS, OFFSETS + 2, part="950PR")
+
+
+@breaks(compaction.COUNT_IS_KEPT)
+def test_3510_forgets_how_many_elements_were_kept():
+    def body(z, x):
+        assert asc.gather_mask(z, x, 1, False, 0, asc.GatherMaskParams()) == 32
+        assert asc.get_gather_mask_remain_count() == 0
+
+    return report_of(body, part="950PR")
+
+
+@breaks(transposes.FEW_CHANNELS)
+def test_channels_are_counted_in_8_bits():
+    params = transposes.TransposeParamsExt(1, 256, 1, 16, asc.TransposeType.TRANSPOSE_NCHW2NHWC)
+    image, work = np.zeros(4096, F16), Blank(258 * 512, np.uint8)
+    return report_of(lambda z, x, work: asc.transpose(z, x, work, params), image, image, work)

@@ -11,6 +11,7 @@ from ascendkit.isa.memory.pools import (
     TBuf,
     TBufPool,
     TPipe,
+    check_configuration,
     destroy_without_barrier,
     get_tpipe_ptr,
     init_buffer_at,
@@ -96,6 +97,11 @@ cpp(
     end_of_scope=_end_of_scope,
 )
 
+cpp(
+    check_configuration,
+    "void CheckConfiguration(uint32_t buffers, uint32_t size, uint32_t num, uint32_t len);",
+    **_INTERNAL,
+)
 cpp(destroy_without_barrier, "<Pipe> void DestroyWithoutBarrier(const Pipe& pipe);", **_INTERNAL)
 cpp_struct(
     lambda start, size: (start, size), "struct BufferPlace { uint32_t start, size; }", **_INTERNAL

@@ -49,6 +49,12 @@ OWN_CALL_FOR_UB = Rule(
     architectures=(ARCH_3510,),
     severity="warning",
 )
+PLAIN_INTO_TABLES = Rule(
+    "A copy into the bias table or the Fixpipe buffer must not have `DataCopyEnhancedParams`",
+    consequence="The library moves nothing in that form; the model copies as without them",
+    fix="leave them out",
+    severity="warning",
+)
 _RULES = (
     *(PATH_EXISTS, SAME_TYPE, COUNT, WHOLE_BLOCKS),
     *(BLOCK_COUNT, BLOCK_LEN, SRC_STRIDE, DST_STRIDE, WRITABLE, *OPERAND_RULES),
@@ -58,7 +64,7 @@ DATA_COPY = Api(
     "data_copy",
     "copy/data_copy",
     pipes=(Pipe.MTE2, Pipe.MTE3, Pipe.V, Pipe.MTE1, Pipe.FIX),
-    constraints=(*_RULES, MATCHING_TYPES, WHOLE_BURSTS, OWN_CALL_FOR_UB),
+    constraints=(*_RULES, MATCHING_TYPES, WHOLE_BURSTS, OWN_CALL_FOR_UB, PLAIN_INTO_TABLES),
     decided_by=_DECIDED_BY,
 )
 _L1_TO_UB = Api(
@@ -130,6 +136,8 @@ def data_copy(
             raise TypeError("data_copy takes a count, or its strides in one DataCopyParams")
         if space_of(dst, "dst") is Space.L0C and space_of(src, "src") is Space.L1:
             not_modelled(core, "data_copy from L1 to L0C", "add a bias from the bias table")
+        if space_of(dst, "dst") in _TABLES:
+            PLAIN_INTO_TABLES.broken(core, "it has them")
     pipe = path_pipe(core, dst, src)
     if pipe is None:
         return

@@ -31,6 +31,13 @@ AS_THE_PAGE_SAYS = Rule(
     fix="copy each 32-byte column with @data_copy_pad",
     severity="warning",
 )
+SHORT_OFFSETS = Rule(
+    "Into UB, every column must start within 65536 elements of `dst`; beyond 509 rows, `d_value` "
+    "must be at most 257",
+    consequence="The library keeps these offsets in 16 bits, so other bytes are moved",
+    fix="split the matrix into several copies",
+    severity="warning",
+)
 FIELDS = Fields(
     field_range("nd_num", 0, 4095),
     field_range("n_value", 1, 8192),
@@ -127,6 +134,9 @@ def load_as_nz(core: Core, dst: Tensor, src: Tensor, fields: tuple[int, ...]) ->
             f"there are {matrices}, the strides are {src_step} and {dst_step}, and dst_nz_n_stride "
             f"is {row_step} for rows of {blocks * BLOCK_BYTES} bytes",
         )
+    last_column = (columns - 1) // width * column_step * BLOCK_BYTES // item
+    if last_column > 0xFFFF or (rows >= 2 * _ROWS_AT_ONCE and columns * _ROWS_AT_ONCE > 0xFFFF):
+        SHORT_OFFSETS.broken(core, f"it is {rows} by {columns}, with a column at {last_column}")
     for first in range(0, columns, width):
         size = min(width, columns - first) * item
         if not wide:

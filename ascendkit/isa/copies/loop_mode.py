@@ -22,6 +22,14 @@ TRIPS_APART = Rule(
     fix="make each destination stride at least as long as what it steps over",
     architectures=(ARCH_3510,),
 )
+ALIGNED_IN_GM = Rule(
+    "In loop mode, a copy should start on a multiple of 32 bytes in GM too",
+    consequence="The API reference requires it, and does not say what happens otherwise",
+    fix="put the copy in a loop instead",
+    architectures=(ARCH_3510,),
+    code="misaligned",
+    severity="warning",
+)
 LOOPS_RESET = Rule(
     "Loop mode should be reset before the kernel ends",
     consequence="The setting can outlive the kernel and repeat the copies of the next one",
@@ -33,7 +41,7 @@ _SET, _RESET = (
     Api(
         f"{verb}_loop_mode_para",
         "copy/loop_mode",
-        constraints=(LOOPS_FIT, TRIPS_APART, LOOPS_RESET),
+        constraints=(LOOPS_FIT, TRIPS_APART, ALIGNED_IN_GM, LOOPS_RESET),
         architectures=(ARCH_3510,),
         migration="put the copy in a loop",
         decided_by="impl/basic_api/dav_3510/kernel_operator_data_copy_impl.h",

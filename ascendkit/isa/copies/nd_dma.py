@@ -30,6 +30,13 @@ WIDE_PADDING = Rule(
     consequence="The kernel does not compile, or the padding is undefined",
     architectures=(ARCH_3510,),
 )
+SHARED_PADDING = Rule(
+    "With a 64-bit type and fewer than five axes, padding must be given for each axis, and not in "
+    "`NdDmaConfig`",
+    consequence="The library adds an axis for the two halves of an element, and pads that one too",
+    fix="put the padding in NdDmaLoopInfo",
+    architectures=(ARCH_3510,),
+)
 CACHE_DROPPED = Rule(
     "A kernel should call `NdDmaDci` before its first such copy, and again after GM has changed",
     consequence="The copy reads through a cache of its own, which can hold older bytes",
@@ -55,6 +62,7 @@ _COPY = _declare(
     "data_copy_nd_dma",
     AXES_FIT,
     WIDE_PADDING,
+    SHARED_PADDING,
     CACHE_DROPPED,
     NO_OVERLAP,
     RIGHT_MEMORY,
@@ -141,6 +149,9 @@ def data_copy_nd_dma(
         return
     if item == 8 and (config.is_nearest_value_mode or constant_value):
         WIDE_PADDING.broken(core, f"src is {src.dtype}")
+    shared_padding = {config.loop_lp_size, config.loop_rp_size} - {0, _UNSET}
+    if item == 8 and shared_padding and len(sizes) < _MOST_AXES:
+        SHARED_PADDING.broken(core, f"src is {src.dtype}")
     padded = [sum(parts) for parts in zip(left, sizes, right, strict=True)]
     target, source = (
         _runs(padded, loops.loop_dst_stride, item),

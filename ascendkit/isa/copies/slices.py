@@ -25,11 +25,19 @@ SLICES_MATCH = Rule(
     consequence="Other elements are moved",
     fix="make end_index the last element of the last piece",
 )
+SHORT_STEPS = Rule(
+    "Along the innermost axis there may be at most 4095 pieces, and the gap between them in GM "
+    "must be below 65536 blocks. If it is not whole blocks, it must be below 65536 bytes, and so "
+    "must a piece that is loaded",
+    consequence="The library keeps these in narrow fields, so other elements are moved",
+    fix="copy the rows with @data_copy_pad",
+    severity="warning",
+)
 _API = Api(
     "SliceInfo",
     "copy/data_copy_slices",
     pipes=(Pipe.MTE2, Pipe.MTE3),
-    constraints=(SLICES_MATCH, PATH_EXISTS, MATCHING_TYPES, WRITABLE, *OPERAND_RULES),
+    constraints=(SLICES_MATCH, SHORT_STEPS, PATH_EXISTS, MATCHING_TYPES, WRITABLE, *OPERAND_RULES),
     decided_by="impl/basic_api/kernel_operator_data_copy_intf_impl.h",
 )
 _AS_DATA_COPY = Api("data_copy", _API.page)
@@ -67,6 +75,13 @@ def _places(tensor: Any, axes: Sequence[SliceInfo], shaped: bool) -> list[range]
     return places
 
 
+def _check_steps(core: Core, pieces: int, size: int, gm_gap: int, pipe: Pipe) -> None:
+    unit = 1 if gm_gap % BLOCK_BYTES else BLOCK_BYTES
+    long_gap = pieces > 1 and gm_gap // unit > 0xFFFF
+    if pieces > 4095 or long_gap or (unit == 1 and pipe is Pipe.MTE2 and size > 0xFFFF):
+        SHORT_STEPS.broken(core, f"{pieces} pieces of {size} bytes are {gm_gap} bytes apart")
+
+
 def copy_slices(
     core: Core, dst: Tensor, src: Tensor, into: Sequence[SliceInfo], out_of: Sequence[SliceInfo]
 ) -> None:
@@ -92,6 +107,7 @@ def copy_slices(
     if not same or spare or counts[0][1] > _MOST_ROWS:
         SLICES_MATCH.broken(core, f"dst has {counts[0]} pieces and rows, and src {counts[1]}")
         return
+    _check_steps(core, counts[0][0], size, src_gap if pipe is Pipe.MTE2 else dst_gap, pipe)
     rows = (itertools.product(*side[:0:-1], side[0][:1]) for side in (written, read))
     for target, source in zip(*rows, strict=True):
         operands = core, shifted(dst, sum(target)), shifted(src, sum(source))

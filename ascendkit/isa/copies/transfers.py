@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from ascendkit.hardware.architectures import ARCH_3510
-from ascendkit.hardware.units import CoreKind, Pipe, Space
+from ascendkit.hardware.units import BLOCK_BYTES, CoreKind, Pipe, Space
 from ascendkit.isa.copies.atomics import AtomicMode
-from ascendkit.isa.copies.loop_mode import TRIPS_APART, LoopModes
+from ascendkit.isa.copies.loop_mode import ALIGNED_IN_GM, TRIPS_APART, LoopModes
 from ascendkit.isa.cube.moves import Runs
 from ascendkit.isa.declarations import RIGHT_CORE, Rule, runs_on
 from ascendkit.isa.dtypes import float16
@@ -133,6 +133,9 @@ def copy_rows(
             return
         if Runs(length, dims).overlap(dst.dtype.itemsize):
             TRIPS_APART.broken(core, "in loop mode, pieces of dst overlap")
+        in_gm = src if pipe is Pipe.MTE2 else dst
+        if spare := (in_gm.offset - in_gm.buffer.start) % BLOCK_BYTES:
+            ALIGNED_IN_GM.broken(core, f"it starts {spare} bytes past one")
     writes = (region(core, dst, "dst", length, dims, write=True),)
     reads = (region(core, src, "src", src_length, src_dims),)
     issue_transfer(core, op, pipe, dst, src, writes, reads, args)

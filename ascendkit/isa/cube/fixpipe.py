@@ -37,7 +37,7 @@ from ascendkit.isa.cube.unit_flag import UNIT_FLAG_RULES, in_turn
 from ascendkit.isa.declarations import Api, Rule, everywhere, not_modelled
 from ascendkit.isa.dtypes import float32, int32, uint64
 from ascendkit.isa.enums import CO2Layout, QuantModes, RoundMode
-from ascendkit.isa.memory.operands import OPERAND_RULES, WRITABLE, Tensor, region
+from ascendkit.isa.memory.operands import OPERAND_RULES, WRITABLE, Tensor, region, space_of
 from ascendkit.isa.scalar.control import FLOAT8_KEEPS_NAN, FLOATS_OVERFLOW, ControlRegister
 from ascendkit.isa.signatures import cpp
 from ascendkit.machine.core import Core
@@ -126,6 +126,34 @@ REGISTERS_SET = Rule(
     fix="use @fixpipe, which sets that register itself",
     severity="warning",
 )
+ONE_LOAD_OF_SCALES = Rule(
+    "With `cbuf_workspace`, Nz output may have at most 256 columns of an 8-bit type on 2201, and "
+    "at most 1024 of any type on 3510",
+    consequence="The library splits the call, and puts the later parts at other addresses",
+    fix="write the columns in several calls",
+    severity="warning",
+)
+NEW_STRUCT = Rule(
+    "Column-major output needs `FixpipeParamsArch3510`",
+    consequence="The kernel does not compile",
+    fix="pass the same fields in that struct",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
+OLD_MODES = Rule(
+    "A `data_copy` out of L0C takes only the conversions that 2201 has",
+    consequence="The kernel does not compile, or nothing is moved",
+    fix="use @fixpipe",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
+NAMES_ITS_MEMORY = Rule(
+    "In C++ with `FixpipeParamsArch3510`, `config.isToUB` must be true if `dst` is in UB, and "
+    "false if it is in L1",
+    consequence="The result goes to the same address in the other memory",
+    fix="pass a FixpipeConfig such as {CO2Layout::ROW_MAJOR, true} for UB",
+    architectures=(ARCH_3510,),
+)
 
 _FIXPIPE = Api(
     "fixpipe",
@@ -136,6 +164,7 @@ _FIXPIPE = Api(
         *(*FIELDS.ranges, *DESTINATION_FIELDS.ranges, MATRIX_STRIDES, WHOLE_COLUMNS),
         *(CHANNEL_SPLIT, HALVES, SCALES, USABLE_SCALE, ALIGNED_RESULT, ROW_STEP, NEW_UNITS),
         *(WHOLE_LINES, REGISTERS_SET, NO_OVERLAP, PATH_EXISTS, RIGHT_MEMORY, MATCHING_TYPES),
+        *(ONE_LOAD_OF_SCALES, NEW_STRUCT, OLD_MODES, NAMES_ITS_MEMORY),
         *(*UNIT_FLAG_RULES, WRITABLE, *OPERAND_RULES),
     ),
     decided_by=DECIDED_BY,
@@ -176,7 +205,18 @@ def fixpipe(
         how = how() if callable(how) else how
         expect(core, how, FixpipeConfig)
         layout = CO2Layout(how.layout)
+    if layout is CO2Layout.COLUMN_MAJOR and type(fields) is FixpipeParamsV220:
+        NEW_STRUCT.broken(core, "got FixpipeParamsV220")
     _drain(core, dst, src, cbuf_workspace, fields, layout)
+    if cbuf_workspace is not None:
+        core.state(FixpipeRegisters).scales = None
+
+
+def _aimed(to_ub: bool, dst: Tensor, *rest: Any) -> None:
+    space = space_of(dst, "dst")
+    if to_ub != (space is Space.UB):
+        NAMES_ITS_MEMORY.broken(_FIXPIPE.enter(), f"dst is in {space.name}")
+    fixpipe(dst, *rest)
 
 
 def copy_out(core: Core, dst: Tensor, src: Tensor, how: DataCopyCO12DstParams) -> None:
@@ -186,6 +226,8 @@ def copy_out(core: Core, dst: Tensor, src: Tensor, how: DataCopyCO12DstParams) -
     registers, wide = core.state(FixpipeRegisters), core.architecture.cube.has_wide_fields
     if how.nz2nd_en and registers.matrices is None and core.kind is CoreKind.AIC:
         REGISTERS_SET.broken(core, "nothing has set the register")
+    if how.quant_pre in NEWER_MODES:
+        OLD_MODES.broken(core, f"got {QuantModes(index(how.quant_pre)).name}")
     stride = index(how.dst_stride)
     if wide and not how.nz2nd_en:
         stride = dst.dtype.count_in(stride * BLOCK_BYTES)
@@ -245,6 +287,8 @@ def _drain(
     reads = [region(core, src, "src", ((m - 1) * row_step + 1) * FRACTAL_ROWS, dims)]
     if scales is not None:
         reads.append(region(core, scales, "cbuf_workspace", n))
+        if to_nz and home is Space.L1 and (n > 1024 if wide else n > 256 and itemsize == 1):
+            ONE_LOAD_OF_SCALES.broken(core, f"n_size is {n}")
     if core.api is _FIXPIPE:
         _prepare(core, conversion, None if to_nz else (count, src_step, dst_step))
         if wide or scales is not None or writes[0].memory.owner is None:
@@ -365,7 +409,7 @@ def _shape_is_legal(
     return True
 
 
-for _dst in ("Global<T> dst", "Local<T> dst"):
+for _dst, _call in (("Global<T> dst", "("), ("Local<T> dst", "aimed(`config.isToUB`, ")):
     for _scales, _name in (("", ""), ("Local<uint64_t> cbufWorkspace, ", "cbufWorkspace, ")):
         cpp(
             _FIXPIPE,
@@ -374,6 +418,7 @@ for _dst in ("Global<T> dst", "Local<T> dst"):
                 {_scales}const FixpipeParamsV220& intriParams);
             <T, U, const FixpipeConfig& config = CFG_ROW_MAJOR> void Fixpipe({_dst}, Local<U> src,
                 {_scales}const FixpipeParamsArch3510<config.format>& intriParams)
-                => (dst, src, {_name}`intriParams.Fields()`, config);
+                => {_call}dst, src, {_name}`intriParams.Fields()`, config);
             """,
+            aimed=_aimed,
         )

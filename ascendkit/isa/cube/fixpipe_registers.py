@@ -56,10 +56,13 @@ def set_fix_pipe_config(quant_pre: Tensor | None, is_unit_flag: bool = False) ->
         return
     if is_unit_flag:
         clear_bits(core)
+    registers = core.state(FixpipeRegisters)
+    if quant_pre is None and registers.scales is not None and registers.scales.offset:
+        registers.scales = None  # Naming only the ReLU's parameters zeroes this address.
     if quant_pre is None or (is_unit_flag and quant_pre.buffer.memory.space is not Space.FB):
         return
     if lies_in(core, quant_pre, "quant_pre", (Space.FB,)):
-        core.state(FixpipeRegisters).scales = quant_pre
+        registers.scales = quant_pre
 
 
 cpp(_SET_SCALE, "void SetFixpipePreQuantFlag(uint64_t config);")

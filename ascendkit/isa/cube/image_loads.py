@@ -72,9 +72,16 @@ INSIDE_BOUNDARY = Rule(
     fix="call @set_load_data_boundary(0) first",
     architectures=(ARCH_2201,),
 )
+SHORT_PADDING = Rule(
+    "The padding of a 32-bit image must fit in 16 bits, as of the floats only 0 does",
+    consequence="The library keeps only the low 16 bits",
+    fix="pad with 0, or put the border into the image in L1",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
 RULES = (
     *(HEIGHT, WIDTH, *FIELDS.ranges, PADDING),
-    *(BLOCK_FITS, CHANNELS, IMAGE_SET, NO_8_BIT_TRANSPOSE, INSIDE_BOUNDARY),
+    *(BLOCK_FITS, CHANNELS, IMAGE_SET, NO_8_BIT_TRANSPOSE, INSIDE_BOUNDARY, SHORT_PADDING),
 )
 _TYPES = (
     *(dtypes.int8, dtypes.uint8, dtypes.float16, dtypes.bfloat16),
@@ -172,7 +179,11 @@ def load_image_block(
         offsets, src = (src.offset + offsets) % ring.end, tensor_in(ring, 0, src.dtype)
     written = region(core, dst, "dst", plain.dst.length, plain.dst.dims, write=True)
     read = scattered(core, src, "src", offsets, live=inside)
-    args = (inside, settings.padding, *plain.args)
+    padding = settings.padding
+    too_wide = itemsize == 4 and padding > 0xFFFF and not inside.all()
+    if too_wide and not SHORT_PADDING.broken(core, f"its bits are {padding:#x}"):
+        padding &= 0xFFFF
+    args = (inside, padding, *plain.args)
     return Instruction(LOAD_WINDOWS, pipe, (written,), (read,), args)
 
 

@@ -15,7 +15,7 @@ from ascendkit.hardware.cube import (
 )
 from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import BLOCK_BYTES, CoreKind, Pipe, Space
-from ascendkit.isa.copies.fractals import AS_THE_PAGE_SAYS, load_as_nz
+from ascendkit.isa.copies.fractals import AS_THE_PAGE_SAYS, SHORT_OFFSETS, load_as_nz
 from ascendkit.isa.copies.runs import (
     BLOCK_COUNT,
     BLOCK_LEN,
@@ -123,6 +123,7 @@ _ND_TO_NZ_API = Api(
     constraints=(
         *dict.fromkeys(ND_TO_NZ_FIELDS.ranges + WIDE_ND_TO_NZ_FIELDS.ranges),
         *(MATRIX_STEP, SMALL_ROWS, ONE_DENSE_MATRIX, AS_THE_PAGE_SAYS, NO_OVERLAP, PATH_EXISTS),
+        SHORT_OFFSETS,
         *(RIGHT_MEMORY, MATCHING_TYPES, *OPERAND_RULES),
     ),
 )

@@ -4,8 +4,9 @@ from collections.abc import Sequence
 from operator import index
 from typing import SupportsIndex
 
-from ascendkit.hardware.architectures import TPIPE_BUFFERS
-from ascendkit.hardware.units import Space
+from ascendkit.hardware.architectures import ARCH_2201, TPIPE_BUFFERS
+from ascendkit.hardware.sizes import round_up
+from ascendkit.hardware.units import BLOCK_BYTES, Space
 from ascendkit.isa.declarations import Api, Rule
 from ascendkit.isa.dtypes import DataType, data_type
 from ascendkit.isa.enums import HardEvent, TPosition
@@ -25,6 +26,7 @@ from ascendkit.isa.scalar.caches import reset_registers
 from ascendkit.isa.scalar.values import Scalar, index_scalar
 from ascendkit.isa.sync.events import ID_LEFT, OWN_ID, Events, event_of
 from ascendkit.isa.sync.flags import EVENT_ID
+from ascendkit.isa.sync.mutex import IDS_FOR_QUEUES, release_all_ids, take_ids_for_queues
 from ascendkit.machine.core import Core
 from ascendkit.machine.findings import Note
 from ascendkit.machine.memory import Buffer
@@ -34,7 +36,7 @@ _MOST_IN_A_POOL = 16
 HAS_MEMORY = Rule(
     "A `TBuf` must have been through `init_buffer`, and a `TBufPool` through `init_buf_pool`",
     consequence="Its address is undefined",
-    fix="call init_buffer(buf, bytes) before the first use, and again after the pool's reset",
+    fix="call init_buffer(buf, bytes) before the first use, and again after the TPipe's reset",
     code="queue-misuse",
 )
 ONE_PIPE = Rule(
@@ -55,6 +57,22 @@ WITHIN_POOL = Rule(
     consequence="The buffer overlaps whatever follows the pool",
     fix="enlarge the pool, or reset it before the next stage takes its buffers",
     code="capacity",
+)
+NOT_SINCE_RESET = Rule(
+    "After its `reset`, a `TBufPool` must not give out or share memory, unless it starts at "
+    "address 0 or has been through `init_buf_pool` again",
+    consequence="The library has forgotten the pool's address, and gives out bytes from address 0",
+    fix="give each stage a pool of its own, and let them share their bytes before the first reset",
+    architectures=(ARCH_2201,),
+    severity="warning",
+)
+AS_CONFIGURED = Rule(
+    "In C++, a queue's buffers must have the `bufferNumber` and `bufferLen` of its `TQueConfig`, "
+    "unless those are 0",
+    consequence="A debug build stops, and with a `bufferNumber` of 1 only the first buffer is used",
+    fix="pass the same numbers in both places",
+    code="queue-misuse",
+    severity="warning",
 )
 NOT_EMPTY = Rule(
     "A queue or a `TBuf` should get at least one buffer of at least one byte",
@@ -84,11 +102,17 @@ ID_HELD = Rule(
 
 _PAGE = "memory/tpipe"
 _IMPL, _TBUF_IMPL = "impl/basic_api/kernel_tpipe_impl.h", "impl/basic_api/kernel_tbuf_impl.h"
-_POOL_RULES = (*CAPACITY_RULES, BUFFER_COUNT, HAS_MEMORY, WITHIN_POOL, OUTSIDE_THE_PIPE)
+_POOL_RULES = (
+    *(*CAPACITY_RULES, BUFFER_COUNT, HAS_MEMORY, WITHIN_POOL, OUTSIDE_THE_PIPE),
+    *(NOT_SINCE_RESET, IDS_FOR_QUEUES),
+)
 _TPIPE = Api("TPipe", _PAGE, constraints=(ONE_PIPE,), decided_by=_IMPL)
 _GET_TPIPE_PTR = Api("get_tpipe_ptr", _PAGE, constraints=(ONE_PIPE,), decided_by=_IMPL)
 _INIT_BUFFER = Api(
-    "TPipe.init_buffer", _PAGE, constraints=(*_POOL_RULES, NOT_EMPTY), decided_by=_IMPL
+    "TPipe.init_buffer",
+    _PAGE,
+    constraints=(*_POOL_RULES, NOT_EMPTY, AS_CONFIGURED),
+    decided_by=_IMPL,
 )
 _INIT_BUF_POOL = Api("TPipe.init_buf_pool", _PAGE, constraints=_POOL_RULES, decided_by=_IMPL)
 _RESET = Api("TPipe.reset", _PAGE, decided_by=_IMPL)
@@ -165,9 +189,13 @@ class TBuf:
                 WITHIN_BUFFER.broken(core, f"it ends {excess} bytes past {self._name}")
         return tensor
 
-    def _close(self, core: Core) -> None:
+    def _renew(self, core: Core) -> None:
         self._lease.state, self._lease.since = "freed", core.site
-        self._buffer, self._lease = None, Lease()
+        self._lease = Lease()
+
+    def _close(self, core: Core) -> None:
+        self._renew(core)
+        self._buffer = None
 
 
 class _Pool:
@@ -205,6 +233,7 @@ class _Pool:
             names = [f"buffer {number} of {user._name}" for number in range(count)]
             user._open(core, [self._place(core, user, index(len), name) for name in names])
             self._buffers += index(num)
+            self._guard(core, count)
         else:
             raise TypeError(f"init_buffer takes a TQue or a TBuf, not {type(user).__name__}")
         if any(each is not None and index(each) == 0 for each in (num, len)):
@@ -223,9 +252,10 @@ class _Pool:
             raise TypeError("init_buf_pool takes a TBufPool, and may share another")
         if share_buf is None:
             buf_pool._extent = self._take(core, buf_pool._space, size, buf_pool._name)
+            self._guard(core, buf_pool._most_buffers)
         else:
             buf_pool._extent = share_buf._fit(core, buf_pool._space, 0, size, buf_pool._name)
-        buf_pool._used = 0
+        buf_pool._used, buf_pool._was_reset = 0, False
 
     def _place(self, core: Core, user: TQueBind | TBuf, size: int, name: str) -> Buffer:
         if user._position is TPosition.TSCM:
@@ -237,6 +267,9 @@ class _Pool:
 
     def _take(self, core: Core, space: Space, size: int, name: str) -> Buffer:
         raise NotImplementedError
+
+    def _guard(self, core: Core, buffers: int) -> None:
+        """Take what orders the users of so many buffers. A TBufPool has had its share already."""
 
     def _reset(self, core: Core) -> None:
         for user in self._users:
@@ -257,12 +290,21 @@ class TBufPool(_Pool):
             POOL_SHAPE.broken(core, f"it is in {self._space.name}, for {buf_id_size} buffers")
         self._extent: Buffer | None = None
         self._used = 0
+        self._was_reset = False
 
     def reset(self) -> None:
-        """Take back all the memory. Only the queues' own flags are awaited, so order the rest."""
-        self._reset(_RESET.enter())
+        """End a stage. Only the queues' own flags are awaited, so order the rest.
+
+        The pool's queues and buffers can be used again, until it gives out its memory anew.
+        """
+        core = _RESET.enter()
+        for user in self._users:
+            user._renew(core)
+        self._used, self._buffers, self._was_reset = 0, 0, True
 
     def _take(self, core: Core, space: Space, size: int, name: str) -> Buffer:
+        if not self._used and not self._buffers:  # The last stage's users lose their memory.
+            self._reset(core)
         buffer = self._fit(core, space, self._used, size, name)
         self._used += buffer.end - buffer.start
         return buffer
@@ -270,6 +312,8 @@ class TBufPool(_Pool):
     def _fit(self, core: Core, space: Space, offset: int, size: int, name: str) -> Buffer:
         if self._extent is None:
             HAS_MEMORY.stop(core, f"{self._name} has no memory")
+        if self._was_reset and self._extent.start:
+            NOT_SINCE_RESET.broken(core, f"{self._name} has been reset")
         if space is not self._space:
             WITHIN_POOL.stop(core, f"{name} is in {space.name}, {self._name} in {self._space.name}")
         size += -size % core.architecture.memories[space].alignment
@@ -380,6 +424,10 @@ class TPipe(_Pool):
         super()._reset(core)
         core.state(Allocations).next_free = dict.fromkeys(Space, 0)
         core.state(Allocations).pooled.clear()
+        release_all_ids(core)
+
+    def _guard(self, core: Core, buffers: int) -> None:
+        take_ids_for_queues(core, buffers)
 
 
 def destroy_without_barrier(pipe: TPipe) -> None:
@@ -395,6 +443,14 @@ def init_buffer_at(queue: TQueBind, places: Sequence[tuple[int, int]]) -> None:
         core.state(Allocations).fix(core, buffers[-1], queue._position)
     queue._open(core, buffers)
     get_tpipe_ptr()._users[queue] = None
+    take_ids_for_queues(core, len(buffers))
+
+
+def check_configuration(buffers: int, size: int, num: int, length: int) -> None:
+    """Hold what C++'s `InitBuffer` gets against the numbers in the queue's `TQueConfig`."""
+    if buffers not in (0, num) or size not in (0, length, round_up(length, BLOCK_BYTES)):
+        detail = f"it gets {num} of {length} bytes, and is configured for {buffers} of {size}"
+        AS_CONFIGURED.broken(_INIT_BUFFER.enter(), detail)
 
 
 def _kept_for_matmul(core: Core) -> int:

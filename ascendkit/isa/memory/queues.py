@@ -217,6 +217,9 @@ class TQueBind:
         self._close(core)
         self._slots = [_Slot(core, buffer, self._event) for buffer in buffers]
 
+    def _renew(self, core: Core) -> None:
+        self._open(core, [slot.buffer for slot in self._slots])
+
     def _close(self, core: Core) -> None:
         site, api = core.site, core.api
         for slot in self._slots:

@@ -85,7 +85,7 @@ def _dimensions(shape: Array | Sequence[SupportsIndex]) -> tuple[int, ...]:
     return tuple(index(shape[axis]) for axis in range(len(shape)))
 
 
-@Api("ShapeInfo", _PAGE, decided_by="impl/basic_api/kernel_tensor_base.h")
+@Api("ShapeInfo", _PAGE, decided_by="include/basic_api/kernel_tensor.h")
 class ShapeInfo:
     """A tensor's shape, from `asc.array`. `original_shape` is the shape before padding."""
 
@@ -108,7 +108,7 @@ class ShapeInfo:
         return index_scalar(self.original[index(dim)])
 
 
-@Api("get_shape_size", _PAGE, decided_by="impl/basic_api/kernel_tensor_base.h")
+@Api("get_shape_size", _PAGE, decided_by="include/basic_api/kernel_tensor.h")
 def get_shape_size(shape_info: ShapeInfo) -> Scalar:
     """The number of elements in a shape."""
     return index_scalar(math.prod(shape_info.padded))

@@ -326,8 +326,8 @@ class LocalTensor(_Sliceable):
         _LOCAL_TENSOR.enter().state(Allocations).user_tags[self.buffer] = index(tag)
 
     def get_user_tag(self) -> Scalar:
-        """The number from `set_user_tag`, or 0."""
-        return index_scalar(_LOCAL_TENSOR.enter().state(Allocations).user_tags.get(self.buffer, 0))
+        """The number from `set_user_tag`, or -1."""
+        return index_scalar(_LOCAL_TENSOR.enter().state(Allocations).user_tags.get(self.buffer, -1))
 
     def print(self, data_len: SupportsIndex | None = None) -> None:
         """Not modelled: use `dump_tensor`."""

@@ -3,16 +3,20 @@
 from operator import index
 from typing import Any, SupportsIndex
 
-from ascendkit.hardware.architectures import ARCH_2201
+import numpy as np
+
+from ascendkit.hardware.architectures import ARCH_2201, ARCH_3510
 from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.isa.copies.atomics import AtomicMode
 from ascendkit.isa.copies.loop_mode import LoopModes
 from ascendkit.isa.cube.image_registers import ImageRegisters
+from ascendkit.isa.cube.modes import Hf32
 from ascendkit.isa.declarations import Api, Rule
 from ascendkit.isa.enums import CacheLine, DcciDst
 from ascendkit.isa.memory.operands import Tensor, space_of
 from ascendkit.isa.scalar.control import ControlRegister
 from ascendkit.isa.signatures import cpp
+from ascendkit.isa.vector.casts import ScaleRegister
 from ascendkit.isa.vector.masks import MaskRegister
 from ascendkit.isa.vector.params import expect
 from ascendkit.machine.core import Core
@@ -83,16 +87,25 @@ def icache_preload(pre_fetch_len: SupportsIndex) -> None:
 
 @_INIT_SOC_STATE
 def init_soc_state() -> None:
-    """Reset the mask, the atomic and loop modes, and the other registers of an earlier kernel."""
+    """Reset the mask, the atomic and loop modes, and the other registers of an earlier kernel.
+
+    3510 also turns HF32 off, sets `set_deq_scale`'s factor to 1, and resets the control register
+    but for bit 48.
+    """
     reset_registers(_INIT_SOC_STATE.enter())
 
 
 def reset_registers(core: Core) -> None:
     core.state(MaskRegister).reset()
     core.state(AtomicMode).dtype = None
-    core.state(ControlRegister).reset()
     core.state(ImageRegisters).reset()
     core.state(LoopModes).clear()
+    if core.architecture is ARCH_3510:  # Only its library rewrites the whole control register.
+        core.state(ControlRegister).reset()
+        core.state(AtomicMode).operation = np.add
+        hf32 = core.state(Hf32)
+        hf32.enabled = hf32.ties_to_zero = False
+        core.state(ScaleRegister).factor = 1.0
 
 
 cpp(

@@ -28,6 +28,12 @@ KNOWN_BITS = Rule(
     "bits 6 to 10, and its value must fit",
     consequence="The kernel does not compile, or other settings change",
 )
+HAS_FLOAT8 = Rule(
+    "`mode` must not be `FLOAT8`",
+    consequence="The kernel does not compile",
+    fix="leave the call out: this architecture has no 8-bit floats",
+    architectures=(ARCH_2201,),
+)
 _PAGE, _DECIDED_BY = "kernel/control_register", "impl/basic_api/kernel_operator_common_intf_impl.h"
 _SET = Api("set_ctrl_spr", _PAGE, constraints=(KNOWN_BITS,), decided_by=_DECIDED_BY)
 _GET = Api("get_ctrl_spr", _PAGE, decided_by=_DECIDED_BY)
@@ -39,8 +45,10 @@ _RESET = Api(
     migration="write the default with @set_ctrl_spr",
     decided_by=_DECIDED_BY,
 )
-_SET_SATURATION = Api("set_saturation_flag", _PAGE, decided_by=_DECIDED_BY)
-_GET_SATURATION = Api("get_saturation_flag", _PAGE, decided_by=_DECIDED_BY)
+_SET_SATURATION, _GET_SATURATION = (
+    Api(f"{verb}_saturation_flag", _PAGE, constraints=(HAS_FLOAT8,), decided_by=_DECIDED_BY)
+    for verb in ("set", "get")
+)
 _WRITABLE = {
     ARCH_2201: {FLOATS_OVERFLOW},
     ARCH_3510: {
@@ -81,7 +89,7 @@ class ControlRegister:
         return bool(self.value >> position & 1)
 
     def reset(self) -> None:
-        """What `init_soc_state` does, which leaves the floats' saturation alone."""
+        """What `init_soc_state` does on 3510, which leaves the floats' saturation alone."""
         self.value = _DEFAULT | self.value & 1 << FLOATS_OVERFLOW
 
 
@@ -131,18 +139,26 @@ def reset_ctrl_spr(start_bit: int, end_bit: int) -> None:
     _checked_write(_RESET.enter(), start_bit, end_bit, _field(_DEFAULT, start_bit, end_bit))
 
 
+def _saturation_bit(core: Core, mode: SaturationMode) -> int:
+    if mode is SaturationMode.FLOAT8:
+        HAS_FLOAT8.broken(core, "got FLOAT8")
+    return _SATURATION_BITS[mode]
+
+
 @_SET_SATURATION
 def set_saturation_flag(enable_sat: bool, mode: SaturationMode) -> None:
     """Choose whether results of one kind saturate."""
-    bit = _SATURATION_BITS[mode]
-    _write(_SET_SATURATION.enter(), bit, bit, bool(enable_sat) == (mode is SaturationMode.INT))
+    core = _SET_SATURATION.enter()
+    bit = _saturation_bit(core, mode)
+    _write(core, bit, bit, bool(enable_sat) == (mode is SaturationMode.INT))
 
 
 @_GET_SATURATION
 def get_saturation_flag(mode: SaturationMode) -> bool:
     """Whether results of one kind saturate."""
-    register = _GET_SATURATION.enter().state(ControlRegister)
-    return register.bit(_SATURATION_BITS[mode]) == (mode is SaturationMode.INT)
+    core = _GET_SATURATION.enter()
+    bit = _saturation_bit(core, mode)
+    return core.state(ControlRegister).bit(bit) == (mode is SaturationMode.INT)
 
 
 cpp_enum(SaturationMode, "enum class SaturationMode : uint8_t")

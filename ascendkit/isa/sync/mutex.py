@@ -1,7 +1,7 @@
 """Mutexes, by which a core's pipes take turns in program order."""
 
 from ascendkit.hardware.architectures import ARCH_3510, DEEP_QUEUE, MUTEX_IDS
-from ascendkit.hardware.units import Pipe
+from ascendkit.hardware.units import CoreKind, Pipe
 from ascendkit.isa.declarations import Api, InRange, Rule
 from ascendkit.isa.enums import PipeID
 from ascendkit.isa.signatures import cpp, cpp_text
@@ -31,6 +31,15 @@ OWN_PIPE = Rule(
     consequence="The call orders nothing",
     architectures=(ARCH_3510,),
 )
+IDS_FOR_QUEUES = Rule(
+    f"A Vector core may have at most {MUTEX_IDS} buffers in queues, where a `TBufPool` counts as "
+    "its `buf_id_size` and an id from `alloc_mutex_id` as one",
+    consequence="The library guards each with a mutex, and the system keeps the further ids",
+    fix="use fewer and larger buffers, or a TBuf with flags",
+    architectures=(ARCH_3510,),
+    code="capacity",
+    severity="warning",
+)
 
 
 def _declare(name: str, *constraints: Rule) -> Api:
@@ -58,6 +67,23 @@ class _Mutex:
 
 class _Mutexes(dict[int, _Mutex]):
     allocated = 0
+
+    def take(self) -> int:
+        bit = ~self.allocated & self.allocated + 1
+        self.allocated |= bit
+        return bit.bit_length() - 1
+
+
+def take_ids_for_queues(core: Core, count: int) -> None:
+    """On 3510 a Vector core's queues order their pipes with mutexes, one for each buffer."""
+    if core.architecture is ARCH_3510 and core.kind is CoreKind.AIV:
+        mutexes = core.state(_Mutexes)
+        if (last := max((mutexes.take() for _ in range(count)), default=0)) >= MUTEX_IDS:
+            IDS_FOR_QUEUES.broken(core, f"there are now {last + 1}")
+
+
+def release_all_ids(core: Core) -> None:
+    core.state(_Mutexes).allocated = 0
 
 
 def _mutex(core: Core, number: int, pipe: PipeID) -> tuple[_Mutex, Pipe] | None:
@@ -116,13 +142,11 @@ def unlock(id: int, pipe: PipeID) -> None:
 
 @_ALLOC
 def alloc_mutex_id() -> int:
-    """Hold the lowest id that is free."""
+    """Hold the lowest id that is free. On a Vector core, each buffer of a queue holds one too."""
     core = _ALLOC.enter()
-    mutexes = core.state(_Mutexes)
-    bit = ~mutexes.allocated & mutexes.allocated + 1
-    mutexes.allocated |= bit
-    MUTEX_ID.holds(core, bit.bit_length() - 1)
-    return bit.bit_length() - 1
+    number = core.state(_Mutexes).take()
+    MUTEX_ID.holds(core, number)
+    return number
 
 
 @_RELEASE

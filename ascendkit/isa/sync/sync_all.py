@@ -6,6 +6,7 @@ from types import SimpleNamespace
 from typing import SupportsIndex
 
 from ascendkit.hardware.units import CoreKind, Pipe
+from ascendkit.isa.copies.atomics import AtomicMode
 from ascendkit.isa.declarations import Api, Rule
 from ascendkit.isa.enums import PipeID
 from ascendkit.isa.memory.operands import Tensor
@@ -126,7 +127,8 @@ class PipeMode(IntEnum):
 class GroupBarrier:
     """Lets a group of Vector cores wait until another group's stores are done, again and again.
 
-    The workspace must start as zeros. The model leaves it unchanged.
+    The workspace must start as zeros. The model leaves it unchanged. Both `arrive` and `wait`
+    switch atomic stores off.
     """
 
     def __init__(
@@ -170,7 +172,10 @@ class GroupBarrier:
         core = _GROUP_BARRIER.enter()
         if member >= size:
             GROUP_SIZES.stop(core, f"the index is {member} of {size}")
-        return core if core.kind is CoreKind.AIV else None
+        if core.kind is not CoreKind.AIV:
+            return None
+        core.state(AtomicMode).dtype = None
+        return core
 
 
 _ARRIVED = CrossCoreFlag(0, "GroupBarrier.arrive")

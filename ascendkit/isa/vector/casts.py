@@ -43,12 +43,12 @@ from ascendkit.isa.vector import rules
 from ascendkit.isa.vector.cpp_forms import BINARY_TAIL, UNARY_TAIL, either_mask
 from ascendkit.isa.vector.elementwise import Conversions, Elementwise
 from ascendkit.isa.vector.families import binary
-from ascendkit.isa.vector.lanewise import Compute
+from ascendkit.isa.vector.lanewise import Compute, without_subnormals
 from ascendkit.isa.vector.narrow_casts import PAIR, WHOLE_BYTES, convert_narrow, in_pairs
 from ascendkit.isa.vector.params import Mask, UnaryRepeatParams, expect, unary_strides
 from ascendkit.isa.vector.rounding import converted, saturate
 from ascendkit.machine.core import Core
-from ascendkit.machine.memory import Array
+from ascendkit.machine.memory import POISON, Array
 
 _Modes = dict[tuple[DataType, DataType], tuple[RoundMode, ...]]
 
@@ -161,16 +161,36 @@ def convert_into(
         saturate(dst)
 
 
+def _from_float64(dst: Array, src: Array, mode: RoundMode, saturating: bool) -> None:
+    dst[...] = without_subnormals(converted(src, dst.dtype, mode, saturating))
+
+
+def _combining(core: Core, result: DataType) -> tuple[bool, ...]:
+    return (*_saturates(core, result), core.architecture.vector.over_registers)
+
+
 def _combined(combine: np.ufunc, rectify: bool) -> Compute:
-    def compute(
-        dst: Array, src0: Array, src1: Array, saturating: bool, scale: float | None = None
-    ) -> None:
-        values = combine(src0, src1, dtype=np.int64 if src0.dtype.kind == "i" else np.float64)
-        values = values if scale is None else values * scale
+    def compute(dst: Array, src0: Array, src1: Array, saturating: bool, in_steps: bool) -> None:
+        """3510 works `in_steps`, so its first step rounds or wraps in the sources' type."""
+        wide = np.int64 if src0.dtype.kind == "i" else np.float64
+        values = combine(src0, src1, dtype=src0.dtype if in_steps else wide).astype(wide)
         values = np.maximum(values, 0) if rectify else values
         convert_into(dst, values, RoundMode.CAST_RINT, saturating)
 
     return compute
+
+
+def _dequantising(core: Core, result: DataType) -> tuple[Any, ...]:
+    return (*_scaled(core, result), not core.architecture.vector.over_registers)
+
+
+def _add_deq_relu(
+    dst: Array, src0: Array, src1: Array, saturating: bool, scale: float, spoils: bool
+) -> None:
+    values = np.maximum((src0 + src1) * np.float64(scale), 0)
+    if spoils:
+        src0[...] = src1[...] = np.full(4, POISON, np.uint8).view(np.int32)
+    convert_into(dst, values, RoundMode.CAST_RINT, saturating)
 
 
 def _narrowing(*pairs: tuple[DataType, DataType]) -> Conversions:
@@ -189,6 +209,7 @@ _CAST = Elementwise(
     decided_by=_DECIDED_BY,
 )
 _NARROW_CAST = replace(_CAST.op, compute=convert_narrow)
+_FLOAT64_CAST = replace(_CAST.op, compute=_from_float64)
 _RECTIFIED = _narrowing((float16, int8), (int16, int8), (float32, float16))
 
 
@@ -210,7 +231,8 @@ def cast(
     `CAST_RINT` where anything is lost. From float32 to float32, the result is a whole number.
     A value that is out of range saturates. In a float16 or bfloat16 result so does an infinity,
     and NaN becomes 0. The same holds for the 8-bit and 4-bit floats. `CAST_HYBRID`, for HiFloat8,
-    takes the threshold for rounding up from the value's own lowest bits.
+    takes the threshold for rounding up from the value's own lowest bits. From float64, a float
+    result overflows to infinity instead, and a subnormal float32 result becomes 0.
 
     The wider type decides how many lanes a repeat has, so a dense float16 operand of a float32
     conversion has a repeat stride of 4.
@@ -231,7 +253,11 @@ def cast(
         args = (RoundMode.CAST_RINT, *_scaled(core, float16))
     strides = () if repeat_params is None else unary_strides(repeat_params)
     extent = mask if count is None else count
-    if src.dtype not in NARROW and dst.dtype not in NARROW:
+    if src.dtype is float64 and not dst.dtype.integral:
+        # The library saturates only if no control bit above this one is set.
+        args = (mode, core.state(ControlRegister).value >> FLOATS_OVERFLOW == 1)
+        _CAST.run(core, (dst, src), args, extent, repeat_times, strides, is_set_mask, _FLOAT64_CAST)
+    elif src.dtype not in NARROW and dst.dtype not in NARROW:
         _CAST.run(core, (dst, src), args, extent, repeat_times, strides, is_set_mask)
     elif span := _CAST.span(core, (dst, src), extent, repeat_times, strides, is_set_mask):
         args = (*pair, *args, core.state(ControlRegister).bit(FLOAT8_KEEPS_NAN))
@@ -256,8 +282,9 @@ add_relu_cast = binary(
     "add_relu_cast",
     _combined(np.add, rectify=True),
     None,
-    "Add, rectify and narrow: float32 to float16, or float16 or int16 to int8.",
-    _saturates,
+    "Add, rectify and narrow: float32 to float16, or float16 or int16 to int8.\n\n"
+    "3510 first rounds or wraps the sum in the sources' type.",
+    _combining,
     conversions=_RECTIFIED,
     decided_by=_DECIDED_BY,
     price=FULL_RATE,
@@ -266,8 +293,9 @@ sub_relu_cast = binary(
     "sub_relu_cast",
     _combined(np.subtract, rectify=True),
     None,
-    "Subtract, rectify and narrow: float32 to float16, or float16 or int16 to int8.",
-    _saturates,
+    "Subtract, rectify and narrow: float32 to float16, or float16 or int16 to int8.\n\n"
+    "3510 first rounds or wraps the difference in the sources' type.",
+    _combining,
     conversions=_RECTIFIED,
     decided_by=_DECIDED_BY,
     price=FULL_RATE,
@@ -276,8 +304,9 @@ mul_cast = binary(
     "mul_cast",
     _combined(np.multiply, rectify=False),
     None,
-    "Multiply two float16 tensors, and round the product to int8 or uint8.",
-    _saturates,
+    "Multiply two float16 tensors, and round the product to int8 or uint8.\n\n"
+    "3510 first rounds the product to float16.",
+    _combining,
     conversions=_narrowing((float16, int8), (float16, uint8)),
     extension_parameters=("is_set_mask",),
     decided_by=rules.library_file("vec_mulcast"),
@@ -285,10 +314,11 @@ mul_cast = binary(
 )
 add_deq_relu = binary(
     "add_deq_relu",
-    _combined(np.add, rectify=True),
+    _add_deq_relu,
     None,
-    "Add two int32 tensors, scale by `set_deq_scale`'s factor, and rectify into float16.",
-    _scaled,
+    "Add two int32 tensors, scale by `set_deq_scale`'s factor, and rectify into float16.\n\n"
+    "The sum wraps. On 2201 the library works in `src0` and `src1`, so both lose their values.",
+    _dequantising,
     conversions=dict.fromkeys(ARCHITECTURES, ((int32, float16),)),
     constraints=(SCALE_IS_SET,),
     price=FULL_RATE,

@@ -6,11 +6,12 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
+from ascendkit.hardware.architectures import ARCH_3510
 from ascendkit.hardware.throughput import HALF_RATE
 from ascendkit.hardware.units import BLOCK_BYTES, REPEAT_BYTES, Pipe
 from ascendkit.isa import dtypes
 from ascendkit.isa.copies.transfers import SAME_TYPE
-from ascendkit.isa.declarations import Api, InRange
+from ascendkit.isa.declarations import Api, InRange, Rule
 from ascendkit.isa.enums import GatherMaskMode
 from ascendkit.isa.memory.operands import Tensor, region
 from ascendkit.isa.scalar.values import Scalar, Unknown
@@ -36,6 +37,13 @@ REPEAT_COUNT = InRange("repeat_times", 0, 65535, consequence=rules.TRUNCATED, fi
 PATTERN_STRIDE = InRange(
     "src1_repeat_stride", 0, 255, consequence=rules.TRUNCATED, fix=rules.STRIDE_FIX
 )
+COUNT_IS_KEPT = Rule(
+    "The number of elements kept must be taken from `gather_mask` itself",
+    consequence="The library does not keep it, and gives 0 here",
+    fix="use the number that @gather_mask gives",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
 
 # The (period, phase) of the lanes that each built-in pattern keeps.
 _PATTERNS = {1: (2, 0), 2: (2, 1), 3: (4, 0), 4: (4, 1), 5: (4, 2), 6: (4, 3), 7: (1, 0)}
@@ -52,7 +60,9 @@ _GATHER_MASK = Api(
     ),
     decided_by=_DECIDED_BY,
 )
-_REMAIN_COUNT = Api("get_gather_mask_remain_count", _PAGE, decided_by=_DECIDED_BY)
+_REMAIN_COUNT = Api(
+    "get_gather_mask_remain_count", _PAGE, constraints=(COUNT_IS_KEPT,), decided_by=_DECIDED_BY
+)
 
 
 @Api("GatherMaskParams", _PAGE, decided_by="include/basic_api/kernel_struct_gather.h")
@@ -161,7 +171,9 @@ def gather_mask(
 @_REMAIN_COUNT
 def get_gather_mask_remain_count() -> Scalar:
     """The number of elements that this core's last `gather_mask` kept."""
-    return _REMAIN_COUNT.enter().state(_Kept).count
+    core = _REMAIN_COUNT.enter()
+    is_kept = COUNT_IS_KEPT.broken(core, "this architecture has no register for it")
+    return core.state(_Kept).count if is_kept else _Kept.count
 
 
 def _gather_into(kept: Out[Scalar], *call: Any) -> None:

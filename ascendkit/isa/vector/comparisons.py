@@ -113,7 +113,7 @@ _COMPARE = Api(
     "vector/compare",
     pipes=(Pipe.V,),
     dtypes=_TYPES,
-    constraints=(SAME_TYPE, *_RULES),
+    constraints=(SAME_TYPE, rules.OWN_MASK, *_RULES),
     decided_by=_DECIDED_BY,
 )
 _COMPARE_SCALAR = Api(
@@ -238,6 +238,11 @@ def _issue(
     ):
         test = np.equal
     dropped = dst is not None and not core.architecture.vector.compare_takes_mask
+    unset = not is_set_mask and strides and extent is not None
+    two_into_tensor = unset and dst is not None and not dropped and len(sources) == 2
+    if two_into_tensor and (in_counter_mode(core) or not isinstance(extent, list | tuple)):
+        rules.OWN_MASK.broken(core, "it is false")
+        is_set_mask = True
     span = _span(core, sources[0], extent, repeats, strides, None if dropped else is_set_mask)
     if span is None:
         return

@@ -7,7 +7,7 @@ from typing import Any, SupportsFloat, SupportsIndex, overload
 
 import numpy as np
 
-from ascendkit.hardware.architectures import ARCHITECTURES
+from ascendkit.hardware.architectures import ARCH_3510, ARCHITECTURES
 from ascendkit.hardware.throughput import FULL_RATE
 from ascendkit.hardware.units import BLOCK_BYTES, Pipe
 from ascendkit.isa.declarations import Api, Rule
@@ -21,7 +21,8 @@ from ascendkit.isa.vector.casts import SCALE_IS_SET, ScaleRegister, cast
 from ascendkit.isa.vector.cpp_forms import UNARY_TAIL, either_mask
 from ascendkit.isa.vector.elementwise import Elementwise, element
 from ascendkit.isa.vector.params import Mask, UnaryRepeatParams, expect, unary_strides
-from ascendkit.isa.vector.spans import DENSE, UNSTRIDED, byte_offsets, operand, positions
+from ascendkit.isa.vector.spans import DENSE, UNSTRIDED, Span, byte_offsets, operand, positions
+from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation, VectorWork
 from ascendkit.machine.memory import Array
 
@@ -39,6 +40,15 @@ SIGN_MATCHES = Rule(
     "`dst` should be int8 if the sign mode is true, and uint8 if it is false",
     consequence="The sign mode alone decides the range, so the bytes are read as other numbers",
     fix="change the sign mode that @set_deq_scale gets",
+    severity="warning",
+)
+WHOLE_REPEATS_OF_DST = Rule(
+    "From int16 with a count, the call must be free to write whole repeats of `dst`, and both "
+    "halves of each block",
+    consequence="The library overwrites the other half of each block, and the rest of the last "
+    "repeat",
+    fix="pass a mask and strides, which writes only the chosen bytes",
+    architectures=(ARCH_3510,),
     severity="warning",
 )
 
@@ -116,13 +126,28 @@ def _dequantise_flow(dst: Array, src: Array, *_: Array) -> None:
     dst[...] = src.ravel()
 
 
+class _LastHalf:
+    """The address of the last `dst`, and which half of its blocks was filled."""
+
+    filled: tuple[int, bool] | None = None
+
+
+def _check_rest_of_dst(core: Core, dst: Tensor, span: Span, high: bool, counted: bool) -> None:
+    last = core.state(_LastHalf)
+    if counted and last.filled == (dst.offset, not high):
+        WHOLE_REPEATS_OF_DST.broken(core, "the last call filled the other half")
+    elif counted and not span.whole:
+        WHOLE_REPEATS_OF_DST.broken(core, f"{span.size} elements do not fill whole repeats")
+    last.filled = dst.offset, high
+
+
 _CAST_DEQ = Elementwise(
     "cast_deq",
     "cast_deq",
     _dequantise,
     1,
     conversions=dict.fromkeys(ARCHITECTURES, ((int16, int8), (int16, uint8), (int32, float16))),
-    constraints=(SCALE_MATCHES, SIGN_MATCHES, SCALE_IS_SET),
+    constraints=(SCALE_MATCHES, SIGN_MATCHES, SCALE_IS_SET, WHOLE_REPEATS_OF_DST),
     decided_by=_DECIDED_BY,
 )
 _OP = Operation("cast_deq", Kind.VECTOR, _dequantise, _dequantise_flow, price=FULL_RATE)
@@ -184,6 +209,7 @@ def cast_deq(
     extent = mask if count is None else count
     if not (span := _CAST_DEQ.span(core, (src, src), extent, repeat_times, strides, is_set_mask)):
         return
+    _check_rest_of_dst(core, dst, span, bool(half_block), counted=not strides)
     strides = strides or (DENSE, DENSE)
     block, within = np.divmod(byte_offsets(span, int16.itemsize, strides[0]), BLOCK_BYTES)
     offsets = block * BLOCK_BYTES + within // int16.itemsize + _LANES * bool(half_block)

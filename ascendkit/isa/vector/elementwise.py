@@ -140,6 +140,7 @@ class Elementwise:
                 *constraints,
                 *([SAME_TYPE] if sources == 2 or (sources and not conversions) else []),
                 *([rules.COUNT_ONLY] if unmasked and types else []),
+                *([rules.WIDE_BY_COUNT] if unmasked and sources == 2 and not types else []),
                 *(*rules.SPAN_RULES, self.block_stride, self.repeat_stride, rules.DISTINCT_BLOCKS),
                 *(OVERLAP_RULES if sources else ()),
                 *([CHAINED_TYPE] if chains else []),
@@ -254,6 +255,8 @@ class Elementwise:
         for dtype in (dst, src):
             if (dst is src or dtype is float64) and not rules.takes_masks(core, dtype):
                 return None
+        if src.itemsize == 8 and len(tensors) == 3:
+            rules.WIDE_BY_COUNT.broken(core, f"got {src} with a mask")
         if not rules.strides_fit(core, strides, self.block_stride, self.repeat_stride):
             return None
         span = mask_span(core, extent, repeats, width, is_set_mask)

@@ -6,11 +6,12 @@ from typing import Any, SupportsFloat, SupportsIndex
 
 import numpy as np
 
+from ascendkit.hardware.architectures import ARCH_2201
 from ascendkit.hardware.throughput import FULL_RATE
 from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, REPEAT_BYTES, Pipe
 from ascendkit.isa import dtypes
 from ascendkit.isa.copies.transfers import SAME_TYPE, move
-from ascendkit.isa.declarations import Api
+from ascendkit.isa.declarations import Api, Rule
 from ascendkit.isa.memory.operands import Tensor, region, scattered
 from ascendkit.isa.memory.tensors import STORE
 from ascendkit.isa.signatures import cpp, cpp_struct
@@ -31,6 +32,14 @@ from ascendkit.isa.vector.spans import DENSE, Span, byte_offsets, overlaps, posi
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation, VectorWork
 from ascendkit.machine.memory import Array, Region
+
+FIRST_BLOCK = Rule(
+    "A `mask` that is a number must cover at least one block",
+    consequence="The library then fills the first block from the bytes before `dst`",
+    fix="pass the mask as a list of bits, or pass a count",
+    architectures=(ARCH_2201,),
+    severity="warning",
+)
 
 
 def _ramp(dst: Array, first: Any, span: Span) -> None:
@@ -57,7 +66,7 @@ _INDEX = Elementwise(
     _ramp,
     0,
     types(NUMBERS, dtypes.int8, dtypes.int64),
-    constraints=(rules.NORMAL_MODE,),
+    constraints=(FIRST_BLOCK, rules.NORMAL_MODE),
     extension=True,
     decided_by=rules.library_file("vec_createvecindex"),
     price=FULL_RATE,
@@ -174,6 +183,8 @@ def create_vec_index(
     else:
         by_bits = isinstance(extent, list | tuple)
         seeds = min(span.bits.bit_count(), span.width // (1 if by_bits else BLOCKS_PER_REPEAT))
+        if strides and not by_bits and seeds * dst.dtype.itemsize < BLOCK_BYTES:
+            FIRST_BLOCK.broken(core, f"it is {seeds}")
         _grow_ramp(core, dst, first, span, strides[0] if strides else DENSE, seeds)
 
 

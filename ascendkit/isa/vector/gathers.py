@@ -50,6 +50,22 @@ GATHER_COUNT = Rule(
     fix="split the call",
     architectures=(ARCH_2201,),
 )
+GATHER_TOTAL = Rule(
+    "In counter mode, the total must be at most 255 repeats",
+    consequence="The library keeps the repeats in 8 bits, so elements are left out",
+    fix="pass a count instead of a mask and strides",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
+BASE_ALIGNED = Rule(
+    "The base must be a multiple of the element's size on its own",
+    consequence="The library rounds the base and the offsets down separately, so other elements "
+    "are moved",
+    fix="move the remainder from the base into the offsets",
+    architectures=(ARCH_3510,),
+    code="misaligned",
+    severity="warning",
+)
 BYTES_BY_COUNT = Rule(
     "8-bit types take only the form with a count",
     consequence="The kernel does not compile",
@@ -59,7 +75,7 @@ BYTES_BY_COUNT = Rule(
 
 _RULES = (
     *(SAME_TYPE, OFFSETS_ALIGNED, OFFSETS_REACH, BYTES_BY_COUNT, rules.APART),
-    *(*rules.SPAN_RULES, *rules.TENSOR_RULES),
+    *(GATHER_TOTAL, BASE_ALIGNED, *rules.SPAN_RULES, *rules.TENSOR_RULES),
 )
 _TYPES = types(MOVABLE, *INT8S, *INT64S)
 _GATHER = Api(
@@ -128,6 +144,8 @@ def indexed(core: Core, tensor: Tensor, role: str, table: Region, base: int, uni
         OFFSETS_ALIGNED.broken(
             core, f"offset {odd[0]} is {offsets[odd[0]]}, and the unit is {unit}"
         )
+    elif base % unit:
+        BASE_ALIGNED.broken(core, f"it is {base}")
     if unit <= 2 and (farthest := int(values.max())) >= unit << 16:
         OFFSETS_REACH.broken(core, f"one is {farthest}")
     if role == "dst" and np.unique(offsets).size < offsets.size:
@@ -168,6 +186,8 @@ def _by_element(
         if size == 1:
             BYTES_BY_COUNT.broken(core, f"got {walked.dtype} with a mask")
         span = mask_span(core, extent, repeats, width)
+        if span and span.repeats > 255:
+            GATHER_TOTAL.broken(core, f"it is {span.size}, or {span.repeats} repeats")
     elif span := count_span(core, extent, width, by_masks=True):
         if span.size // width > 255:
             GATHER_COUNT.broken(core, f"it is {span.size}, or {span.size // width} repeats")

@@ -1,5 +1,6 @@
 """bilinear_interpolation: weighted sums of gathered blocks."""
 
+from itertools import combinations
 from operator import index
 from typing import Any, SupportsIndex
 
@@ -17,10 +18,10 @@ from ascendkit.isa.vector import rules
 from ascendkit.isa.vector.cpp_forms import either_mask
 from ascendkit.isa.vector.folds import SATURATING_SUM, Fold, summing
 from ascendkit.isa.vector.gathers import OFFSETS_ALIGNED, indexed
-from ascendkit.isa.vector.masks import mask_span
+from ascendkit.isa.vector.masks import in_counter_mode, mask_span
 from ascendkit.isa.vector.params import Mask
 from ascendkit.isa.vector.rounding import saturate
-from ascendkit.isa.vector.spans import UNSTRIDED, Span, operand, positions
+from ascendkit.isa.vector.spans import UNSTRIDED, Span, operand, overlaps, positions
 from ascendkit.machine.instruction import UNDEFINED, Instruction, Kind, Operation, VectorWork
 from ascendkit.machine.memory import POISON, Array
 
@@ -41,6 +42,32 @@ ALL_REPEATS = Rule(
     fix="split the call by rows",
     architectures=(ARCH_2201,),
 )
+ROW_STRIDES = Rule(
+    "With more than one row, `h_repeat` must be at most 31 and `v_r_offset` at most 4080",
+    consequence="The library keeps the distance between rows in 8 bits, so it reads or writes "
+    "other rows",
+    fix="split the call by rows",
+    architectures=(ARCH_2201,),
+)
+WHOLE_GROUPS = Rule(
+    "`src1` must have fewer than 2048 elements, and hold its weights within whole groups of eight",
+    consequence="The library spreads `src1.get_size() // 8` groups and keeps that number in 8 "
+    "bits, so other weights are used",
+    fix="give src1 a size of its own, rounded up to eight",
+    architectures=(ARCH_2201,),
+)
+SOURCES_APART = Rule(
+    "`src0`, `src0_offset` and `src1` should not overlap",
+    consequence="The API reference forbids it",
+    fix="give each its own buffer",
+    severity="warning",
+)
+NOT_COUNTING = Rule(
+    "The core must be in normal mode",
+    consequence="The library reads `mask` as the lanes of each row whatever the mode, and on 2201 "
+    "it ends counter mode",
+    fix="call @set_mask_norm first",
+)
 
 _INTERPOLATE = Api(
     "bilinear_interpolation",
@@ -49,6 +76,7 @@ _INTERPOLATE = Api(
     dtypes=everywhere(float16),
     constraints=(
         *(SAME_TYPE, H_REPEAT, V_REPEAT, ROWS_APART, ALL_REPEATS, OFFSETS_ALIGNED, rules.MASK),
+        *(ROW_STRIDES, WHOLE_GROUPS, SOURCES_APART, NOT_COUNTING),
         *(rules.LONG_BLOCK_STRIDE, *rules.TENSOR_RULES),
     ),
     decided_by=rules.library_file("vec_bilinearinterpolation"),
@@ -123,15 +151,23 @@ def bilinear_interpolation(
         and rules.LONG_BLOCK_STRIDE.holds(core, stride[0])
         and (pitch in range(_WIDTH, 65535, _PER_BLOCK) or ROWS_APART.broken(core, f"it is {pitch}"))
         and (terms <= 255 or ALL_REPEATS.broken(core, f"it is {terms}"))
+        and (not in_counter_mode(core) or NOT_COUNTING.broken(core, "it is in counter mode"))
     )
     if not (valid and (span := mask_span(core, mask, rows, _WIDTH))):
         return
     table = region(core, src0_offset, "src0_offset", terms * BLOCKS_PER_REPEAT)
     weights = region(core, src1, "src1", terms * (BLOCKS_PER_REPEAT if repeat_mode else 1))
     reads = indexed(core, src0, "src0", table, 0, BLOCK_BYTES), table, weights
+    if rows > 1 and max(columns * BLOCKS_PER_REPEAT, stride[1]) > 255:
+        ROW_STRIDES.broken(core, f"h_repeat is {columns} and v_r_offset is {pitch}")
+    groups = src1.size // float16.itemsize // 8
+    if groups % 256 * 8 < weights.length:
+        WHOLE_GROUPS.broken(core, f"it has {src1.size // float16.itemsize} elements")
+    if any(overlaps(*pair) for pair in combinations(reads, 2)):
+        SOURCES_APART.broken(core, "two of them share a block")
     writes = [operand(core, span, dst, "dst", stride)]
     if not core.architecture.vector.over_registers:
-        size = terms * REPEAT_BYTES + src1.size // float16.itemsize // 8 * REPEAT_BYTES
+        size = terms * REPEAT_BYTES + groups * REPEAT_BYTES
         writes.append(region(core, shared_tmp_buffer, roles[-1], size, dtype=uint8.numpy))
     work = VectorWork(terms, float16.numpy, (stride, *[UNSTRIDED] * (len(writes) + 2)))
     args = span, columns, summing(core, float16)

@@ -19,6 +19,7 @@ from ascendkit.isa.vector.rules import (
     NORMAL_MODE,
     REPEATS,
     SOME_ELEMENTS,
+    TOTAL_IN_A_LIST,
     library_file,
 )
 from ascendkit.isa.vector.spans import Span, counted, masked
@@ -108,7 +109,10 @@ def _mask_in_force(core: Core, mask: Any, width: int, is_set_mask: bool, countin
         MODE_KNOWN.broken(core, "the core is still in counter mode")
     if is_set_mask:
         register.value = _register_value(core, mask, width, counting)
-        if not counting and isinstance(mask, list | tuple):
+        if not isinstance(mask, list | tuple):
+            if counting and register.value > 1:
+                TOTAL_IN_A_LIST.broken(core, f"mask is {register.value}")
+        elif not counting:
             register.held_value = register.value
         return register.value
     value = register.value if core.architecture.vector.calls_write_mask else register.held_value
@@ -175,7 +179,8 @@ def _register_value(core: Core, mask: Any, width: int, counting: bool) -> int:
 def set_mask_count() -> None:
     """Switch to counter mode, where a mask is the total number of elements.
 
-    The number of repeats then follows from the mask, and `repeat_times` is ignored. End it with
+    The number of repeats then follows from the mask, and `repeat_times` is ignored. On 2201 a call
+    must get its total as `[total, 0]`, or from `set_vector_mask`. End the mode with
     `set_mask_norm`: on 2201 most calls with a count also do, but on 3510 none does.
     """
     core = _SET_MASK_COUNT.enter()

@@ -54,7 +54,7 @@ def copy(
 ) -> None:
     """Copy the lanes that `mask` selects, from UB to UB.
 
-    In counter mode, unlike in other instructions, `mask` is the number of elements in each
+    In counter mode, unlike in other instructions, `mask` is `[n, 0]` for n elements in each
     repeat, which may be more than 256 bytes, and `repeat_time` still counts.
     """
     core = _COPY.api.enter()

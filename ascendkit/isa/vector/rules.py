@@ -93,6 +93,28 @@ MODE_KNOWN = Rule(
     architectures=(ARCH_3510,),
     severity="warning",
 )
+TOTAL_IN_A_LIST = Rule(
+    "In counter mode, a call that sets its own mask must get the total as `[total, 0]`",
+    consequence="The library turns a plain number into that many bits whatever the mode, and the "
+    "device reads those bits as a far larger total",
+    fix="pass `[total, 0]`, or call @set_vector_mask and pass `is_set_mask=False`",
+    architectures=(ARCH_2201,),
+    severity="warning",
+)
+OWN_MASK = Rule(
+    "`is_set_mask` must be true for `select`. On 3510 so it must for `compare` into a tensor, "
+    "except with a bit mask in normal mode",
+    consequence="The library ignores it and uses `mask`, so a placeholder of 0 selects nothing",
+    fix="pass the real mask, or use a form that has none",
+    severity="warning",
+)
+WIDE_BY_COUNT = Rule(
+    "64-bit sources take only the form with a count",
+    consequence="The kernel does not compile",
+    fix="pass a count instead of a mask and strides",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
 NORMAL_MODE = Rule(
     "With a count, this call must not be made in counter mode",
     consequence="The library issues masks and repeats without leaving that mode, so other "
@@ -111,7 +133,7 @@ SOME_ELEMENTS = Rule(
     severity="warning",
 )
 TENSOR_RULES = (IN_UB, *OPERAND_RULES)
-SPAN_RULES = (COUNT, REPEATS, SOME_ELEMENTS, MASK, MASK_KNOWN, MODE_KNOWN)
+SPAN_RULES = (COUNT, REPEATS, SOME_ELEMENTS, MASK, MASK_KNOWN, MODE_KNOWN, TOTAL_IN_A_LIST)
 _AIV, _UB = CoreKind.AIV, Space.UB
 
 

@@ -6,6 +6,7 @@ from typing import Any, SupportsFloat, SupportsIndex, overload
 
 import numpy as np
 
+from ascendkit.hardware.architectures import ARCH_3510
 from ascendkit.hardware.throughput import FULL_RATE
 from ascendkit.hardware.units import Pipe
 from ascendkit.isa import dtypes
@@ -18,6 +19,7 @@ from ascendkit.isa.vector.comparisons import REGISTER_KNOWN, CompareRegister
 from ascendkit.isa.vector.cpp_forms import BINARY_TAIL, either_mask
 from ascendkit.isa.vector.elementwise import Elementwise, element
 from ascendkit.isa.vector.indirect import await_addresses, tensor_at
+from ascendkit.isa.vector.masks import in_counter_mode
 from ascendkit.isa.vector.params import BinaryRepeatParams, Mask, binary_strides, expect
 from ascendkit.isa.vector.rules import FLOATS, INT8S, INT16S, INT32S, INT64S, types
 from ascendkit.isa.vector.scalar_operands import CONFIG, placements, scalar_in
@@ -31,10 +33,14 @@ MODE_MATCHES = Rule(
     consequence="No instruction is issued, so the destination is never written",
     fix="use `VSEL_TENSOR_TENSOR_MODE` for two tensors",
 )
-OWN_MASK = Rule(
-    "`is_set_mask` must be true",
-    consequence="The library ignores it and uses `mask`, so a placeholder of 0 selects nothing",
-    fix="pass the real mask, or use a form that has none",
+ODD_REPEAT = Rule(
+    "With 32-bit elements and an odd number of repeats from 3 up, a total in counter mode must "
+    "fill the last repeat, and a scalar that comes first from a tensor needs equal repeat strides "
+    "for both sources",
+    consequence="The library takes repeats in pairs. It writes the one left over whole, and finds "
+    "it by `src0`'s stride",
+    fix="pass a count instead of a mask and strides",
+    architectures=(ARCH_3510,),
     severity="warning",
 )
 
@@ -73,7 +79,7 @@ _SELECT = Elementwise(
     _select,
     2,
     types(FLOATS, *INT8S, *INT16S, dtypes.bfloat16, *INT32S, *INT64S),
-    constraints=(MODE_MATCHES, OWN_MASK, REGISTER_KNOWN),
+    constraints=(MODE_MATCHES, rules.OWN_MASK, ODD_REPEAT, REGISTER_KNOWN),
     decided_by=rules.library_file("vec_cmpsel"),
     price=FULL_RATE,
 )
@@ -207,13 +213,15 @@ def _run(
     if two == (expect(mode, SelMode, "sel_mode") is _SCALAR_MODE):
         MODE_MATCHES.broken(core, f"src1 is a {'tensor' if two else 'scalar'} with {mode.name}")
     if not is_set_mask and extent is not None and params is not None:
-        OWN_MASK.broken(core, "it is false")
+        rules.OWN_MASK.broken(core, "it is false")
         is_set_mask = True
     strides = () if params is None else binary_strides(params)
     strides = (*strides[:1], *strides[2:]) if scalar_at == 0 else strides[: len(tensors)]
     span = _SELECT.span(core, tensors, extent, repeats, strides, is_set_mask)
     if span is None:
         return
+    if params is not None and extent is not None and mode is not _FIXED_MODE:
+        _check_odd_repeat(core, span, params, held and scalar_at == 0)
     register = core.state(CompareRegister)
     # 2201 passes bits, scalar or address through the register, with a barrier after that.
     staged = sel_mask is not None and src1 is not None
@@ -248,6 +256,15 @@ def _run(
     _SELECT.issue(core, op, span, tensors, (scalar, bits, lanes), strides, *controls)
     if staged and two and not strides:
         core.barrier(Pipe.V)
+
+
+def _check_odd_repeat(core: Core, span: Span, params: BinaryRepeatParams, first: bool) -> None:
+    if span.width != 64 or span.repeats < 3 or not span.repeats % 2:
+        return
+    if not span.whole and in_counter_mode(core):
+        ODD_REPEAT.broken(core, f"the total is {span.size}")
+    elif first and params.src0_rep_stride != params.src1_rep_stride:
+        ODD_REPEAT.broken(core, "the strides differ")
 
 
 def _stored_bits(place: Region, inverted: bool) -> Array:

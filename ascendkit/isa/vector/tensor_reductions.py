@@ -53,9 +53,17 @@ INDEX_FITS = Rule(
     consequence="The index is stored in 16 bits, so a larger one wraps",
     fix="reduce the tensor in parts, or cast it to float32",
 )
+INDEX_OF_TOTAL = Rule(
+    "With `cal_index` in counter mode, `src_rep_stride` should be 8",
+    consequence="The library counts only the elements that it reads, so the index leaves out the "
+    "gaps between repeats",
+    fix="use normal mode, or add the gaps to the index",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
 _RULES = (
     *(SAME_TYPE, WORKSPACE, rules.COUNT_ONLY, rules.COUNT, rules.MASK, rules.MODE_KNOWN),
-    *(rules.SOME_ELEMENTS, rules.LONG_REPEAT_STRIDE, *rules.TENSOR_RULES),
+    *(rules.TOTAL_IN_A_LIST, rules.SOME_ELEMENTS, rules.LONG_REPEAT_STRIDE, *rules.TENSOR_RULES),
 )
 _ROLES = ("dst", "src", "shared_tmp_buffer")
 
@@ -210,7 +218,12 @@ def _reduce(
     if span is None:
         return
     pitch = stride[1] * BLOCK_BYTES // size
-    call = _Call(span, extreme or summing(core, src.dtype), pitch, core.state(Results))
+    if with_index and pitch != width and not staged and in_counter_mode(core):
+        INDEX_OF_TOTAL.broken(core, f"it is {stride[1]}")
+        pitch = width
+    # 3510 has no register for a result, and its library keeps only that of a call with a count.
+    results = core.state(Results) if staged or counted else Results()
+    call = _Call(span, extreme or summing(core, src.dtype), pitch, results)
     if extreme:
         call.results.contiguous = stride == DENSE and not in_counter_mode(core)
     if with_index and size == 2 and (span.repeats - 1) * pitch >= 1 << 16:
@@ -249,7 +262,7 @@ _REPEATS = "MASK, int32_t repeatTime, int32_t srcRepStride"
 
 
 def _extreme(fold: Fold, extreme: str) -> TensorExtreme:
-    api = _declare(f"reduce_{fold.name}", (INDEX_FITS, rules.NORMAL_MODE), *INT16S)
+    api = _declare(f"reduce_{fold.name}", (INDEX_FITS, INDEX_OF_TOTAL, rules.NORMAL_MODE), *INT16S)
     start, switch = f"<T> void {camel(api.name)}({_OPERANDS}", "bool calIndex = false"
     cpp(api, f"{start}, int32_t count, {switch});")
     cpp(api, either_mask(f"{start}, {_REPEATS}, {switch});", "int32_t"))

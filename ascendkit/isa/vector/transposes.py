@@ -57,6 +57,13 @@ IMAGE_SHAPE = Rule(
     consequence="Other elements are moved",
     fix="pad each plane to whole blocks, and split a larger batch",
 )
+FEW_CHANNELS = Rule(
+    "With `TRANSPOSE_NCHW2NHWC`, `c_size` must be at most 255",
+    consequence="The library keeps it in 8 bits, although the API reference allows more, so "
+    "channels are left out",
+    fix="transpose the planes as 16 x 16 tiles, with @trans_data_to_5hd",
+    severity="warning",
+)
 TILE_SHAPE = Rule(
     "With `params`, `TRANSPOSE_ND2ND_B16` needs an `h_size` and a `w_size` of 16",
     consequence="Nothing is moved",
@@ -88,6 +95,7 @@ _TRANSPOSE = Api(
         TILE_SHAPE,
         KNOWN_ORDER,
         IMAGE_SHAPE,
+        FEW_CHANNELS,
         rules.APART,
         *rules.TENSOR_RULES,
     ),
@@ -218,6 +226,8 @@ def _transpose_images(
         IMAGE_SHAPE.broken(core, f"got {images} images of {channels} planes of {plane} elements")
     elif count := images * channels * plane:
         to_last = params.transpose_type is TransposeType.TRANSPOSE_NCHW2NHWC
+        if to_last and channels > 255:
+            FEW_CHANNELS.broken(core, f"it is {channels}")
         tiles = channels + 2 if to_last else 2 * channels + 1
         scratch = tiles * _SIDE * BLOCK_BYTES * (2 if size == 1 else 1)
         written, read = region(core, dst, "dst", count, write=True), region(core, src, "src", count)

@@ -25,6 +25,12 @@ constexpr int32_t MaskOf(const Config* config) {
     return config->nd2nz | config->nz2nd << 1 | config->scmBlockGroup << 2;
 }
 
+template <auto mask>
+void CheckAgainst(uint32_t num, uint32_t len) {
+    if constexpr (std::is_pointer_v<decltype(mask)>)
+        CheckConfiguration(mask->bufferNumber, mask->bufferLen, num, len);
+}
+
 }  // namespace ascendkit
 
 namespace AscendC {
@@ -52,6 +58,7 @@ using TBufHandle = uint8_t*;
 #define ASCENDKIT_QUEUE_METHODS                                         \
     ASCENDKIT_HANDLE_METHODS                                            \
     ASCENDKIT_METHODS_TQue                                              \
+    static constexpr auto ascendkitMask = mask;                         \
     template <class T>                                                  \
     void AllocTensor(LocalTensor<T>& tensor) {                          \
         tensor = ::ascendkit::AllocInPlace<T>(AsObject());              \
@@ -92,6 +99,8 @@ public:
 #define ASCENDKIT_POOL_METHODS                                        \
     template <class Queue>                                            \
     bool InitBuffer(Queue& que, uint8_t num, uint32_t len) {          \
+        if constexpr (requires { Queue::ascendkitMask; })             \
+            ::ascendkit::CheckAgainst<Queue::ascendkitMask>(num, len); \
         ::ascendkit::InitBuffer(*this, que, num, len);                \
         return true;                                                  \
     }                                                                 \

@@ -58,7 +58,7 @@ using TBufHandle = uint8_t*;
 #define ASCENDKIT_QUEUE_METHODS                                         \
     ASCENDKIT_HANDLE_METHODS                                            \
     ASCENDKIT_METHODS_TQue                                              \
-    static constexpr auto ascendkitMask = mask;                         \
+    static constexpr auto config_ = mask;                               \
     template <class T>                                                  \
     void AllocTensor(LocalTensor<T>& tensor) {                          \
         tensor = ::ascendkit::AllocInPlace<T>(AsObject());              \
@@ -99,8 +99,8 @@ public:
 #define ASCENDKIT_POOL_METHODS                                        \
     template <class Queue>                                            \
     bool InitBuffer(Queue& que, uint8_t num, uint32_t len) {          \
-        if constexpr (requires { Queue::ascendkitMask; })             \
-            ::ascendkit::CheckAgainst<Queue::ascendkitMask>(num, len); \
+        if constexpr (requires { Queue::config_; })                   \
+            ::ascendkit::CheckAgainst<Queue::config_>(num, len);      \
         ::ascendkit::InitBuffer(*this, que, num, len);                \
         return true;                                                  \
     }                                                                 \

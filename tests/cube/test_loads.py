@@ -208,5 +208,6 @@ def test_ub_and_l1_reach_each_other_across_cores_on_3510():
 
     x, y = matrix(1, 64, "float16"), np.zeros((1, 64), "float16")
     report = on_cube(body, x, y, part=NEW, kernel_type=asc.runtime.config.KernelType.MIX_AIC_1_1)
-    assert report.findings == []
+    (finding,) = report.findings
+    assert "each block has one Vector core" in finding.message
     assert_array_equal(y, x)

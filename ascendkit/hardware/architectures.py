@@ -63,6 +63,10 @@ class Architecture:
     """Whether the high-level APIs keep most of their temporaries in vector registers."""
     is_pad_fills_block: bool = field(repr=False)
     """Whether a padded load with `is_pad` and no padding completes a block with its value."""
+    vector_queues_use_mutexes: bool = field(repr=False)
+    """Whether each buffer of a Vector core's queues holds a mutex id."""
+    init_rewrites_control: bool = field(repr=False)
+    """Whether `init_soc_state` rewrites the whole control register, and the conversions' scale."""
 
 
 EVENT_IDS = 8
@@ -147,6 +151,8 @@ ARCH_2201 = Architecture(
     flushes_subnormals=False,
     library_uses_registers=False,
     is_pad_fills_block=False,
+    vector_queues_use_mutexes=False,
+    init_rewrites_control=False,
 )
 
 ARCH_3510 = Architecture(
@@ -190,6 +196,8 @@ ARCH_3510 = Architecture(
     flushes_subnormals=True,
     library_uses_registers=True,
     is_pad_fills_block=True,
+    vector_queues_use_mutexes=True,
+    init_rewrites_control=True,
 )
 
 ARCHITECTURES = (ARCH_2201, ARCH_3510)

@@ -24,8 +24,9 @@ def kernel(x: asc.LocalTensor, g: asc.GlobalTensor, count: int) -> None:
 """
 
 
-def test_wrong_calls_and_no_others_are_refused():
-    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", "-c", SOURCE]
+def test_wrong_calls_and_no_others_are_refused(tmp_path):
+    (kernel := tmp_path / "kernel.py").write_text(SOURCE)
+    command = [sys.executable, "-m", "mypy", "--follow-imports=silent", kernel]
     result = subprocess.run(command, cwd=Path(__file__).parents[2], capture_output=True, text=True)
     refused = {int(line.split(":")[1]) for line in result.stdout.splitlines() if ": error" in line}
     wrong = {n for n, line in enumerate(SOURCE.splitlines(), 1) if line.endswith("# wrong")}

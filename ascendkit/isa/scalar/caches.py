@@ -5,7 +5,7 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from ascendkit.hardware.architectures import ARCH_2201, ARCH_3510
+from ascendkit.hardware.architectures import ARCH_2201
 from ascendkit.hardware.units import CoreKind, Pipe, Space
 from ascendkit.isa.copies.atomics import AtomicMode
 from ascendkit.isa.copies.loop_mode import LoopModes
@@ -100,7 +100,7 @@ def reset_registers(core: Core) -> None:
     core.state(AtomicMode).dtype = None
     core.state(ImageRegisters).reset()
     core.state(LoopModes).clear()
-    if core.architecture is ARCH_3510:  # Only its library rewrites the whole control register.
+    if core.architecture.init_rewrites_control:
         core.state(ControlRegister).reset()
         core.state(AtomicMode).operation = np.add
         hf32 = core.state(Hf32)

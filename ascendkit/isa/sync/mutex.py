@@ -76,7 +76,7 @@ class _Mutexes(dict[int, _Mutex]):
 
 def take_ids_for_queues(core: Core, count: int) -> None:
     """On 3510 a Vector core's queues order their pipes with mutexes, one for each buffer."""
-    if core.architecture is ARCH_3510 and core.kind is CoreKind.AIV:
+    if core.architecture.vector_queues_use_mutexes and core.kind is CoreKind.AIV:
         mutexes = core.state(_Mutexes)
         if (last := max((mutexes.take() for _ in range(count)), default=0)) >= MUTEX_IDS:
             IDS_FOR_QUEUES.broken(core, f"there are now {last + 1}")

@@ -112,6 +112,7 @@ ROUND_MODES: dict[Architecture, _Modes] = {
     },
 }
 """The rounding modes of each (source, destination) pair that `cast` takes."""
+_OLDER_MODES = ROUND_MODES[ARCH_2201]
 
 ROUND_MODE = Rule(
     "`round_mode` must be one that the architecture has for this pair of types",
@@ -243,7 +244,7 @@ def cast(
         return
     pair = src.dtype, dst.dtype
     modes = ROUND_MODES[core.architecture].get(pair, _ANY)
-    if mode not in modes and mode in ROUND_MODES[ARCH_2201].get(pair, ()):
+    if mode not in modes and mode in _OLDER_MODES.get(pair, ()):
         NAMES_ITS_ROUNDING.broken(core, f"got {mode.name} from {pair[0]} to {pair[1]}")
     elif mode not in modes:
         names = ", ".join(each.name for each in modes)

@@ -346,5 +346,6 @@ nav:
       - reference/doclint_command.md
       - reference/performance.md
       - reference/conformance.md
+      - reference/conformance_findings.md
       - reference/architecture.md
       - reference/declaring_cpp.md

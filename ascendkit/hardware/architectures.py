@@ -67,6 +67,8 @@ class Architecture:
     """Whether each buffer of a Vector core's queues holds a mutex id."""
     init_rewrites_control: bool = field(repr=False)
     """Whether `init_soc_state` rewrites the whole control register, and the conversions' scale."""
+    dumps_tables: bool = field(repr=False)
+    """Whether `dump_tensor` can read the bias table and the Fixpipe buffer."""
 
 
 EVENT_IDS = 8
@@ -153,6 +155,7 @@ ARCH_2201 = Architecture(
     is_pad_fills_block=False,
     vector_queues_use_mutexes=False,
     init_rewrites_control=False,
+    dumps_tables=False,
 )
 
 ARCH_3510 = Architecture(
@@ -198,6 +201,7 @@ ARCH_3510 = Architecture(
     is_pad_fills_block=True,
     vector_queues_use_mutexes=True,
     init_rewrites_control=True,
+    dumps_tables=True,
 )
 
 ARCHITECTURES = (ARCH_2201, ARCH_3510)

@@ -571,3 +571,13 @@ def test_channels_are_counted_in_8_bits():
     params = transposes.TransposeParamsExt(1, 256, 1, 16, asc.TransposeType.TRANSPOSE_NCHW2NHWC)
     image, work = np.zeros(4096, F16), Blank(258 * 512, np.uint8)
     return report_of(lambda z, x, work: asc.transpose(z, x, work, params), image, image, work)
+
+
+@pytest.mark.parametrize("part", BOTH_ARCHITECTURES)
+def test_the_sum_of_add_deq_relu_wraps(part):
+    def body(z, x, y):
+        asc.set_deq_scale(1.0)
+        asc.add_deq_relu(z, x, y, 8)
+
+    large = np.full(8, 2**30, np.int32)
+    assert result(body, HALVES + 1, large, large, part=part)[0] == 0

@@ -11,7 +11,6 @@ from typing import Any, SupportsIndex
 
 import numpy as np
 
-from ascendkit.hardware.architectures import ARCH_3510
 from ascendkit.hardware.sizes import ceil_div
 from ascendkit.hardware.units import CoreKind, Space
 from ascendkit.isa import narrow
@@ -105,7 +104,7 @@ def _dump(core: Core, tensor: Tensor, desc: int, count: int, shape: tuple[int, .
     if space is not Space.GM and (space is Space.UB) != (core.kind is CoreKind.AIV):
         return
     size = tensor.dtype.bytes_of(count)
-    unreadable = space in _TABLE_NAMES and core.architecture is not ARCH_3510
+    unreadable = space in _TABLE_NAMES and not core.architecture.dumps_tables
     if size > _MOST_DUMPED or unreadable or space in (Space.L0A, Space.L0B):
         DUMP_WORKS.broken(core, f"it takes {size} bytes from {space.name}")
     address = tensor.offset + (tensor.buffer.memory.address if space is Space.GM else 0)

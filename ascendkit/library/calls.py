@@ -41,6 +41,27 @@ TILING_COVERS = Rule(
     consequence="The library does only what the tiling says, and leaves other rows unwritten",
     fix="fill the tiling with the API's host function, for this shape and enough scratch space",
 )
+PACKED_ROWS = Rule(
+    "`srcInnerPad` should be false, and the rows packed",
+    consequence="The library ignores it, and so takes the padding for elements",
+    fix="pack the rows and pass false, or give the padded length as the shape",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
+KEEPS_SOURCE = Rule(
+    "A call whose source the library changes should set `isReuseSource`",
+    consequence="The source is lost, although the model keeps it",
+    fix="set isReuseSource, and work on a copy if the source is needed again",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
+ALIGNED_ROWS = Rule(
+    "Each row of a mask or of int8 results should fill whole 32-byte blocks",
+    consequence="The library reaches the later rows with instructions that need aligned addresses",
+    fix="pad the rows",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
 FLOATS = everywhere(*rules.FLOATS)
 _SOURCES = "impl/adv_api/detail/"
 
@@ -169,6 +190,22 @@ class Call:
             dst, count * dst.dtype.itemsize, other, other_count * other.dtype.itemsize
         )
 
+    def room(self, given: LocalTensor | None) -> int:
+        """The bytes of scratch space: those of the tensor, or else of the stack."""
+        space = scratch.stack(self.core) if given is None else given
+        # C++ may pass a tensor that was never given memory.
+        if space is None or not hasattr(space, "buffer"):
+            return 0
+        require(rules.on_vector_core(self.core, ("the scratch space",), (space,)))
+        return min(space.size, space.buffer.end - space.offset)
+
+    def expect_room(self, given: LocalTensor | None, size: int) -> None:
+        """The library writes `size` bytes of scratch space, whatever its host function says."""
+        if given is None and scratch.stack(self.core) is None:
+            scratch.STACK_HAS_PIPE.broken(self.core, "there is no TPipe to take scratch space from")
+        elif (room := self.room(given)) < size:
+            scratch.ROOM_FOR_ALL.broken(self.core, f"it writes {size} bytes and there are {room}")
+
     def claim(
         self, given: LocalTensor | None, need: Need, count: int = 0, *, spread: bool = False
     ) -> None:
@@ -182,10 +219,7 @@ class Call:
         if space is None:
             scratch.STACK_HAS_PIPE.broken(self.core, "there is no TPipe to take scratch space from")
             return
-        size = 0
-        if hasattr(space, "buffer"):  # C++ may pass a tensor that was never given memory.
-            require(rules.on_vector_core(self.core, ("the scratch space",), (space,)))
-            size = min(space.size, space.buffer.end - space.offset)
+        size = self.room(space)
         self.check(
             size >= need.least,
             scratch.ROOM_FOR_TEMPORARIES,

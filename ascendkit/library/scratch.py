@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ascendkit.device import current_device
+from ascendkit.hardware.architectures import ARCH_3510
 from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.throughput import FULL_RATE
 from ascendkit.hardware.units import REPEAT_BYTES, Pipe, Space
@@ -38,6 +39,15 @@ STACK_HAS_PIPE = Rule(
     "Without a tensor for scratch space, the kernel needs a `TPipe`",
     consequence="The library follows a null pointer, or writes over the tensors at address 0",
     fix="take every tensor from a TPipe",
+    severity="warning",
+)
+ROOM_FOR_ALL = Rule(
+    "The scratch space should hold all that the library writes, which can be more than the host "
+    "function says",
+    consequence="The library overwrites what follows, although the model does not",
+    fix="pass a larger scratch tensor, or leave more of UB free",
+    code="capacity",
+    architectures=(ARCH_3510,),
     severity="warning",
 )
 SCRATCH_RULES = (ROOM_FOR_TEMPORARIES, SCRATCH_APART, STACK_HAS_PIPE)

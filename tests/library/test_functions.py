@@ -1,6 +1,5 @@
 import numpy as np
 import pytest
-from ml_dtypes import bfloat16
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import special
 
@@ -209,7 +208,7 @@ def test_logical_operations_and_where(dtype):
     assert_array_equal(chosen, np.where(a ^ b, 9, y))
 
 
-@pytest.mark.parametrize("dtype", [F16, bfloat16, F32])
+@pytest.mark.parametrize("dtype", [F16, F32])
 def test_tests_for_special_values(dtype):
     def body(x, nan, inf, finite, temp):
         logic.is_nan(nan, x, count=6)

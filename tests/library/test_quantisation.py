@@ -17,14 +17,14 @@ def test_quant_rounds_and_saturates(dtype, part):
     def body(plain, by_column, x, scales, temp):
         asc.adv.quant(plain, x, 2.0, 1.0, temp_buffer=temp)
         asc.adv.quant(by_column, x, scales, scales, temp_buffer=temp)
-        asc.duplicate(scales, 0, 16)  # On 2201 float32 scales are lost.
+        asc.duplicate(scales, 0, 32)  # On 2201 float32 scales are lost.
 
-    x, scales = (np.arange(-320, 320) / 4).astype(dtype), (np.arange(16) % 3).astype(dtype)
+    x, scales = (np.arange(-320, 320) / 4).astype(dtype), (np.arange(32) % 3).astype(dtype)
     got = results(
         body, *[out(640, np.int8)] * 2, x, scales, scratch=Blank(512, np.uint8), part=part
     )
     assert_array_equal(got[0], np.rint(x * 2 + 1).clip(-128, 127))
-    assert_array_equal(got[1], np.rint((x + 1) * np.tile(scales, 40)).clip(-128, 127))
+    assert_array_equal(got[1], np.rint((x + 1) * np.tile(scales, 20)).clip(-128, 127))
 
 
 @both
@@ -54,12 +54,15 @@ def test_dequant(dtype, pitch, length, packed, part):
 def test_antiquant(dtype, tolerance, transposed, groups, part):
     x = matrix(32, 64, np.int8, low=-99, high=99)
     scale, offset = (matrix(groups, 64, dtype, seed) for seed in (1, 2))
+    offset *= groups == 1
     expected = (x + offset.astype(float).repeat(32 // groups, 0)) * scale.astype(float).repeat(
         32 // groups, 0
     )
     shapes = Fields(scale_width=groups, scale_height=groups)
 
     def body(z, x, scale, offset, temp):
+        if groups > 1:  # Only the slow sequences take groups.
+            offset, temp = None, temp[temp.size - 32 :] if dtype is F16 else temp
         dequant.antiquant(z, x, scale, offset, 32, shapes, transposed, temp)
 
     turned = [each.T if transposed else each for each in (expected, x, scale, offset)]
@@ -81,7 +84,7 @@ def test_every_policy_on_3510(policy, k_dim, tile):
 
     def body(narrowed, products, weights, floats, words, x, scale, offset, temp):
         quant.quantize(narrowed, floats, scale, offset, params, options)
-        dequant.dequantize(products, words, scale, params, options)
+        dequant.dequantize(products, words, scale, params, Fields(policy=policy, k_dim=k_dim))
         dequant.antiquantize(weights, x, scale, offset, params, options)
 
     got = results(body, x, *[x.astype(F32)] * 3, x.astype(np.int32), x, scale, offset, part=NEW)

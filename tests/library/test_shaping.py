@@ -7,7 +7,7 @@ from ascendkit.library.bindings import Fields
 from ascendkit.library.shaping import broadcast, masking, padding, sequences, transposes
 from tests.library.harness import NEW, both, matrix, out, report, results, to_fractals
 from tests.support import breaks, codes, gm, run
-from tests.vector.harness import F16, F32
+from tests.vector.harness import F16, F32, Blank
 
 T, FORMAT = asc.TransposeType, asc.DataFormat
 
@@ -19,9 +19,12 @@ def numbered(shape, dtype):
 def check_broadcast(source, shape, axis, dtype, part):
     x = numbered(source, dtype)
     z = out(np.prod(shape), dtype)
-    got = results(
-        lambda z, x, t: broadcast.broadcast(z, x, shape, source, axis, t), z, x, part=part
-    )
+
+    def body(z, x, temp):
+        asc.TPipe()  # 3510 uses the stack even so.
+        broadcast.broadcast(z, x, shape, source, axis, temp)
+
+    got = results(body, z, x, part=part)
     assert_array_equal(got[0].reshape(shape), np.broadcast_to(x, shape))
 
 
@@ -128,28 +131,29 @@ def test_trans_data_there_and_back(other, part):
     stored = np.pad(x, ((0, 0), (0, 0), (0, 0), (0, 1)))
     split = np.pad(x, ((0, 13 * fractal), (0, 13), (0, 0), (0, 0))).reshape(-1, 2, 16, 2, 15)
     expected = split.transpose((3, 1, 4, 0, 2) if fractal else (0, 3, 1, 4, 2))
-    there, back, _ = results(body, out(expected.size, F16), stored * 0, stored, part=part)
+    operands = out(expected.size, F16), stored * 0, stored
+    there, back, _ = results(body, *operands, scratch=Blank(1 << 16, np.uint8), part=part)
     assert_array_equal(there, expected.ravel())
     assert_array_equal(back, stored.ravel())
 
 
 @both
 @pytest.mark.parametrize("dtype", [F16, F32])
-@pytest.mark.parametrize("spare", [0, 16])
+@pytest.mark.parametrize("spare", [0, 64])
 def test_select_and_dropout(dtype, spare, part):
     def body(kept, replaced, by_bytes, by_bits, x, mask, bits, temp):
-        shape = Fields(first_axis=3, src_last_axis=48, mask_last_axis=48 + spare)
+        shape = Fields(first_axis=3, src_last_axis=64, mask_last_axis=64 + spare)
         masking.select(kept, x, 5.0, mask, shape, temp, reuse_mask=False)
         masking.select(replaced, 5.0, x, mask, shape, temp, reuse_mask=False)
         masking.dropout(by_bytes, x, mask, 0.25, shape, temp)
-        shape.mask_last_axis = 6 + spare // 8
+        shape.mask_last_axis = 8 + spare // 8
         masking.dropout(by_bits, x, bits, 0.25, shape, temp)
         for each in (mask, bits):  # On 2201 a mask with spare columns is lost.
             asc.duplicate(each.reinterpret_cast(asc.int16), 0, each.get_size() // 2)
 
-    x, mask = matrix(3, 48, dtype), matrix(3, 48 + spare, np.uint8, seed=1, low=0)
+    x, mask = matrix(3, 64, dtype), matrix(3, 64 + spare, np.uint8, seed=1, low=0)
     got = results(body, *[x] * 5, mask, np.packbits(mask, bitorder="little"), part=part)
-    mask = mask[:, :48]
+    mask = mask[:, :64]
     expected = np.where(mask, 5, x), np.where(mask, x, 5), 4 * x * mask, 4 * x * mask
     assert_array_equal(got[:4], np.reshape(expected, (4, -1)))
 
@@ -190,6 +194,7 @@ def test_philox_gives_the_published_answers():
     """The known answers of Random123, for ten rounds."""
 
     def body(digits, ones, rows, floats, temp):
+        asc.TPipe()
         key, counter = (0xA4093822, 0x299F31D0), (0x243F6A88, 0x85A308D3, 0x13198A2E, 0x03707344)
         sequences.philox_random(digits, key, counter, 10, 1, 4, 4)
         sequences.philox_random(ones, (0, 0), [2**32 - 1] * 4, 10, 1, 12, 12)

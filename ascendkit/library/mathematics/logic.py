@@ -95,7 +95,7 @@ def _predicate(
         stem,
         "logic",
         _decided_by(stem),
-        only_3510(*_REALS) if reals else _NUMBERS,
+        only_3510(*(_REALS if name == "IsFinite" else rules.FLOATS)) if reals else _NUMBERS,
         RULES,
         doc=f"Store 1 where {result}, and 0 elsewhere.",
     )
@@ -114,8 +114,8 @@ def _predicate(
 
     arguments = "src0, src1" if "src1" in parameters else "src0"
     if name.endswith("s"):
-        head = f"{_declare(name, 'int8_t scalarIndex;', 'false, 1')}, T, U, S"
-        arguments += ", single=`config.scalarIndex`"
+        head = f"{_declare(name, 'int8_t scalarTensorIndex;', 'false, 1')}, T, U, S"
+        arguments += ", single=`config.scalarTensorIndex`"
     else:
         head = "U, T" if name == "IsFinite" else f"{_declare(name)}, T, U"
     overloads(

@@ -1,5 +1,6 @@
 """LayerNorm along the last axis, its relatives and its gradients."""
 
+from ascendkit.hardware.architectures import ARCH_3510
 from ascendkit.isa.declarations import Rule, not_modelled
 from ascendkit.isa.dtypes import bfloat16, float32
 from ascendkit.isa.memory.tensors import LocalTensor
@@ -33,6 +34,13 @@ NO_PADDING = Rule(
     "The rows of a (b, s, h) shape should fill whole blocks without padding",
     consequence="The library takes the padding into its sums. Even zeros then change the variance",
     fix="use the LayerNorm of an (a, r) shape, which leaves the padding out",
+    severity="warning",
+)
+REUSE_APART = Rule(
+    "With `isReuseSource`, an output of more than one row should not be one of the inputs",
+    consequence="The library keeps every row's temporaries in the inputs' first rows",
+    fix="leave isReuseSource false, or write to other buffers",
+    architectures=(ARCH_3510,),
     severity="warning",
 )
 _PAGE = "layernorm"
@@ -204,6 +212,9 @@ def layernorm_rstd(
     if not in_registers():
         call.covers(tiling.loop_round * tiling.a_cur_length + tiling.mean_var_tail_size, rows)
         matrix = matrix._replace(split=tiling.a_cur_length)
+    else:
+        scaled = abs(tiling.k2_rec * tiling.k2_r_rec * length - 1) < 1e-5
+        call.check(scaled, TILING_COVERS, f"k2Rec times k2RRec is not 1 / {length}")
     need = tilings.separate_need((rows, length), src.dtype.itemsize, options.is_output_rstd)
     call.claim(temp_buffer, need, rows * pitch)
     outputs: list[Output] = [dst] if options.is_only_output else [dst, *map(PerRow, moments)]
@@ -276,7 +287,7 @@ def _gradient(
     _PAGE,
     "normalization/layernormgrad/layernormgrad_common_impl.h",
     FLOATS,
-    _PADDED_RULES,
+    (*_PADDED_RULES, REUSE_APART),
 )
 def layernorm_grad(
     outputs: Pair,
@@ -305,6 +316,8 @@ def layernorm_grad(
     if reuse and src.dtype is float32:
         # Either input may be one of the two outputs.
         kept = {each.offset for each in outputs}
+        if matrix.rows > 1 and kept & {dy.offset, src.offset}:
+            REUSE_APART.broken(call.core, "the gradient is taken in place")
         roles = (role for role, each in (("src0", dy), ("src1", src)) if each.offset not in kept)
         call.spoil(" ".join(roles), matrix.rows * matrix.pitch)
 

@@ -38,6 +38,12 @@ ROUNDS_ARE_GIVEN = Rule(
     "that rounded up to 8, and main_bsh_length to the elements",
     severity="warning",
 )
+SHORT_TAIL = Rule(
+    "The tail should have no more rows than a round",
+    consequence="The library's temporaries overlap, or it does the tail twice or not at all",
+    fix="give all the rows as one round",
+    severity="warning",
+)
 GAMMA_APART = Rule(
     "The destination should not overlap `gamma`",
     consequence="Later rows are scaled by the results of earlier ones",
@@ -123,6 +129,8 @@ def _rounds(call: Call, tiling: Any, rows: int, pitch: int) -> int:
         ROUNDS_ARE_GIVEN.broken(call.core, "loop_round and tail_bs_length are 0")
         return 0
     call.covers(rounds * split + tail, rows)
+    if tail > split:
+        SHORT_TAIL.broken(call.core, f"tail_bs_length is {tail} and main_bs_length is {split}")
     expected = {"main_bsh_length": split * pitch}
     if tail:
         expected |= {"input_tail_pos": rounds * split * pitch, "tail_bsh_length": tail * pitch}
@@ -141,7 +149,15 @@ def _rounds(call: Call, tiling: Any, rows: int, pitch: int) -> int:
     "rmsnorm",
     "normalization/rmsnorm/rmsnorm_common_impl.h",
     FLOATS,
-    (WHOLE_BLOCK_ROWS, TILING_COVERS, ROUNDS_ARE_GIVEN, GAMMA_APART, BASIC_BLOCK, *SCRATCH_RULES),
+    (
+        WHOLE_BLOCK_ROWS,
+        TILING_COVERS,
+        ROUNDS_ARE_GIVEN,
+        SHORT_TAIL,
+        GAMMA_APART,
+        BASIC_BLOCK,
+        *SCRATCH_RULES,
+    ),
 )
 def rmsnorm(
     dst: LocalTensor,

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from ascendkit.hardware.architectures import ARCH_3510
 from ascendkit.hardware.units import BLOCK_BYTES
 from ascendkit.isa.declarations import Rule, not_modelled
 from ascendkit.isa.dtypes import float32
@@ -27,6 +28,7 @@ from ascendkit.library.mathematics.formulas import exp, log10
 from ascendkit.library.normalisation import softmax_tiling as budgets
 from ascendkit.library.normalisation.basic_blocks import (
     BASIC_BLOCK,
+    BASIC_ROWS,
     check_basic_block,
     is_basic_block,
 )
@@ -40,7 +42,21 @@ PYASC_PASSES_NO_SCRATCH = Rule(
     fix="drop temp_buffer, take every tensor from a TPipe, and leave room after its buffers",
     severity="warning",
 )
-RULES = (WHOLE_BLOCK_ROWS, TILING_COVERS, BASIC_BLOCK, *SCRATCH_RULES)
+FRACTAL_HEIGHT = Rule(
+    f"In NZ, the padded number of rows should be a multiple of {BASIC_ROWS}",
+    consequence="The library stores no sums or maxima for the last rows, although the model does",
+    fix="pad the rows, and give their true number as the original shape",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
+ADJUSTS_ND = Rule(
+    "`AdjustSoftMaxRes` should not be given NZ",
+    consequence="The library lets one maximum decide for several rows, although the model does not",
+    fix="adjust the result in ND",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
+RULES = (WHOLE_BLOCK_ROWS, TILING_COVERS, BASIC_BLOCK, FRACTAL_HEIGHT, *SCRATCH_RULES)
 FOLDER = "activation/softmax"
 _NO_SHAPE = Fields()
 
@@ -86,6 +102,8 @@ def plan(
     call.rows(rows, pitch, length, src.dtype)
     if options.takes_basic_block():
         check_basic_block(call, Matrix(rows, pitch, length))
+    if options.folded and rows > padded[0] - padded[0] % BASIC_ROWS:
+        FRACTAL_HEIGHT.broken(call.core, f"there are {padded[0]} rows")
     budget, count = budget_of(padded), rows * pitch
     kept = rows * (1 if config.mode else budget.kept)
     call.sized(sum=kept, max=kept, exp_max=kept, result=kept)
@@ -290,6 +308,7 @@ def softmax_grad(
     front: bool,
     shape: Fields,
     folded: bool = False,
+    basic: bool = False,
 ) -> None:
     """Store `(grad - sum(grad * src)) * src`. The front part is each row's sum, in a block."""
     call = Call(result=dst, src0=grad, src1=src)
@@ -299,7 +318,8 @@ def softmax_grad(
         budget = budgets.gradient(padded, src.dtype.itemsize, front)
         return budget if folded else budget._replace(spilled=0)
 
-    matrix = plan(call, src, budget_of, tiling, shape, temp_buffer)
+    options = Options(basic and not (folded or in_registers()))
+    matrix = plan(call, src, budget_of, tiling, shape, temp_buffer, options)
     formula, outputs = (_front, blocks(dst)) if front else (_gradient, (dst,))
     along_rows(
         call, formula, outputs, matrix, grad, src, height=height_in_fractals(src, shape, folded)
@@ -311,7 +331,11 @@ def _adjusted(x: Lanes, largest: Lanes, marked: float, value: float) -> Lanes:
 
 
 @library_api(
-    "adjust_softmax_res", "softmax_variants", f"{FOLDER}/softmax_base_impl.h", FLOATS, RULES[:1]
+    "adjust_softmax_res",
+    "softmax_variants",
+    f"{FOLDER}/softmax_base_impl.h",
+    FLOATS,
+    (WHOLE_BLOCK_ROWS, ADJUSTS_ND),
 )
 def adjust_softmax_res(
     dst: LocalTensor,
@@ -327,6 +351,9 @@ def adjust_softmax_res(
     call.alike("dst")
     call.alike("max")
     call.rows(shape.src_m, shape.src_k, shape.src_k, dst.dtype)
+    if folded:
+        ADJUSTS_ND.broken(call.core, "isDataFormatNZ is true")
+        step = 0
     if step > 1:
         not_modelled(call.core, f"a stepSizeMode of {step}")
     size = maxima.dtype.itemsize
@@ -377,8 +404,9 @@ overloads(
     f"""<T, REUSE, bool isBasicBlock = false, {CONFIG}> void SoftMax(Local<T> dst, Local<T> src,
         TMP?, const SoftMaxTiling& split, {SHAPE})
         => (dst, None, None, src, split, sharedTmpBuffer, shape,
-            options(False, False, isReuseSource, config));""",
+            options(isBasicBlock and in_registers(), False, isReuseSource, config));""",
     options=Options,
+    in_registers=in_registers,
 )
 overloads(
     log_softmax,
@@ -395,7 +423,8 @@ overloads(
         {SHAPE})
         => (dst, grad, src, split, sharedTmpBuffer, isFront, shape, isDataFormatNZ);
     <T, bool isBasicBlock = false, bool isDataFormatNZ = false> void SoftmaxGradFront({_GRADIENT},
-        {SHAPE}) => (dst, grad, src, split, sharedTmpBuffer, True, shape, isDataFormatNZ);
+        {SHAPE}) => (dst, grad, src, split, sharedTmpBuffer, True, shape, isDataFormatNZ,
+            isBasicBlock);
     """,
 )
 overloads(

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from ascendkit.hardware.architectures import ARCH_2201
 from ascendkit.hardware.sizes import ceil_div, round_up
 from ascendkit.hardware.units import REPEAT_BYTES
 from ascendkit.isa.declarations import Rule, everywhere
@@ -19,6 +20,12 @@ LENGTHS_AGREE = Rule(
     "`WelfordUpdate` takes an `rnLength` of 1, and `WelfordFinalize` a head and a tail that add "
     "up to `abLength`",
     consequence="Other elements are counted",
+)
+EMPTY_TAIL = Rule(
+    "With a `tailCount` of 0, `tailCountLength` must be 0 too",
+    consequence="The lanes of the tail are counted",
+    fix="give only the head's lanes",
+    architectures=(ARCH_2201,),
 )
 _RULES = (WHOLE_BLOCK_ROWS, LENGTHS_AGREE, *SCRATCH_RULES)
 Moments = tuple[LocalTensor, LocalTensor]
@@ -93,7 +100,7 @@ def _head_and_tail(length: int, head: int, tail: int) -> Lanes:
     "welford",
     "normalization/welfordfinalize/welfordfinalize_common_impl.h",
     everywhere(float32),
-    _RULES,
+    (*_RULES, EMPTY_TAIL),
 )
 def welford_finalize(
     outputs: Moments,
@@ -109,6 +116,10 @@ def welford_finalize(
     call.rows(1, length, length, float32)
     parts = head + para.tail_count_length
     call.check(parts == length, LENGTHS_AGREE, f"head and tail make {parts}, not {length}")
+    counted = length
+    if counts is None and para.tail_count_length and not para.tail_count:
+        call.check(in_registers(), EMPTY_TAIL, f"tailCountLength is {para.tail_count_length}")
+        counted = head
     call.claim(temp_buffer, _finalize_need(length), length)
     if not in_registers():  # That library fills a block of each result.
         for output in outputs:
@@ -119,7 +130,13 @@ def welford_finalize(
     weights = (counts, para.r_rec) if counts else (para.rn_length, para.ab_rec)
     factor = para.r_rec_with_correction if corrected else para.r_rec
     by_rows(
-        call, _merged, [*map(PerRow, outputs)], Matrix(1, length, length), *inputs, *weights, factor
+        call,
+        _merged,
+        [*map(PerRow, outputs)],
+        Matrix(1, length, counted),
+        *inputs,
+        *weights,
+        factor,
     )
 
 

@@ -3,9 +3,10 @@
 import math
 from collections.abc import Sequence
 
+from ascendkit.hardware.architectures import ARCH_3510
 from ascendkit.hardware.sizes import round_up
 from ascendkit.hardware.units import BLOCK_BYTES
-from ascendkit.isa.declarations import everywhere, not_modelled
+from ascendkit.isa.declarations import Rule, everywhere, not_modelled
 from ascendkit.isa.dtypes import DataType, bfloat16, float16, float32, int8, int32, uint64
 from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.isa.vector import rules
@@ -34,6 +35,27 @@ from ascendkit.library.quantisation.scales import Factor, Groups
 from ascendkit.library.rounds import LANES, PER_BLOCK
 from ascendkit.library.scratch import SCRATCH_RULES, Need, exactly, in_registers
 
+COUNTS_ALL = Rule(
+    "`calCount` should be the size of the source",
+    consequence="The library ignores it, and stores a result for every element",
+    fix="call SetSize on the source, or pass DequantParams",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
+NO_OFFSET = Rule("`hasOffset` must be false", consequence="The kernel does not compile")
+ONE_GROUP = Rule(
+    "There should be one scale for each channel, and not one for each group along k",
+    consequence="For most shapes the library uses only the first n scales, whatever its page says",
+    fix="make one call for each group, or on 3510 use AntiQuantize",
+    severity="warning",
+)
+WIDTH_IS_N = Rule(
+    "`offsetWidth` should be 0 or n, even if the weights are transposed",
+    consequence="The library takes it for the number of channels, although the model does not",
+    fix="leave it at 0, and call SetShapeInfo on the offsets",
+    architectures=(ARCH_3510,),
+    severity="warning",
+)
 _PAGE = "quantize"
 _REALS = (*rules.FLOATS, bfloat16)
 _RULES = (WHOLE_GROUPS, WHOLE_BLOCK_ROWS, DESTINATION_APART, *SCRATCH_RULES)
@@ -60,7 +82,7 @@ def _as_floats(call: Call, scale: Factor, count: int) -> Factor:
     _PAGE,
     "quantization/dequant/ascend_dequant_common_impl.h",
     everywhere(*_REALS),
-    _RULES,
+    (*_RULES, COUNTS_ALL),
 )
 def dequant(
     dst: LocalTensor,
@@ -75,8 +97,10 @@ def dequant(
     call = Call(dst=dst, src=src, scale=scale)
     call.alike("dst")
     call.typed("src", int32)
-    if isinstance(scale, LocalTensor) and not in_registers():
+    if isinstance(scale, LocalTensor):
         call.typed("scale", *((uint64,) if dst.dtype is float16 else (float32, bfloat16)))
+    else:
+        call.typed("dst", float32, bfloat16)
     per_block = BLOCK_BYTES // dst.dtype.itemsize
     if params is None:
         assert isinstance(scale, LocalTensor)
@@ -84,6 +108,9 @@ def dequant(
         whole = call.count(None, src)
         call.check(whole % pitch == 0, WHOLE_GROUPS, f"got {whole} elements and {pitch} scales")
         rows, count = whole // pitch, count or whole
+        if count < whole and in_registers():
+            COUNTS_ALL.broken(call.core, f"calCount is {count} and the source has {whole} elements")
+            count = whole
     else:
         rows, pitch, length, count = params.m, params.n, params.cal_count, params.m * params.n
         if refold and rows == 1 and length and pitch % length == length % per_block == 0:
@@ -107,7 +134,7 @@ def dequant(
     _PAGE,
     "quantization/dequantize/dequantize_impl.h",
     only_3510(*_REALS),
-    _RULES[:3],
+    (*_RULES[:3], NO_OFFSET),
     migration="use AscendDequant",
 )
 def dequantize(
@@ -117,6 +144,7 @@ def dequantize(
     call = Call(dst=dst, src=src, scale=scale)
     call.alike("dst")
     call.typed("src", int32, float32)
+    call.check(not options.has_offset, NO_OFFSET, "the config asks for an offset")
     groups, matrix = grouped(call, params, options, dst.dtype)
     call.apart(params.m * params.n)
     factor = groups.operand(call, _as_floats(call, scale, params.n))
@@ -153,12 +181,23 @@ def _antiquant_need(shape: Sequence[int], scales: int, transposed: bool, wide: b
     return exactly((80 * scales if transposed else 2 * scales + LANES * shape[0]) * _FLOAT)
 
 
+def _has_groups(dtype: DataType, n: int, k: int, offset: bool, transposed: bool, room: int) -> bool:
+    """Whether the library chooses one of its slow sequences, which alone take groups."""
+    if offset and (in_registers() or not transposed):
+        return False
+    if not transposed:
+        return True
+    if dtype is float16:
+        return room < n * BLOCK_BYTES * (1 + offset) or k >= 4096
+    return k % LANES != 0 or k > 255 * PER_BLOCK
+
+
 @library_api(
     "antiquant",
     _PAGE,
     "quantization/antiquant/ascend_antiquant_impl.h",
     everywhere(float16, bfloat16),
-    _RULES,
+    (*_RULES, ONE_GROUP, WIDTH_IS_N),
 )
 def antiquant(
     dst: LocalTensor,
@@ -186,6 +225,13 @@ def antiquant(
             else (shapes.scale_height or declared[0])
         )
         call.check(k % along_k == 0, WHOLE_GROUPS, f"got {along_k} groups for a k of {k}")
+        if along_k > 1 and not _has_groups(
+            dst.dtype, n, k, offset is not None, transposed, call.room(temp_buffer)
+        ):
+            ONE_GROUP.broken(call.core, f"there are {along_k} groups")
+            along_k = 1
+        if offset is not None and shapes.offset_width not in (0, n):
+            WIDTH_IS_N.broken(call.core, f"offsetWidth is {shapes.offset_width} and n is {n}")
     if not in_registers():
         scales = n if isinstance(scale, LocalTensor) else 1
         call.claim(

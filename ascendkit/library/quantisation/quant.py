@@ -14,7 +14,14 @@ from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.isa.signatures import cpp_struct, cpp_text
 from ascendkit.isa.vector import rules
 from ascendkit.library.bindings import Fields, config, host, includes, overloads, struct
-from ascendkit.library.calls import WHOLE_BLOCK_ROWS, Call, Number, library_api, only_3510
+from ascendkit.library.calls import (
+    ALIGNED_ROWS,
+    WHOLE_BLOCK_ROWS,
+    Call,
+    Number,
+    library_api,
+    only_3510,
+)
 from ascendkit.library.evaluation import Matrix, PerColumn, by_rows, elementwise
 from ascendkit.library.expressions import Lanes
 from ascendkit.library.quantisation.scales import Factor, Groups
@@ -69,7 +76,7 @@ def _begin(dst: LocalTensor, src: LocalTensor, scale: object, offset: object) ->
     "quant",
     "quantization/quant/ascend_quant_common_impl.h",
     rules.types(rules.FLOATS, bfloat16),
-    (rules.COUNT, WHOLE_GROUPS, WHOLE_BLOCK_ROWS, *SCRATCH_RULES),
+    (rules.COUNT, WHOLE_GROUPS, WHOLE_BLOCK_ROWS, ALIGNED_ROWS, *SCRATCH_RULES),
 )
 def quant(
     dst: LocalTensor,
@@ -97,6 +104,8 @@ def quant(
     width = call.count((config and config.scale_count) or None, scale)
     call.check(elements % width == 0, WHOLE_GROUPS, f"got {elements} elements and {width} scales")
     call.rows(elements // width, width, width, src.dtype)
+    if elements > width and width % BLOCK_BYTES:
+        ALIGNED_ROWS.broken(call.core, f"there are {width} scales")
     # Rounded in a second pass, because the rows of int8 need not start on the grid.
     matrix, dense = Matrix(elements // width, width, width), call.private.tensor(float16, elements)
     added = PerColumn(offset) if isinstance(offset, LocalTensor) else offset

@@ -14,6 +14,8 @@ from ascendkit.library.bindings import Fields, host, includes, overloads, struct
 from ascendkit.library.calls import (
     DESTINATION_APART,
     FLOATS,
+    KEEPS_SOURCE,
+    PACKED_ROWS,
     WHOLE_BLOCK_ROWS,
     Call,
     Types,
@@ -24,7 +26,7 @@ from ascendkit.library.expressions import Lanes
 from ascendkit.library.layouts import relayout
 from ascendkit.library.reduction.folding import ReducePattern, fold_rows
 from ascendkit.library.rounds import LANES, Basic
-from ascendkit.library.scratch import SCRATCH_RULES, Need, exactly, in_registers
+from ascendkit.library.scratch import ROOM_FOR_ALL, SCRATCH_RULES, Need, exactly, in_registers
 
 _RULES = (WHOLE_BLOCK_ROWS, DESTINATION_APART, *SCRATCH_RULES)
 _ROW_METHODS: dict[Basic, Callable[[Lanes], Lanes]] = {
@@ -110,17 +112,37 @@ def _reduce(
         convert(call, dst, terms, length)
 
 
+def _packed(call: Call, src: LocalTensor, shape: Sequence[int], padded: bool) -> Matrix:
+    """A library that works in registers takes the distance between rows from the shape."""
+    rows, length = shape
+    pitch = round_up(length, BLOCK_BYTES // src.dtype.itemsize)
+    call.rows(rows, pitch, length, src.dtype)
+    # The flag alone says little, since the vendor's page calls it reserved.
+    if padded and rows > 1 and length < pitch and src.size >= rows * pitch * src.dtype.itemsize:
+        PACKED_ROWS.broken(call.core, f"the rows are read {length} elements apart, not {pitch}")
+    return Matrix(rows, pitch if padded and rows == 1 else length, length)
+
+
+def _folds_in_place(shape: Sequence[int], size: int, rowwise: bool) -> bool:
+    """Whether the sequence for rows that end within a block adds up its source where it lies."""
+    rows, length = shape
+    if rowwise:
+        return length > REPEAT_BYTES // min(size, float32.itemsize)
+    return rows not in (1, 2, 4, 8) or rows == size == 8
+
+
 def _family(
     name: str, combine: Basic, dtypes: Types, by_row: RowsNeed, result: str
 ) -> Callable[..., None]:
     stem = f"reduce_{name.lower()}"
+    takes_any_rows = name in ("Max", "Min", "Sum", "Mean")
 
     @library_api(
         stem,
         "reduce",
         f"reduce/{stem}/{stem}_v220_impl.h",
         dtypes,
-        _RULES,
+        (*_RULES, PACKED_ROWS, *(KEEPS_SOURCE,) * takes_any_rows),
         doc=f"Store {result} of each row (pattern AR) or each column (RA).",
     )
     def function(
@@ -135,11 +157,20 @@ def _family(
         call = Call(dst=dst, src=src)
         call.alike("dst", "src")
         (rows, length), size = shape, src.dtype.itemsize
-        pitch = round_up(length, BLOCK_BYTES // size)
-        # Only a library that works in registers can read rows that are not padded.
-        call.rows(rows, pitch if padded or in_registers() else length, length, src.dtype)
-        matrix = Matrix(rows, pitch if padded else length, length)
-        rowwise, count = pattern == ReducePattern.AR, rows * matrix.pitch
+        rowwise = pattern == ReducePattern.AR
+        if in_registers():
+            matrix = _packed(call, src, shape, padded)
+            if not (takes_any_rows or rows == 1 or (rowwise and length == 1)):
+                call.rows(rows, length, length, src.dtype)
+            ragged = takes_any_rows and length * size % BLOCK_BYTES
+            if ragged and not reuse and _folds_in_place(shape, size, rowwise):
+                KEEPS_SOURCE.broken(call.core, "rows that end within a block are folded in place")
+        else:
+            matrix = Matrix(
+                rows, round_up(length, BLOCK_BYTES // size) if padded else length, length
+            )
+            call.rows(*matrix[:3], src.dtype)
+        count = rows * matrix.pitch
         call.sized(dst=(results := rows if rowwise else length))
         call.apart(results, count)
         call.claim(temp_buffer, _need(by_row, shape, size, pattern, reuse), count)
@@ -207,10 +238,16 @@ def _each_row(
     call.sized(dst=matrix.rows)
     call.apart(matrix.rows, matrix.rows * matrix.pitch)
     call.claim(temp_buffer, need, matrix.rows * matrix.pitch)
+    lanes = REPEAT_BYTES // max(size, wide)
+    if in_registers() and params.n > lanes and matrix.rows > 1 and call.room(temp_buffer):
+        # That library keeps the partial sums of every row at once.
+        apart = round_up(ceil_div(params.inner, lanes), 32)
+        partial = (matrix.rows - 1) * apart + ceil_div(params.n, lanes)
+        call.expect_room(temp_buffer, partial * max(size, wide))
     _reduce(call, dst, src, matrix, arithmetic.add, True, bool(wide))
 
 
-@library_api("sum", "reduce", "reduce/sum/sum_common_impl.h", FLOATS, _RULES)
+@library_api("sum", "reduce", "reduce/sum/sum_common_impl.h", FLOATS, (*_RULES, ROOM_FOR_ALL))
 def row_sums(
     dst: LocalTensor, src: LocalTensor, params: Fields, temp_buffer: LocalTensor | None
 ) -> None:
@@ -218,7 +255,7 @@ def row_sums(
     _each_row(dst, src, params, temp_buffer, 0)
 
 
-@library_api("mean", "reduce", "reduce/mean/mean_common_impl.h", FLOATS, _RULES)
+@library_api("mean", "reduce", "reduce/mean/mean_common_impl.h", FLOATS, (*_RULES, ROOM_FOR_ALL))
 def row_means(
     dst: LocalTensor, src: LocalTensor, params: Fields, temp_buffer: LocalTensor | None, wide: int
 ) -> None:

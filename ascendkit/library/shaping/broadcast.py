@@ -4,17 +4,23 @@ import math
 from collections.abc import Sequence
 
 from ascendkit.hardware.sizes import round_up
-from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT
+from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, REPEAT_BYTES
 from ascendkit.isa.declarations import Rule
 from ascendkit.isa.dtypes import bfloat16, int16
 from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.isa.vector import arithmetic, rules
 from ascendkit.isa.vector.rules import INT8S, INT16S, INT32S, INT64S
 from ascendkit.library.bindings import Fields, host, includes, overloads, struct
-from ascendkit.library.calls import DESTINATION_APART, WHOLE_BLOCK_ROWS, Call, library_api
+from ascendkit.library.calls import (
+    DESTINATION_APART,
+    PACKED_ROWS,
+    WHOLE_BLOCK_ROWS,
+    Call,
+    library_api,
+)
 from ascendkit.library.layouts import relayout
 from ascendkit.library.rounds import Round, Shape, as_float, copy, to_blocks
-from ascendkit.library.scratch import SCRATCH_RULES, Need, exactly, in_registers
+from ascendkit.library.scratch import ROOM_FOR_ALL, SCRATCH_RULES, Need, exactly, in_registers
 
 SHAPES_AGREE = Rule(
     "Each axis of the source must have the destination's length, or 1 where it is broadcast",
@@ -58,7 +64,7 @@ def _by_strides(
     "broadcast",
     "pad/broadcast/broadcast_common_impl.h",
     _TYPES,
-    (SHAPES_AGREE, WHOLE_BLOCK_ROWS, DESTINATION_APART, *SCRATCH_RULES),
+    (SHAPES_AGREE, WHOLE_BLOCK_ROWS, PACKED_ROWS, DESTINATION_APART, *SCRATCH_RULES, ROOM_FOR_ALL),
 )
 def broadcast(
     dst: LocalTensor,
@@ -86,14 +92,18 @@ def broadcast(
         call.rows(count // width, width, width, src.dtype)
     call.claim(temp_buffer, _need(src_shape, dst_shape, size))
     aligned = width * size % BLOCK_BYTES == 0
+    if padded and not aligned and 1 < src_shape[-1] < given:
+        PACKED_ROWS.broken(call.core, f"the rows are read {width} elements apart")
+    short = len(pairs) == 2 and given > 1 and 2 * width * size < REPEAT_BYTES
+    if in_registers() and short and (by_column or size == 1 or width * size != BLOCK_BYTES):
+        # Such rows are gathered, by offsets that are kept on the stack even if there is a tensor.
+        call.expect_room(None, BLOCK_BYTES if by_column and aligned else REPEAT_BYTES)
     if aligned and by_column:
         _by_strides(call, dst, src, count // width, width, Shape.COLUMN)
     elif aligned and size in (2, 4) and src_shape[-1] == 1 and given * width == count:
         _by_strides(call, dst, src, given, width, Shape.ROW)
     else:
         source = [(str(at), a) for at, (a, _) in pairs if a > 1]
-        if padded and src_shape[-1] > 1:
-            source[-1] = source[-1][0], round_up(width, BLOCK_BYTES // size)
         relayout(call, dst, tuple((str(at), b) for at, (_, b) in pairs), src, tuple(source))
 
 

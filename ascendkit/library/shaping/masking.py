@@ -13,7 +13,7 @@ from ascendkit.isa.enums import CMPMODE
 from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.isa.vector import rules
 from ascendkit.library.bindings import Fields, host, includes, overloads, struct
-from ascendkit.library.calls import FLOATS, WHOLE_BLOCK_ROWS, Call, library_api
+from ascendkit.library.calls import ALIGNED_ROWS, FLOATS, WHOLE_BLOCK_ROWS, Call, library_api
 from ascendkit.library.evaluation import Bits, elementwise
 from ascendkit.library.expressions import Lanes
 from ascendkit.library.layouts import relayout
@@ -30,7 +30,13 @@ SOURCE_IS_THE_SHAPE = Rule(
     architectures=(ARCH_2201,),
     severity="warning",
 )
-_RULES = (MASK_COVERS, WHOLE_BLOCK_ROWS, *SCRATCH_RULES)
+NO_SPARE_COLUMNS = Rule(
+    "With a `dropOutMode` of 2 or 3, the mask should have no spare columns",
+    consequence="The library ignores `maskLastAxis`, and takes the spare columns for the next row",
+    fix="use mode 1 for bytes or 4 for bits",
+    severity="warning",
+)
+_RULES = (MASK_COVERS, WHOLE_BLOCK_ROWS, ALIGNED_ROWS, *SCRATCH_RULES)
 _MODES = {1: False, 2: False, 3: True, 4: True}
 """Whether each value of `dropOutMode` takes bits. With 0, the shapes decide."""
 
@@ -48,6 +54,11 @@ def _packed(
     if reuse and not in_registers():
         call.spoil("mask", rows * width)
     return packed
+
+
+def _check_rows(call: Call, shape: Fields, size: int = 1, unit: int = BLOCK_BYTES) -> None:
+    if shape.first_axis > 1 and shape.mask_last_axis * size % unit:
+        ALIGNED_ROWS.broken(call.core, f"a row of the mask has {shape.mask_last_axis * size} bytes")
 
 
 def _selected(mask: Lanes, first: Lanes | float, second: Lanes | float) -> Lanes:
@@ -86,6 +97,7 @@ def select(
     call.alike("dst", "src0", "src1")
     rows, width, size = shape.first_axis, shape.src_last_axis, mask.dtype.itemsize
     call.rows(rows, width, width, dst.dtype)
+    _check_rows(call, shape, size)
     source = src0 if isinstance(src0, LocalTensor) else src1
     if isinstance(source, LocalTensor) and (given := index(source.get_size())) != rows * width:
         SOURCE_IS_THE_SHAPE.broken(
@@ -121,7 +133,7 @@ def _kept_by_bits(x: Lanes, bits: Lanes, gain: float) -> Lanes:
     "filters",
     "filter/dropout/dropout_impl.h",
     rules.types(rules.FLOATS, bfloat16),
-    _RULES,
+    (NO_SPARE_COLUMNS, *_RULES),
 )
 def dropout(
     dst: LocalTensor,
@@ -138,8 +150,15 @@ def dropout(
     rows, width = shape.first_axis, shape.src_last_axis
     call.rows(rows, width, width, src.dtype)
     call.check(0 < keep <= 1, MASK_COVERS, f"keepProb is {keep}")
-    if _MODES.get(mode, shape.mask_last_axis < width):
-        bits = Bits(_packed(call, mask, shape, width // 8))
+    in_bits = _MODES.get(mode, shape.mask_last_axis < width)
+    used = width // 8 if in_bits else width
+    if mode in (2, 3) and rows > 1 and shape.mask_last_axis > used:
+        NO_SPARE_COLUMNS.broken(call.core, f"maskLastAxis is {shape.mask_last_axis}, not {used}")
+        shape = Fields(first_axis=rows, mask_last_axis=used)
+    elif mode in (1, 4) or shape.mask_last_axis > used:
+        _check_rows(call, shape, unit=BLOCK_BYTES // (1 + in_bits))
+    if in_bits:
+        bits = Bits(_packed(call, mask, shape, used))
         elementwise(call, _kept_by_bits, dst, rows * width, src, bits, 1 / keep, widen=False)
         return
     if not in_registers():

@@ -21,6 +21,11 @@ PADS_TO_A_BLOCK = Rule(
     "in whole blocks already; such a row takes none on the left",
     consequence="The padding lands on other elements",
 )
+WITHIN_LAST_BLOCK = Rule(
+    "The elements that are replaced or dropped must lie within each row's last block",
+    consequence="The library reaches only into that block",
+    fix="make the rows no longer than the data, rounded up to 32 bytes",
+)
 _TYPES = everywhere(*rules.FLOATS, *INT16S, *INT32S)
 _TWO_TILES = 2 * FRACTAL * BLOCK_BYTES
 
@@ -36,12 +41,17 @@ def _overwritten(index: Lanes, pitch: int, first: int, count: int) -> tuple[Lane
     return index, ((first - 1) - column).at_least(column - (first + count))
 
 
+def _check_rest(call: Call, src: LocalTensor, width: int, length: int) -> None:
+    inside = (width - length) * src.dtype.itemsize <= BLOCK_BYTES
+    call.check(inside, WITHIN_LAST_BLOCK, f"{length} elements of {width} are kept")
+
+
 @library_api(
     "pad",
     "pad",
     "pad/pad/pad_base_impl.h",
     _TYPES,
-    (PADS_TO_A_BLOCK, WHOLE_BLOCK_ROWS, *SCRATCH_RULES),
+    (PADS_TO_A_BLOCK, WITHIN_LAST_BLOCK, WHOLE_BLOCK_ROWS, *SCRATCH_RULES),
 )
 def pad(
     dst: LocalTensor,
@@ -61,6 +71,7 @@ def pad(
     call.check(fits, PADS_TO_A_BLOCK, f"got {left} and {right} around {length} elements")
     counts = rows * pitch, rows * width
     if pitch == width:
+        _check_rest(call, src, width, length)
         rearrange(call, dst, src, counts, _overwritten, pitch, length, right, fill=fill)
         return
     if not in_registers():
@@ -70,13 +81,16 @@ def pad(
     rearrange(call, dst, src, counts, _widened, width, left, pitch, fill=fill)
 
 
-@library_api("unpad", "pad", "pad/pad/pad_v220_impl.h", _TYPES, (WHOLE_BLOCK_ROWS,))
+@library_api(
+    "unpad", "pad", "pad/pad/pad_v220_impl.h", _TYPES, (WITHIN_LAST_BLOCK, WHOLE_BLOCK_ROWS)
+)
 def unpad(dst: LocalTensor, src: LocalTensor, params: Fields, tiling: Fields) -> None:
     """Drop `rightPad` elements from each row's end, and pack the rest. `leftPad` is ignored."""
     call = Call(dst=dst, src=src)
     call.alike("dst", "src")
     rows, width, length = tiling.src_height, tiling.src_width, tiling.src_width - params.right_pad
     call.rows(rows, width, length, src.dtype)
+    _check_rest(call, src, width, length)
     relayout(call, dst, (("m", rows), ("n", length)), src, (("m", rows), ("n", width)))
 
 

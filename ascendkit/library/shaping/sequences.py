@@ -17,12 +17,13 @@ from ascendkit.library.bindings import host, includes, overloads, struct
 from ascendkit.library.calls import Call, library_api, only_3510, require
 from ascendkit.library.evaluation import elementwise
 from ascendkit.library.expressions import Lanes, positions
-from ascendkit.library.scratch import ROOM_FOR_TEMPORARIES, STACK_HAS_PIPE, Need
+from ascendkit.library.scratch import ROOM_FOR_ALL, ROOM_FOR_TEMPORARIES, STACK_HAS_PIPE, Need
 
 WHOLE_COUNTERS = Rule(
     "`stride` and `column` must be multiples of 4, and `column` at most `stride`",
     consequence="Rows repeat one another's numbers",
 )
+KNOWN_ROUNDS = Rule("`Rounds` must be 7 or 10", consequence="The kernel does not compile")
 _PAGE = "sequences"
 _LONGEST_FILL = 255 * REPEAT_BYTES
 _WORD = (1 << 32) - 1
@@ -106,7 +107,7 @@ def _philox(
     _PAGE,
     "math/philox/philox_3510_impl.h",
     only_3510(float32, *INT32S),
-    (WHOLE_COUNTERS,),
+    (WHOLE_COUNTERS, KNOWN_ROUNDS, STACK_HAS_PIPE, ROOM_FOR_ALL),
 )
 def philox_random(
     dst: LocalTensor,
@@ -122,6 +123,9 @@ def philox_random(
     call.alike("dst")
     whole = rows == 1 or (stride % 4 == column % 4 == 0 and column <= stride)
     call.check(whole, WHOLE_COUNTERS, f"stride is {stride} and column is {column}")
+    call.check(rounds in (7, 10), KNOWN_ROUNDS, f"Rounds is {rounds}")
+    if rows > 1 and column < stride and column <= 256:  # The counters of several rows are kept.
+        call.expect_room(None, REPEAT_BYTES)
     target = dst if dst.dtype is float32 else dst.reinterpret_cast(int32)
     arguments = target.dtype, rounds, tuple(key), tuple(counter), stride, column
     elementwise(call, _philox, target, call.count(rows * column, dst), *arguments)

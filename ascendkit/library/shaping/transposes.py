@@ -25,6 +25,11 @@ KNOWN_REARRANGEMENT = Rule(
     "`TRANSPOSE_ND2ND_ONLY` needs sides that are multiples of 16",
     consequence="Nothing is written, or the kernel does not compile",
 )
+FEW_TILES = Rule(
+    "`TransData` can transpose at most 255 tiles of 16 by 16 elements in one step",
+    consequence="The library keeps only the low 8 bits of that number, and leaves the rest out",
+    fix="convert a smaller part at a time",
+)
 _T = TransposeType
 _SWAPS = (_T.TRANSPOSE_NZ2ND_0213, _T.TRANSPOSE_NZ2NZ_0213)
 _SPLITS = (_T.TRANSPOSE_NZ2NZ_012_WITH_N, _T.TRANSPOSE_NZ2ND_012_WITH_N)
@@ -134,12 +139,31 @@ def transpose(
     relayout(call, dst, target, src, source, sizes, join)
 
 
+def _steps(formats: Fields, shape: Sequence[int]) -> tuple[int, int]:
+    """The tiles of the library's longest step, and the elements of its scratch space."""
+    n, c, d, h, w = shape
+    planes, images, channels = (
+        d * round_up(h * w, FRACTAL),
+        round_up(n, FRACTAL),
+        round_up(c, FRACTAL),
+    )
+    if formats.dst_format == DataFormat.NDC1HWC0:
+        return planes // FRACTAL, planes * (channels + 1)
+    if formats.src_format == DataFormat.NDC1HWC0:
+        return planes // FRACTAL, planes * channels + _TILE
+    whole = images * channels * planes
+    if formats.dst_format == DataFormat.FRACTAL_Z_3D:
+        longest = max(c * planes, d * h * w * images)
+        return longest // FRACTAL, longest + whole
+    return max(c, images) * planes // FRACTAL, whole * (1 + ((n, c) != (images, channels)))
+
+
 @library_api(
     "trans_data",
     "transposes",
     "transpose/transdata/transdata_impl.h",
     everywhere(float16, bfloat16, *INT16S),
-    (KNOWN_REARRANGEMENT, DESTINATION_APART, *SCRATCH_RULES),
+    (KNOWN_REARRANGEMENT, FEW_TILES, DESTINATION_APART, *SCRATCH_RULES),
 )
 def trans_data(
     dst: LocalTensor,
@@ -170,9 +194,11 @@ def trans_data(
     )
     target, source = layouts[formats.dst_format], layouts[formats.src_format]
     call.apart(elements(target), elements(source))
-    # Every direction keeps at least one padded copy of an image's planes.
-    planes = d * round_up(c, FRACTAL) * round_up(h * w, FRACTAL) * src.dtype.itemsize
-    call.claim(temp_buffer, exactly(planes), min(elements(source), elements(target)))
+    tiles, used = _steps(formats, shape)
+    call.check(tiles <= 255, FEW_TILES, f"this shape has {tiles} in a step")
+    call.claim(
+        temp_buffer, exactly(used * src.dtype.itemsize), min(elements(source), elements(target))
+    )
     relayout(call, dst, target, src, source, {"n": n, "c": c, "p": h * w})
 
 

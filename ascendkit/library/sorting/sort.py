@@ -5,8 +5,9 @@ import operator
 from collections.abc import Sequence
 from typing import SupportsIndex
 
+from ascendkit.hardware.architectures import ARCH_2201
 from ascendkit.hardware.sizes import round_up
-from ascendkit.isa.declarations import not_modelled
+from ascendkit.isa.declarations import Rule, not_modelled
 from ascendkit.isa.dtypes import bfloat16, float32, int16, int32, uint32
 from ascendkit.isa.memory.tensors import LocalTensor
 from ascendkit.isa.signatures import Out, cpp
@@ -30,7 +31,15 @@ from ascendkit.library.bindings import (
     includes,
     overloads,
 )
-from ascendkit.library.calls import DESTINATION_APART, FLOATS, Call, library_api, only_3510, require
+from ascendkit.library.calls import (
+    DESTINATION_APART,
+    FLOATS,
+    KEEPS_SOURCE,
+    Call,
+    library_api,
+    only_3510,
+    require,
+)
 from ascendkit.library.evaluation import convert, elementwise
 from ascendkit.library.expressions import Lanes
 from ascendkit.library.rounds import copy, count_up
@@ -40,6 +49,19 @@ SortType = choices("SortType", "RADIX_SORT MERGE_SORT")
 EXACT_AS_FLOAT = (*rules.FLOATS, bfloat16, *INT8S, int16)
 """The types that the model can sort, since its instructions compare floats."""
 ORDERED = (*rules.FLOATS, bfloat16, *INT8S, *INT16S, *INT32S, *INT64S)
+MERGES_RECORDS = Rule(
+    f"With `MERGE_SORT`, the count must be a multiple of {RUN}, and the destination must have "
+    f"{RECORD_BYTES} bytes for each element",
+    consequence="The library leaves the last elements out, or overwrites what follows",
+    fix="pad the source and enlarge the destination, or use RADIX_SORT",
+)
+SPARE_INDICES = Rule(
+    "For float16 scores, the indices' buffer should have room for twice their number",
+    consequence="The library stores that many, although the model does not",
+    fix="double the buffer, or sort float32 scores",
+    architectures=(ARCH_2201,),
+    severity="warning",
+)
 _DECIDED_BY = "impl/basic_api/kernel_operator_proposal_intf_impl.h"
 _WAYS = 4
 _MOST_RECORDS = _WAYS * 2048
@@ -159,7 +181,7 @@ def sort(
     copy(call, dst, records, count * RECORD_BYTES // dst.dtype.itemsize)
 
 
-@library_api("extract", "sort", _DECIDED_BY, FLOATS, (rules.REPEATS,))
+@library_api("extract", "sort", _DECIDED_BY, FLOATS, (rules.REPEATS, SPARE_INDICES))
 def extract(
     dst_value: LocalTensor, dst_index: LocalTensor, src: LocalTensor, repeat_time: SupportsIndex
 ) -> None:
@@ -169,6 +191,9 @@ def extract(
     call.typed("dst_index", uint32)
     repeats = operator.index(repeat_time)
     if rules.REPEATS.holds(call.core, repeats) and repeats:
+        room = (dst_index.buffer.end - dst_index.offset) // uint32.itemsize
+        if src.dtype.itemsize == 2 and room < 2 * repeats * RUN:
+            SPARE_INDICES.broken(call.core, f"it has room for {room}")
         _split(call, dst_value, dst_index, src, repeats * RUN)
 
 
@@ -188,7 +213,7 @@ def sort_need(count: int, size: int, index_size: int, reuse: bool, options: Fiel
     "sort",
     "sort/sort/sort_impl.h",
     only_3510(*ORDERED),
-    (DESTINATION_APART, rules.COUNT, *SCRATCH_RULES),
+    (DESTINATION_APART, rules.COUNT, MERGES_RECORDS, KEEPS_SOURCE, *SCRATCH_RULES),
     migration="use Sort on records, and then Extract",
 )
 def sort_values(
@@ -207,6 +232,13 @@ def sort_values(
     call.apart(count := call.count(count, src))
     if dst_index is not None and dst_index.dtype not in INT32S:
         not_modelled(call.core, f"sorting with indices of {dst_index.dtype}")
+    if options.type == SortType.MERGE_SORT:
+        call.typed("src", *rules.FLOATS)
+        room = dst.buffer.end - dst.offset
+        fits = count % RUN == 0 and room >= count * RECORD_BYTES
+        call.check(fits, MERGES_RECORDS, f"got {count} elements and {room} bytes")
+        if not (options.is_descend or reuse):
+            KEEPS_SOURCE.broken(call.core, "an ascending merge sort negates its source")
     given = Fields(type=options.type, has_src_index=bool(src_index), has_dst_index=bool(dst_index))
     call.claim(temp_buffer, sort_need(count, src.dtype.itemsize, 4, reuse, given), count)
     indices = ranked(call, dst, src, src_index, count, count, options.is_descend)

@@ -19,7 +19,7 @@ from ascendkit.library.bindings import (
 from ascendkit.library.calls import DESTINATION_APART, TILING_COVERS, Call, library_api
 from ascendkit.library.layouts import relayout
 from ascendkit.library.rounds import PER_BLOCK, copy
-from ascendkit.library.scratch import SCRATCH_RULES, Need, exactly, in_registers
+from ascendkit.library.scratch import ROOM_FOR_ALL, SCRATCH_RULES, Need, exactly, in_registers
 from ascendkit.library.sorting.sort import ORDERED, ranked
 
 TOPK_SHAPE = Rule(
@@ -27,6 +27,12 @@ TOPK_SHAPE = Rule(
     "`1 <= k <= n <= inner`",
     consequence="Other elements are ranked",
     fix="pad the rows to a multiple of 32",
+)
+OPTION_APPLIES = Rule(
+    "`isHasfinish` needs `TOPK_NORMAL` and a merge sort, and the config's `order` `RADIX_SELECT`",
+    consequence="The library ignores the option, or does not compile",
+    fix="mark the finished rows yourself, or give the order by isLargest",
+    severity="warning",
 )
 TopKMode = choices("TopKMode", "TOPK_NORMAL TOPK_NSMALL")
 TopKAlgo = choices("TopKAlgo", "RADIX_SELECT MERGE_SORT")
@@ -63,7 +69,7 @@ def tiling_for(
     "topk",
     "sort/topk/topk_common_impl.h",
     rules.types(rules.FLOATS, *ORDERED[2:]),
-    (TOPK_SHAPE, TILING_COVERS, DESTINATION_APART, *SCRATCH_RULES),
+    (TOPK_SHAPE, OPTION_APPLIES, TILING_COVERS, DESTINATION_APART, *SCRATCH_RULES, ROOM_FOR_ALL),
 )
 def topk(
     dst: LocalTensor,
@@ -90,17 +96,26 @@ def topk(
     small = mode == TopKMode.TOPK_NSMALL
     fits = rows > 0 and 1 <= k <= n <= inner <= (RUN if small else 4096) and inner % RUN == 0
     call.check(fits, TOPK_SHAPE, f"got {rows} rows, and k, n and inner are {k}, {n} and {inner}")
-    if options and options.order:
-        largest = options.order == TopKOrder.LARGEST
+    merged = not (options and options.algo == TopKAlgo.RADIX_SELECT and in_registers())
+    if options and options.order and largest != (options.order == TopKOrder.LARGEST):
+        if merged:
+            OPTION_APPLIES.broken(call.core, "the config's order contradicts isLargest")
+        else:
+            largest = not largest
+    if finished is not None and (small or not merged):
+        OPTION_APPLIES.broken(call.core, "rows are marked as finished")
+        finished = None
     call.sized(dst=rows * k, indices=rows * k)
     call.apart(rows * k, rows * inner)
-    merged = not (options and options.algo == TopKAlgo.RADIX_SELECT and in_registers())
     if merged:
         call.typed("src", *rules.FLOATS)
         made = tiling_for(inner, rows, k, size, bool(src_index), mode, largest)
         same = (tiling.all_data_size, tiling.mask_offset) == (made.all_data_size, made.mask_offset)
         call.check(same, TILING_COVERS, "the tiling is for another shape or another k")
         call.claim(temp_buffer, exactly(made.tmp_local_size * size), rows * inner)
+    else:  # At least the candidates, their indices or a histogram, and the positions.
+        numbered = 0 if src_index else inner * (rows if small else 1)
+        call.expect_room(temp_buffer, inner * size + 4 * (max(inner, 128) + numbered))
     pitches = round_up(k, BLOCK_BYTES // size), round_up(k, PER_BLOCK)
     results = dst, dst_index
     if small:

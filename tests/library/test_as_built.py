@@ -257,6 +257,15 @@ def test_fractals_of_four_rows():
     return report(body, part=NEW)
 
 
+@breaks(softmax.WHOLE_FRACTALS)
+def test_a_gradient_in_fractals_sums_its_padding():
+    def body(z, x, temp):
+        shape = Fields(src_m=16, src_k=16, ori_src_m=16, ori_src_k=10)
+        softmax.softmax_grad(z, x, x, Fields(), temp, True, shape, folded=True)
+
+    return report(body)
+
+
 @breaks(softmax.ADJUSTS_ND)
 def test_adjusting_fractals():
     return report(

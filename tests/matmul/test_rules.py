@@ -314,6 +314,17 @@ def test_a_vector_core_registers_a_cube_only_object():
         (matmul := k.ready(adv.get_basic_config(32, 32, 32))).set_tail(40),
         matmul.iterate_all(k.c),
     ),
+    lambda k: (
+        (matmul := k.ready(adv.get_basic_config(32, 32, 32))).set_tail(tail_k=40),
+        matmul.iterate_all(k.c),
+    ),
+    lambda k: k.ready(adv.get_special_mdl_config()).iterate_all(k.c, en_sequential_write=True),
+    lambda k: k.ready(
+        adv.MatmulConfig(batch_mode=asc.BatchMode.SINGLE_LARGE_THAN_L1),
+        a=BATCHED,
+        b=BATCHED,
+        c=BATCHED,
+    ).iterate_batch(k.c, 1, 1, False, matrix_stride_a=8192),
     lambda k: adv.register_matmul(
         k.pipe, k.workspace, k.declare(), k.declare(adv.MatmulConfig(is_a2b2_shared=True))
     ),
@@ -425,6 +436,38 @@ def test_only_a_cube_only_object_keeps_its_bias(part):
         assert c.mean(1).tolist() == [1, kept]
         assert len(report.findings) == 1 - kept
     return report
+
+
+@breaks(rules.BIAS_AGAIN)
+def test_a_partial_sum_switches_the_bias_off():
+    def body(kernel):
+        matmul = kernel.ready()
+        matmul.set_bias(kernel.extra)
+        for add in (False, True):
+            matmul.set_tensor_a(kernel.a)
+            assert len(list(matmul.iterate(add))) == 1
+        matmul.get_tensor_c(kernel.c)
+        matmul.set_tensor_a(kernel.a)
+        matmul.iterate_all(kernel.c[256:])
+
+    a, c, bias = np.zeros(256, np.float16), np.zeros((2, 256), np.float32), np.ones(16, np.float32)
+    report = multiply(body, a, a, c, tiling_of(16, 16, 16, is_bias=1), bias, "cube")
+    assert c.mean(1).tolist() == [1, 0]
+    return report
+
+
+@breaks(rules.CONSTANT_SHARE)
+@pytest.mark.parametrize(("fixed", "switch", "size"), [(32, True, 64), (64, False, 32)])
+def test_a_constant_share_that_changes(fixed, switch, size):
+    def with_tail(switch, size):
+        config = adv.MatmulConfig(single_core_m=fixed, basic_m=32, enable_set_tail=switch)
+        return attempt(
+            lambda k: ((matmul := k.ready(config)).set_tail(size), matmul.iterate_all(k.c)),
+            mode="cube",
+        )
+
+    assert with_tail(True, 16).findings == []
+    return with_tail(switch, size)
 
 
 @breaks(rules.NUMBER_AS_A)

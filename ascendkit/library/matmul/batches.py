@@ -148,6 +148,11 @@ def check_layout(
             "a matrix stride needs an ND operand",
         ),
         (
+            declared.config.batch_mode == BatchMode.SINGLE_LARGE_THAN_L1
+            and (batch.strides[0] not in (0, m * k) or batch.strides[1] not in (0, k * n)),
+            "SINGLE_LARGE_THAN_L1 ignores the matrix strides",
+        ),
+        (
             in_ub and target.format is Format.ND and n * target.tensor.dtype.itemsize % BLOCK_BYTES,
             "results in UB need ND_ALIGN unless their rows are whole 32-byte blocks",
         ),

@@ -120,7 +120,7 @@ class MatmulObject:
     def set_bias(self, tensor: AnyTensor) -> None:
         """Add a row, from this core's first column on, to every row of C.
 
-        In a mixed kernel it lasts for one product.
+        In a mixed kernel it lasts for one product, and in any kernel only until a partial sum.
         """
         core = self._usable(methods.SET_BIAS.enter()).core
         self._settings.set_bias(core, tensor)

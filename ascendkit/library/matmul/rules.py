@@ -94,9 +94,18 @@ SET_AGAIN = Rule(
     severity="warning",
 )
 BIAS_AGAIN = Rule(
-    "In a mixed kernel a bias lasts for one product, so each needs `set_bias` or `disable_bias`",
+    "In a mixed kernel a bias lasts for one product, and in any kernel only until a partial sum, "
+    "so the next product needs `set_bias` or `disable_bias`",
     consequence="A later product has no bias, in the model as on the device",
     fix="call set_bias again, or disable_bias if that is what you want",
+    severity="warning",
+)
+CONSTANT_SHARE = Rule(
+    "A share that is a constant of the config can change only with `enable_set_tail`, and one that "
+    "fits a base block must stay within it",
+    consequence="The model follows the call. The vendor's library has compiled its loops for the "
+    "constant, so it computes too much or too little",
+    fix="give the config the largest share, and leave enable_set_tail on",
     severity="warning",
 )
 TRANSPOSED_AGAIN = Rule(

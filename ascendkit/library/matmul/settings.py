@@ -14,7 +14,7 @@ from ascendkit.isa.memory.tensors import GlobalTensor, LocalTensor
 from ascendkit.isa.scalar.values import convert
 from ascendkit.library.matmul import rules
 from ascendkit.library.matmul.blocking import MX_PAIR, Shape, block_width, square
-from ascendkit.library.matmul.declaration import Declaration
+from ascendkit.library.matmul.declaration import Declaration, reaches_ub
 from ascendkit.library.matmul.drains import ATOMIC_MODES, CONVERSIONS, conversion
 from ascendkit.library.matmul.enums import Format, Policy
 from ascendkit.library.matmul.links import Link
@@ -57,6 +57,8 @@ class Settings:
         self._number = number
         self._given: dict[str, _Given] = {}
         self._scale: int | None = None
+        self._summed = False
+        """Whether a partial sum has switched the bias off since it was set."""
         self._unsent: dict[str, None] = {}
         """What has been set since the last message, in order."""
         self.user_data = UserData()
@@ -122,6 +124,7 @@ class Settings:
                 rules.SUPPORTED_MODE.stop(core, "is_partial_output takes no bias")
             self._set(core, _BIAS, tensor, self.declared.check_bias(core))
             self.is_fresh |= not self._link.remote
+            self._summed = False
             if not self.declared.config.enable_set_bias:
                 rules.ENABLED.broken(core, "enable_set_bias is off")
             elif not self.plan.fields["is_bias"]:
@@ -190,7 +193,9 @@ class Settings:
         if min(shape) < 1:
             rules.OPERANDS_SET.stop(core, f"the share is {shape.m} x {shape.n} x {shape.k}")
         self._check_share(core)
-        is_stale = self._link.remote and _BIAS not in self._unsent
+        self._check_constant_share(core)
+        is_stale = _BIAS not in self._unsent if self._link.remote else self._summed and not add
+        self._summed |= add
         if is_stale and _BIAS in self._given:
             del self._given[_BIAS]
             if not add:
@@ -239,16 +244,35 @@ class Settings:
         is_basic = config.do_basic_block or config.do_special_basic_block
         if is_basic and (share.m % base.m or share.n % base.n):
             rules.DOCUMENTED_USE.broken(core, "the BasicBlock templates need whole tiles")
+        places = SPACE_OF[self.declared.a.position], SPACE_OF[self.declared.b.position]
+        if is_basic and not reaches_ub(core):
+            if share.k % base.k:
+                rules.DOCUMENTED_USE.broken(core, "on 2201 BasicBlock needs whole blocks along K")
+            for place, across, block in zip(places, share, base, strict=False):
+                if place is Space.L1 and (across > block or share.k > base.k):
+                    detail = "on 2201 BasicBlock reads only the first block of an operand in L1"
+                    rules.DOCUMENTED_USE.broken(core, detail)
         if config.do_ib_share_norm and any(map(gt, share, self.plan.share)):
             rules.DOCUMENTED_USE.broken(core, "IBShare needs a tail within the tiling's share")
         if self.declared.policy is Policy.SPLIT_N and any(map(gt, share, base)):
             rules.DOCUMENTED_USE.broken(core, "SplitN needs a share of one base block")
-        a, b = self.declared.a, self.declared.b
+        a = self.declared.a
         if a.format in (Format.VECTOR, Format.SCALAR) and share.m > 1:
             rules.DOCUMENTED_USE.broken(core, f"a {a.format.name} has one row, not {share.m}")
-        from_gm = SPACE_OF[a.position] is SPACE_OF[b.position] is Space.GM
+        from_gm = places == (Space.GM, Space.GM)
         if self.declared.scales and not from_gm and ceil_div(share.k, MX_PAIR // 2) % 2:
             rules.DOCUMENTED_USE.broken(core, "outside GM, MX scales must come in whole pairs")
+
+    def _check_constant_share(self, core: Core) -> None:
+        config = self.declared.config
+        for axis, size in zip("mnk", self.share, strict=True):
+            fixed, block = getattr(config, f"single_core_{axis}"), getattr(config, f"basic_{axis}")
+            if not (fixed and block) or size == fixed:
+                continue
+            # Along K the library still counts the blocks, but may take the last to be whole.
+            is_ignored = axis != "k" or (size % block and not fixed % block)
+            if fixed <= block < size or (is_ignored and not config.enable_set_tail):
+                rules.CONSTANT_SHARE.broken(core, f"{axis.upper()} is {size} instead of {fixed}")
 
     def check_pitch(self, core: Core, role: str, pitch: int) -> None:
         if pitch > MAX_ROW_PITCH and not self.declared.config.intrinsics_check:
@@ -260,6 +284,8 @@ class Settings:
         view = reachable(core, "C", tensor, declared.c.dtype, declared.c)
         if atomic and (isinstance(view, LocalTensor) or atomic not in ATOMIC_MODES):
             rules.ATOMIC_MODE.stop(core, f"en_atomic is {atomic}")
+        if packed and declared.config.do_special_mdl:
+            rules.DOCUMENTED_USE.broken(core, "SpecialMDL ignores en_sequential_write")
         form, split = Format(declared.c.format), declared.config.is_enable_channel_split
         pitch = whole.m if form in (Format.NZ, Format.COLUMN_MAJOR) else whole.c_n
         halving = 0

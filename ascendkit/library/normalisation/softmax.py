@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from ascendkit.hardware.architectures import ARCH_3510
+from ascendkit.hardware.architectures import ARCH_2201, ARCH_3510
 from ascendkit.hardware.units import BLOCK_BYTES
 from ascendkit.isa.declarations import Rule, not_modelled
 from ascendkit.isa.dtypes import float32
@@ -23,7 +23,7 @@ from ascendkit.library.calls import (
 )
 from ascendkit.library.evaluation import Matrix, Output, PerRow, by_rows
 from ascendkit.library.expressions import Formula, Lanes
-from ascendkit.library.layouts import fractals, relayout
+from ascendkit.library.layouts import FRACTAL, fractals, relayout
 from ascendkit.library.mathematics.formulas import exp, log10
 from ascendkit.library.normalisation import softmax_tiling as budgets
 from ascendkit.library.normalisation.basic_blocks import (
@@ -47,6 +47,13 @@ FRACTAL_HEIGHT = Rule(
     consequence="The library stores no sums or maxima for the last rows, although the model does",
     fix="pad the rows, and give their true number as the original shape",
     architectures=(ARCH_3510,),
+    severity="warning",
+)
+WHOLE_FRACTALS = Rule(
+    "In NZ, the rows of a gradient should fill their last fractal",
+    consequence="The library sums the padding too, in the model as on the device",
+    fix="zero the padding, and give the padded shape as the original one",
+    architectures=(ARCH_2201,),
     severity="warning",
 )
 ADJUSTS_ND = Rule(
@@ -297,7 +304,11 @@ def _front(grad: Lanes, x: Lanes) -> Lanes:
 
 
 @library_api(
-    "softmax_grad", "softmax_variants", f"{FOLDER}/softmax_grad_base_impl.h", FLOATS, RULES
+    "softmax_grad",
+    "softmax_variants",
+    f"{FOLDER}/softmax_grad_base_impl.h",
+    FLOATS,
+    (*RULES, WHOLE_FRACTALS),
 )
 def softmax_grad(
     dst: LocalTensor,
@@ -320,6 +331,10 @@ def softmax_grad(
 
     options = Options(basic and not (folded or in_registers()))
     matrix = plan(call, src, budget_of, tiling, shape, temp_buffer, options)
+    is_masked = not front and matrix.pitch == FRACTAL
+    if folded and not in_registers() and matrix.length < matrix.pitch and not is_masked:
+        WHOLE_FRACTALS.broken(call.core, f"{matrix.length} of {matrix.pitch} columns are used")
+        matrix = matrix._replace(length=matrix.pitch)
     formula, outputs = (_front, blocks(dst)) if front else (_gradient, (dst,))
     along_rows(
         call, formula, outputs, matrix, grad, src, height=height_in_fractals(src, shape, folded)

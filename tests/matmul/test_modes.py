@@ -71,6 +71,36 @@ def test_an_operand_goes_from_ub_to_l1(part):
     np.testing.assert_array_equal(c, product(np.ones_like(a), a))
 
 
+def _a_from_l1(config, tiling):
+    a, b, c = integers((64, 32)), integers((32, 32)), np.zeros((64, 32), np.float32)
+
+    def body(kernel):
+        matmul = kernel.register(config, a={"position": P.A1, "format": NZ})
+        queue = asc.TQue(P.A1, 1)
+        kernel.pipe.init_buffer(queue, 1, a.nbytes)
+        tensor = queue.alloc_tensor(asc.float16)
+        asc.data_copy(tensor, kernel.a, a.size)
+        queue.enque(tensor)
+        matmul.set_tensor_a(tensor := queue.deque(asc.float16))
+        matmul.set_tensor_b(kernel.b)
+        matmul.iterate_all(kernel.c)
+        queue.free_tensor(tensor)
+
+    return multiply(body, to_nz(a, 16), b, c, tiling, mode="cube"), c, product(a, b)
+
+
+def test_mdl_with_a_constant_share_takes_l1_to_hold_the_whole_matrix():
+    config = asc.adv.MatmulConfig(False, do_multi_data_load=True, single_core_m=32, basic_m=32)
+    report, c, expected = _a_from_l1(config, tiling_of(64, 32, 32, single_core_m=32))
+    assert report.findings == []
+    np.testing.assert_array_equal(c[:32], expected[:32])
+
+
+def test_basic_block_on_2201_reads_one_block_from_l1():
+    report, _, _ = _a_from_l1(asc.adv.get_basic_config(32, 32, 32), tiling_of(64, 32, 32))
+    assert ["only the first block" in finding.message for finding in report.findings] == [True]
+
+
 def _with_b(kernel, **types):
     matmul = kernel.register(**types)
     matmul.set_tensor_b(kernel.b)

@@ -470,6 +470,29 @@ def test_a_constant_share_that_changes(fixed, switch, size):
     return with_tail(switch, size)
 
 
+@breaks(rules.DOCUMENTED_USE)
+@pytest.mark.parametrize(
+    ("layout", "count", "in_ub", "message"),
+    [("BNGS1S2", 1, True, "this call says 1"), ("BSNGD", 2, False, "a wrong place")],
+)
+def test_a_batch_that_is_fetched_wrongly(layout, count, in_ub, message):
+    def body(kernel):
+        types = {name: {"layout": asc.LayoutMode[layout]} for name in "abc"}
+        matmul = kernel.ready(adv.get_normal_config(batch_loop=True), **types)
+        matmul.set_workspace(kernel.c)
+        matmul.iterate_n_batch(1, 2, 2, False, sync=False)
+        matmul.get_batch_tensor_c(*[ub(asc.float32, 0, 512)] * in_ub, count, count, sync=False)
+
+    tiling = tiling_of(16, 16, 16, batch_num=2, c_layout_info_s1=16, c_layout_info_s2=16)
+    for name, axes in zip("abc", ("sdbng", "sdbng", "bng"), strict=True):
+        for axis in axes:
+            setattr(tiling, f"{name}_layout_info_{axis}", {"b": 1, "n": 2, "g": 1}.get(axis, 16))
+    a = integers((2, 16, 16))
+    report = multiply(body, a, a, np.zeros(512, np.float32), tiling)
+    assert [message in finding.message for finding in report.findings] == [True]
+    return report
+
+
 @breaks(rules.NUMBER_AS_A)
 @each(lambda k: k.register().set_tensor_a(1), lambda k: k.register().set_tensor_b(1))
 def test_a_number_for_a_matrix(body):

@@ -26,6 +26,7 @@ body = Functions("""
 constexpr auto ZEROING = MaskMergeMode::ZEROING, MERGING = MaskMergeMode::MERGING;
 constexpr CastTrait unplaced = {.mrgMode = ZEROING, .roundMode = RoundMode::CAST_RINT};
 constexpr CastTrait unrounded = {.layoutMode = RegLayout::ZERO, .mrgMode = ZEROING};
+constexpr CastTrait as_is = {RegLayout::ZERO, SatMode::SAT, ZEROING, RoundMode::CAST_NONE};
 constexpr CastTrait merged = {.mrgMode = MERGING, .roundMode = RoundMode::CAST_RINT};
 constexpr ExpSpecificMode subnormal = {.algo = ExpAlgo::PRECISION_1ULP_FTZ_FALSE};
 constexpr SqrtSpecificMode inverse = {.algo = SqrtAlgo::FAST_INVERSE};
@@ -190,6 +191,9 @@ BREACHES = {
     rearranging.STORE_FOLLOWS: body("UnalignReg u; LoadAlign(a, x); StoreUnAlign(y, a, u);"),
 }
 PLAIN = body(COPY)
+UNROUNDED_INT4 = body(
+    "LoadAlign(a, x); RegTensor<int4x2_t> s; Cast<int4x2_t, T, as_is>(s, a, all);", "half"
+)
 SOURCE_OF_A_SCALE = body(
     "LoadAlign(a, x); RegTensor<fp8_e8m0_t> s; Cast<fp8_e8m0_t, T, unrounded>(s, a, all);"
     "StoreAlign(y, a, all);",
@@ -234,6 +238,10 @@ def test_a_missing_barrier_comes_with_its_fix():
 def test_a_merging_cast_runs_as_the_library_runs_it():
     y, _ = MERGED_CAST()
     assert y[:64].tolist() == [*numbers("float")[:3].round(), *[-1] * 61]
+
+
+def test_a_cast_to_int4_needs_no_rounding_mode():
+    assert codes(report_of(UNROUNDED_INT4)) == []
 
 
 def test_a_cast_to_a_scale_uses_up_its_source():

@@ -7,11 +7,11 @@ from ascendkit.blocks.handoffs import (
     store_after_compute,
     store_after_load,
 )
-from ascendkit.blocks.integers import smaller
-from ascendkit.blocks.matmul import multiply_share, place_tile
+from ascendkit.blocks.integers import larger, smaller
+from ascendkit.blocks.matmul import choose_depths, multiply_share, place_tile
 from ascendkit.blocks.operands import copy_to_l1, load_a, load_b
 from ascendkit.blocks.panel import factor_panel
-from ascendkit.blocks.pivots import swap_rows
+from ascendkit.blocks.pivots import move_rows, swap_rows
 from ascendkit.blocks.rows import float_tensor, load_rows, store_rows, transpose_rows
 from ascendkit.blocks.tile_gemm import (
     FROM_BIAS,
@@ -25,6 +25,7 @@ from ascendkit.blocks.tile_gemm import (
 )
 from ascendkit.blocks.triangular import (
     TRIANGLE_ELEMENTS,
+    choose_outer_tile,
     choose_trsm_tiling,
     load_triangle,
     substitute,
@@ -37,6 +38,8 @@ __all__ = [
     "FROM_ZERO",
     "TRIANGLE_ELEMENTS",
     "arrange_planes",
+    "choose_depths",
+    "choose_outer_tile",
     "choose_trsm_tiling",
     "close_cube",
     "compute_after_load",
@@ -44,12 +47,14 @@ __all__ = [
     "expand_groups",
     "factor_panel",
     "float_tensor",
+    "larger",
     "load_a",
     "load_after_store",
     "load_b",
     "load_bias",
     "load_rows",
     "load_triangle",
+    "move_rows",
     "multiply_share",
     "multiply_tile",
     "open_cube",

@@ -5,7 +5,6 @@ from functools import cache
 
 from ascendkit.cpp.compiler import CompilerError
 from ascendkit.cpp.headers import generated_headers
-from ascendkit.hardware.architectures import ARCHITECTURES
 from ascendkit.hardware.parts import PARTS
 
 _NAMESPACE = r"(?P<namespace>(?:AscendC|matmul\w*|platform_ascendc|optiling|ge)(?:::\w+)*)"
@@ -49,11 +48,12 @@ def _names_on(architecture: str) -> frozenset[str]:
 
 def _elsewhere(name: str) -> str:
     """A note for a name that is missing only because of the part that the build is for."""
-    having = [each.name for each in ARCHITECTURES if name in _names_on(each.name)]
-    if len(having) != 1:
+    having = [part for part in PARTS if name in _names_on(part.architecture.name)]
+    if len(having) in (0, len(PARTS)):
         return ""
-    parts = ", ".join(part.name for part in PARTS if part.architecture.name == having[0])
-    return f"{name} is only on architecture {having[0]}, so build for one of {parts}"
+    parts = ", ".join(part.name for part in having)
+    architecture = having[0].architecture.name
+    return f"{name} is only on architecture {architecture}, so build for one of {parts}"
 
 
 def explained(error: CompilerError) -> CompilerError:

@@ -228,9 +228,3 @@ def _check_call(declared: Declared, signature: Signature) -> None:
         starred = "" in keywords or any(isinstance(each, ast.Starred) for each in call.args)
         if inspect.isfunction(function) and not starred:
             inspect.signature(function).bind(*call.args, **keywords)
-
-
-if __name__ == "__main__":
-    from ascendkit.cpp.building import check_headers
-
-    check_headers()

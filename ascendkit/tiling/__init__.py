@@ -8,7 +8,14 @@ from ascendkit.tiling.matmul import (
     Traffic,
     plan_matmul,
 )
-from ascendkit.tiling.solvers import SOLVER_BLOCK, GetrfPlan, TrsmPlan, plan_getrf, plan_trsm
+from ascendkit.tiling.solvers import (
+    PANEL_GROUP,
+    SOLVER_BLOCK,
+    GetrfPlan,
+    TrsmPlan,
+    plan_getrf,
+    plan_trsm,
+)
 from ascendkit.tiling.spmm import SpmmPlan, plan_spmm
 from ascendkit.tiling.task_graphs import (
     ScheduleBounds,
@@ -20,6 +27,7 @@ from ascendkit.tiling.task_graphs import (
 from ascendkit.tiling.tuning import Ranking, Trial, tune
 
 __all__ = [
+    "PANEL_GROUP",
     "SOLVER_BLOCK",
     "CubeCore",
     "ElementwisePlan",

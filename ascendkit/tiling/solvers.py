@@ -15,12 +15,6 @@ from ascendkit.tiling.matmul_strategy import choose_tile
 
 SOLVER_BLOCK = 64
 """The order of a diagonal block, and the width of a panel."""
-OUTER_FROM = 1024
-"""GETRF gathers its updates while more rows and columns than this remain. In a smaller matrix
-the products are a small part of the traffic, and no tall panel hides the extra phase."""
-FEWEST_OUTER_BLOCKS = 8
-"""TRSM uses outer blocks in a triangle that has more than this many. With fewer, the Cube's
-wait at the end of the triangle outweighs the loads that they save."""
 UNBOUNDED = 1 << 16
 """A side so long that only the memories limit a tile."""
 PANEL_GROUP = 8

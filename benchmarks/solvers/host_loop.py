@@ -10,8 +10,8 @@ from ascendkit import asc, blocks
 from ascendkit.blocks import float_tensor, smaller
 from ascendkit.hardware.sizes import ceil_div
 from ascendkit.tiling import SOLVER_BLOCK, CubeCore, cube_core, plan_getrf, plan_trsm
-from ascendkit.tiling.solvers import OUTER_FROM
 from examples.getrf import getrf as lu
+from examples.getrf.getrf import OUTER_FROM
 from examples.trsm import trsm as triangular
 
 Address = asc.GlobalAddress

@@ -12,13 +12,16 @@ import numpy as np
 
 import ascendkit
 from ascendkit import asc, blocks
-from ascendkit.blocks import FROM_ZERO, float_tensor, smaller
-from ascendkit.blocks.integers import larger
-from ascendkit.blocks.matmul import choose_depths
-from ascendkit.blocks.pivots import move_rows
-from ascendkit.blocks.triangular import choose_outer_tile
-from ascendkit.tiling import SOLVER_BLOCK, CubeCore, GetrfPlan, cube_core, plan_getrf
-from ascendkit.tiling.solvers import OUTER_FROM, PANEL_GROUP, UNBOUNDED
+from ascendkit.blocks import (
+    FROM_ZERO,
+    choose_depths,
+    choose_outer_tile,
+    float_tensor,
+    larger,
+    move_rows,
+    smaller,
+)
+from ascendkit.tiling import PANEL_GROUP, SOLVER_BLOCK, CubeCore, GetrfPlan, cube_core, plan_getrf
 
 SCHEDULES = ("overlap", "serial")
 
@@ -30,6 +33,10 @@ FREE_EVENT = 3
 
 # The first Vector cores own a panel's columns.
 OWNERS = SOLVER_BLOCK // PANEL_GROUP
+# Updates are gathered while more rows and columns than this remain. In a smaller matrix the
+# products are a small part of the traffic, and no tall panel hides the extra phase.
+OUTER_FROM = 1024
+ANY_WIDTH = 1 << 16
 
 TILE_PITCH = SOLVER_BLOCK + 8
 TILE = SOLVER_BLOCK * TILE_PITCH
@@ -60,7 +67,7 @@ def getrf_kernel(
     moves, messages = int_tensor(moves_address), float_tensor(messages_address)
     diagonal = smaller(m, n)
     vector_cores = 2 * asc.get_block_num()
-    outer = choose_outer_tile(UNBOUNDED, cube)[1]
+    outer = choose_outer_tile(ANY_WIDTH, cube)[1]
 
     if asc.ascend_is_aiv():
         for offset in range(0, diagonal, SOLVER_BLOCK):
@@ -279,7 +286,7 @@ def update_groups(
     are stacked, and each core takes an equal run of their rows.
     """
     end, diagonal = offset + SOLVER_BLOCK, smaller(m, n)
-    tallest, outer = choose_outer_tile(UNBOUNDED, cube)
+    tallest, outer = choose_outer_tile(ANY_WIDTH, cube)
     tile_k, chunk_k = choose_depths(tallest, outer, FLOAT_BYTES, cube.l0_bytes, cube.l1_bytes)
     height, groups = asc.ceildiv(m - end, FRACTAL), asc.number(0, asc.int32)
     for left in range(beyond - beyond % outer, n, outer):

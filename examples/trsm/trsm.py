@@ -15,11 +15,19 @@ import numpy as np
 
 import ascendkit
 from ascendkit import asc, blocks
-from ascendkit.blocks import FROM_TILE, FROM_ZERO, float_tensor, smaller
-from ascendkit.blocks.matmul import choose_depths
-from ascendkit.blocks.triangular import choose_outer_tile
+from ascendkit.blocks import (
+    FROM_TILE,
+    FROM_ZERO,
+    choose_depths,
+    choose_outer_tile,
+    float_tensor,
+    smaller,
+)
 from ascendkit.tiling import SOLVER_BLOCK, CubeCore, cube_core, plan_trsm
-from ascendkit.tiling.solvers import FEWEST_OUTER_BLOCKS
+
+# Outer blocks are used in a triangle that has more than this many. With fewer, the Cube's wait
+# at the end of the triangle outweighs the loads that they save.
+FEWEST_OUTER_BLOCKS = 8
 
 SCHEDULES = ("overlap", "serial")
 

@@ -28,6 +28,7 @@ def _annotation(annotation: Any) -> str:
     text = annotation if isinstance(annotation, str) else inspect.formatannotation(annotation)
     if "Literal" not in text:
         text = _QUALIFIER.sub("", text)
+    text = re.sub(r"<class '?(\w+)'?>", r"\1", text).replace("SupportsIndex", "int")
     # Whether NDArray shows as itself or as ndarray depends on the version of NumPy.
     text = text.replace("NDArray", "ndarray")
     return re.sub(r"\b(ndarray|dtype)\[.*\]", r"\1", text).replace("'", '"')

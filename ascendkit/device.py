@@ -17,7 +17,6 @@ from ascendkit.machine.findings import Finding, FindingLog, Severity
 from ascendkit.machine.instruction import Reader
 from ascendkit.machine.launch import Launch
 from ascendkit.machine.launch_spec import DEFAULT_LOOP_LIMIT, LaunchSpec
-from ascendkit.machine.values import Values
 from ascendkit.report import spool
 from ascendkit.report.files import write_together
 from ascendkit.report.findings import describe_findings
@@ -141,8 +140,6 @@ class Device:
         readers: list[Reader] = [cycle_model]
         if spec.checked:
             readers.append(checker)
-        if not spec.timing_only:
-            readers.append(Values())
         if profiled:
             readers.append(footprints)
         report = LaunchReport(spec.kernel, spec.part.name, spec.blocks)

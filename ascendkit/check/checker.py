@@ -1,5 +1,7 @@
 """The reader that keeps the clocks and hands each instruction to the checks."""
 
+from collections.abc import Sequence
+
 from ascendkit.check.clocks import ALWAYS, Clock, Thread, imported, threads_of
 from ascendkit.check.deadlock import report_deadlock
 from ascendkit.check.flags import Counters, report_unpaired
@@ -24,39 +26,44 @@ class Checker:
         self._launch = launch
         self._threads = threads_of(launch.cores)
         self._harm = Harm(launch)
-        races = RaceLog(launch, self._harm)
+        races = self._races = RaceLog(launch, self._harm)
         self._local = LocalRaces(races, sum(map(len, self._threads)))
         self._global = GlobalRaces(races, len(launch.cores))
         self._uninitialized = Uninitialized(launch)
         self._counters = Counters(launch, self._threads)
 
-    def read(self, instruction: Instruction) -> None:
-        pipe = instruction.pipe
-        thread = self._threads[instruction.core.slot][pipe]
-        if thread.gates:
-            thread.pass_gates(instruction.serial)
-        kind = instruction.op.kind
-        if kind is _SET:
-            # A set follows its pipe's earlier work, but does not hold back the later work.
-            clock = instruction.clock = thread.clock[:]
-            clock[pipe] = instruction.serial + 1
-            if instruction.work is not None:
-                self._counters.set(thread, instruction)
-        elif kind is _WAIT:
-            source = instruction.sources[0]
-            if source.work is None:
-                clock = source.clock
+    def read(self, instructions: Sequence[Instruction]) -> None:
+        core = None
+        for instruction in instructions:
+            if instruction.core is not core:
+                core = instruction.core
+                threads = self._threads[core.slot]
+            pipe = instruction.pipe
+            thread = threads[pipe]
+            if thread.gates:
+                thread.pass_gates(instruction.serial)
+            kind = instruction.op.kind
+            if kind is _SET:
+                # A set follows its pipe's earlier work, but does not hold back the later work.
+                clock = instruction.clock = thread.clock.copy()
+                clock[pipe] = instruction.serial + 1
+                if instruction.work is not None:
+                    self._counters.set(thread, instruction)
+            elif kind is _WAIT:
+                source = instruction.sources[0]
+                if source.work is None:
+                    clock = source.clock
+                else:
+                    clock = imported(instruction.sources, core.slot)
+                    self._counters.wait(instruction)
+                if pipe is _S:
+                    self._order_all_later(instruction, clock)
+                else:
+                    thread.join(clock)
+            elif kind is _BARRIER:
+                _drain(thread, instruction)
             else:
-                clock = imported(instruction.sources, instruction.core.slot)
-                self._counters.wait(instruction)
-            if pipe is _S:
-                self._order_all_later(instruction, clock)
-            else:
-                thread.join(clock)
-        elif kind is _BARRIER:
-            _drain(thread, instruction)
-        else:
-            self._move_data(thread, instruction)
+                self._move_data(thread, instruction)
 
     def finish(self) -> None:
         """Report what shows only at the end. Deadlock is reported even with checks off."""
@@ -71,6 +78,7 @@ class Checker:
             self._harm.finish()
 
     def _move_data(self, thread: Thread, instruction: Instruction) -> None:
+        self._races.running = instruction
         if (harm := self._harm).room:
             harm.room -= 1
             harm.log.append(instruction)
@@ -94,11 +102,11 @@ class Checker:
 
     def _order_all_later(self, instruction: Instruction, clock: Clock) -> None:
         """S issues to every pipe, so what it waits for precedes all that it issues afterwards."""
-        core = self._launch.cores[instruction.core.slot]
-        threads = self._threads[instruction.core.slot]
+        core, blocked = instruction.core, instruction.blocked_up_to
+        threads = self._threads[core.slot]
         for pipe in PIPES_OF[core.kind]:
-            if pipe is not _S and pipe in core.backlog:
-                threads[pipe].gate(instruction.serial, clock, core.backlog[pipe][-1].serial)
+            if pipe in blocked:
+                threads[pipe].gate(instruction.serial, clock, blocked[pipe])
             else:
                 threads[pipe].join(clock)
 

@@ -63,7 +63,6 @@ class GlobalRaces:
         self._races = races
         self._histories: dict[Memory, _History] = {}
         self._caches: list[dict[tuple[Memory, int], _Line]] = [{} for _ in range(cores)]
-        self._running: Instruction | None = None
 
     def access(self, thread: Thread, instruction: Instruction, region: Region, write: bool) -> None:
         if region.end == region.start:
@@ -82,7 +81,6 @@ class GlobalRaces:
                 self._apply(history, read, None)
             history.early_reads = None
         access = Access(thread, instruction, region, write)
-        self._running = instruction
         if history.windows:
             if line is None and self._slides(history, access):
                 return
@@ -171,14 +169,14 @@ class GlobalRaces:
                 if read.coherent and access.coherent:
                     continue
                 if read.done >= finished(thread, clock, read.thread):
-                    self._races.add(read, access, None, self._running)
+                    self._races.add(read, access)
                     after_read = True
             # Ordering a write after the last write's readers settles both, so name only those.
             for write in () if after_read else writes.values():
                 if atomic is not None and write.atomic == atomic:
                     continue
                 if write.done >= finished(thread, clock, write.thread):
-                    self._races.add(write, access, None, self._running)
+                    self._races.add(write, access)
                 elif line is not None and write.done >= finished(thread, line.clock, write.thread):
                     self._races.add(write, access, stale_since=line.site)
             if not reading and atomic is None:

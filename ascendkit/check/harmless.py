@@ -65,7 +65,7 @@ class Harm:
     def _stores_the_same(self, earlier: Region, later: Instruction) -> bool:
         if self._launch.spec.timing_only or later.op.compute is None or len(later.writes) != 1:
             return False
-        self._launch.update_memories()
+        self._launch.bursts.update_memories_before(later)
         (region,) = later.writes
         held = np.array(region.open(region.memory.data))
         stored = held.copy()

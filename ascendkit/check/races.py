@@ -11,7 +11,7 @@ from ascendkit.hardware.units import CoreKind, Pipe
 from ascendkit.machine.core import Core
 from ascendkit.machine.findings import Finding, Note, Severity, Site
 from ascendkit.machine.flags import PipeFlag
-from ascendkit.machine.instruction import Instruction
+from ascendkit.machine.instruction import Instruction, Kind
 from ascendkit.machine.launch import Launch
 from ascendkit.machine.memory import Region
 
@@ -51,23 +51,18 @@ class Access:
 class RaceLog:
     """Reports races, and words each only the first time."""
 
+    running: Instruction
+    """The one that is being checked."""
+
     def __init__(self, launch: Launch, harm: Harm) -> None:
         self._harm = harm
         self._launch = launch
         self._worded: dict[Hashable, Finding] = {}
 
-    def add(
-        self,
-        earlier: Access,
-        later: Access,
-        stale_since: Site | None = None,
-        running: Instruction | None = None,
-    ) -> None:
-        """`stale_since` is the line that cached the bytes, if only the data cache is at fault.
-
-        `running` is the instruction of `later`, for a race in GM.
-        """
-        judged = running is not None and not (stale_since or earlier.atomic or later.atomic)
+    def add(self, earlier: Access, later: Access, stale_since: Site | None = None) -> None:
+        """`stale_since` is the line that cached the bytes, if only the data cache is at fault."""
+        in_gm = later.region.memory.owner is None
+        judged = in_gm and not (stale_since or earlier.atomic or later.atomic)
         first, second = earlier, later
         one_core = earlier.thread.core is later.thread.core
         if one_core and earlier.mode <= WRITE and not stale_since:
@@ -88,7 +83,7 @@ class RaceLog:
             new = (
                 _stale(core, earlier, later, stale_since)
                 if stale_since
-                else _race(core, earlier, later)
+                else _race(core, earlier, later, self.running)
             )
             finding = self._worded[key] = self._launch.findings.add(new, name, topic)
         else:
@@ -96,8 +91,8 @@ class RaceLog:
             if name not in finding.cores:
                 finding.cores.append(name)
         modes = first.mode, second.mode
-        if judged and running and modes == (WRITE, WRITE):
-            self._harm.two_writes(finding, first.region, running)
+        if judged and modes == (WRITE, WRITE):
+            self._harm.two_writes(finding, first.region, self.running)
         elif judged and modes in ((READ, WRITE), (WRITE, READ)):
             read, write = (first, second) if first.mode == READ else (second, first)
             self._harm.read(finding, read.thread.core.slot, read.done, write.region)
@@ -105,8 +100,8 @@ class RaceLog:
             self._harm.unknown(finding)
 
 
-def _race(core: Core, earlier: Access, later: Access) -> Finding:
-    fix = _ordering(core, earlier, later)
+def _race(core: Core, earlier: Access, later: Access, running: Instruction) -> Finding:
+    fix = ordering = _ordering(core, earlier, later, running)
     severity: Severity = "error"
     if WRITE_BACK in (earlier.mode, later.mode) or earlier.mode == later.mode == CACHED_WRITE:
         message = (
@@ -145,7 +140,7 @@ def _race(core: Core, earlier: Access, later: Access) -> Finding:
     if excuse := _lost_ordering(core, earlier, later):
         # A device gets these wrong only some of the time, and authors may think them ordered.
         message, severity = f"{message} {excuse[0]}.", "warning"
-        fix = excuse[1] or _ordering(core, earlier, later)
+        fix = excuse[1] or ordering
     elif earlier.atomic and later.atomic and earlier.atomic[0] is later.atomic[0]:
         message += (
             f" One is atomic on {earlier.region.dtype} and the other on {later.region.dtype}, so "
@@ -210,7 +205,7 @@ def _line(site: Site, seen_from: Site) -> str:
     return f"{os.path.basename(site.file)}:{site.line}"
 
 
-def _ordering(core: Core, earlier: Access, later: Access) -> str:
+def _ordering(core: Core, earlier: Access, later: Access, running: Instruction) -> str:
     source, target = earlier.thread.pipe, later.thread.pipe
     after, before = _line(earlier.site, later.site), f"line {later.site.line}"
     if earlier.thread.core is not later.thread.core:
@@ -222,7 +217,7 @@ def _ordering(core: Core, earlier: Access, later: Access) -> str:
             return f"put {barrier} between one run of {before} and the next"
         return f"put {barrier} between {after} and {before}"
     for number in range(EVENT_IDS):
-        for signal, *_ in core.releases.get(PipeFlag(source, target, number), ()):
+        for signal in _unanswered(core, PipeFlag(source, target, number), running):
             if earlier.done < signal.serial < later.done:
                 wait = f"@wait_flag(@HardEvent.{source.name}_{target.name}, {number})"
                 return (
@@ -233,6 +228,14 @@ def _ordering(core: Core, earlier: Access, later: Access) -> str:
     if earlier.site.file == later.site.file and earlier.site.line > later.site.line:
         fix += "; if the pair spans two trips of a loop, also set it before the loop and wait after"
     return fix
+
+
+def _unanswered(core: Core, flag: PipeFlag, running: Instruction) -> list[Instruction]:
+    """The sets of `flag` that no wait had consumed when `running` retired."""
+    since = [each for each in core.launch.bursts.after(running) if each.core is core.id]
+    consumed = [each.sources for each in since if each.op.kind is Kind.WAIT and each.flag == flag]
+    releases = (*consumed, *core.releases.get(flag, ()))
+    return [signal for signal, *_ in releases if signal not in since]
 
 
 def _unused_id(core: Core, source: Pipe, target: Pipe) -> str:

@@ -142,7 +142,8 @@ class Uninitialized:
             results = [np.full(region.shape, worst, np.uint8) for region in instruction.writes]
         else:
             results = [self._element_tags(region) for region in instruction.writes]
-            self._launch.update_memories()  # A flow may depend on values, as `select`'s does.
+            if op.flow_reads_values:
+                self._launch.bursts.update_memories_before(instruction)
             op.flow(*results, *sources, *instruction.args)
         for region, tags in zip(instruction.writes, results, strict=True):
             if instruction.atomic is not None:

@@ -1,6 +1,6 @@
 """One core: its memories, its pipes, and the issue of instructions to them."""
 
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from contextvars import ContextVar
 from typing import Any, NoReturn, Protocol, TypeVar
@@ -11,9 +11,11 @@ from ascendkit.hardware.architectures import DEEP_QUEUE, QUEUE_DEPTHS
 from ascendkit.hardware.parts import Part
 from ascendkit.hardware.units import PIPES_OF, Pipe, Space
 from ascendkit.machine.auto_sync import AutoSync, covered_pairs
+from ascendkit.machine.bursts import BURST, Bursts
 from ascendkit.machine.findings import Code, Finding, FindingLog, Note, Severity
 from ascendkit.machine.flags import Channel, PipeFlag, Release
 from ascendkit.machine.instruction import (
+    CLEAN_CACHE,
     PIPE_BARRIER,
     SET_FLAG,
     WAIT_FLAG,
@@ -30,7 +32,7 @@ T = TypeVar("T")
 
 RUNNING_CORE: ContextVar["Core | None"] = ContextVar("running_core", default=None)
 
-_S, _SET, _WAIT = Pipe.S, Kind.SET, Kind.WAIT
+_S, _SCALAR, _SET, _WAIT = Pipe.S, Kind.SCALAR, Kind.SET, Kind.WAIT
 
 
 class LaunchStopped(BaseException):
@@ -43,6 +45,16 @@ class _States(dict[Any, Any]):
         return state
 
 
+class _Releases(dict[Hashable, deque[Release]]):
+    def __init__(self, bursts: Bursts) -> None:
+        self._bursts = bursts
+
+    def __missing__(self, flag: Hashable) -> deque[Release]:
+        self._bursts.catch_up()  # The fix for a race names a flag that was unused until then.
+        releases = self[flag] = deque()
+        return releases
+
+
 class _StateGetter(Protocol):
     def __call__(self, kind: Callable[[], T], /) -> T: ...
 
@@ -53,15 +65,13 @@ class Surroundings(Protocol):
     spec: LaunchSpec
     part: Part
     findings: FindingLog
-    readers: list[Callable[[Instruction], None]]
-    flag_readers: list[Callable[[Instruction], None]]
+    bursts: Bursts
     channels: dict[Hashable, Channel]
     shared: dict[Hashable, object]
     blocked: set[int]
 
     @property
     def cores(self) -> Sequence["Core"]: ...
-    def update_memories(self) -> None: ...
     def suspend(self, core: "Core") -> None: ...
     def give_way(self, core: "Core") -> None: ...
     def send(self, channel: Channel, instruction: Instruction) -> None: ...
@@ -88,7 +98,8 @@ class Core:
         self.api: Any = None
         """The declaration of the API that this line called."""
         self.issued = 0
-        self.releases: defaultdict[Hashable, deque[Release]] = defaultdict(deque)
+        self._unread = launch.bursts.unread
+        self.releases = _Releases(launch.bursts)
         """Sets that have arrived and that no wait has consumed yet, by flag."""
         self.backlog: dict[Pipe, deque[Instruction]] = {}
         """Each blocked pipe's instructions, headed by the wait that blocks it."""
@@ -128,11 +139,13 @@ class Core:
     ) -> None:
         """Record a finding at the running line, and go on."""
         if self.launch.spec.checked:
+            self.launch.bursts.catch_up()  # Findings keep the order in which they happened.
             finding = Finding(code, message, self.site, severity, fix, doc, notes)
             self.launch.findings.add(finding, self.id.name, topic)
 
     def stop(self, code: Code, message: str, *, fix: str = "", doc: str = "") -> NoReturn:
         """Record a finding after which the kernel cannot run on, and end the launch."""
+        self.launch.bursts.catch_up()
         self.launch.findings.add(Finding(code, message, self.site, fix=fix, doc=doc), self.id.name)
         raise LaunchStopped
 
@@ -148,8 +161,7 @@ class Core:
         if instruction.pipe in self.backlog:
             self._hold(instruction)
         else:
-            for read in self.launch.readers:
-                read(instruction)
+            self._retire_work(instruction)
 
     def set_flag(
         self, pipe: Pipe, flag: Hashable, channel: Channel | None = None, op: Operation = SET_FLAG
@@ -159,20 +171,22 @@ class Core:
         if self.backlog or channel is not None:
             self._issue_set(instruction)
         else:  # Most instructions of a kernel come this way, or by the same way in `wait_flag`.
-            for read in self.launch.flag_readers:
-                read(instruction)
             self.releases[flag].append((instruction,))
+            self._unread.append(instruction)
 
     def wait_flag(self, pipe: Pipe, flag: Hashable, op: Operation = WAIT_FLAG) -> None:
         """Block `pipe` until `flag` is raised. Blocking S stops all further issue."""
         instruction = self._signal(op, pipe, flag, None)
         releases = self.releases[flag]
-        if releases and pipe not in self.backlog:
-            instruction.sources = releases.popleft()
-            for read in self.launch.flag_readers:
-                read(instruction)
-        else:
+        if not releases or pipe in self.backlog:
             self._hold(instruction)
+        elif pipe is _S:
+            self._retire_wait(instruction)
+        else:
+            instruction.sources = releases.popleft()
+            self._unread.append(instruction)
+        if len(self._unread) >= BURST:
+            self.launch.bursts.catch_up()
 
     def barrier(self, pipe: Pipe) -> None:
         """Let `pipe` start nothing more until its earlier work is done."""
@@ -180,7 +194,7 @@ class Core:
         if pipe in self.backlog:
             self._hold(instruction)
         else:
-            self._retire(instruction)
+            self._retire_work(instruction)
 
     def order(self, source: Pipe, target: Pipe, owner: str) -> None:
         """Make `target` wait for `source`, without using one of the kernel's event ids."""
@@ -199,7 +213,7 @@ class Core:
     def settle(self, pipe: Pipe | None = None) -> None:
         """Suspend until `pipe`, or every pipe, has retired all that was issued to it."""
         self.suspend_while(lambda: pipe in self.backlog if pipe is not None else bool(self.backlog))
-        self.launch.update_memories()
+        self.launch.bursts.update_memories()
 
     def suspend_while(self, blocked: Callable[[], bool]) -> None:
         self.drain()
@@ -257,16 +271,26 @@ class Core:
         if kind is _SET:
             self._retire_set(instruction)
         else:
-            for read in self.launch.readers:
-                read(instruction)
+            self._retire_work(instruction)
         return True
 
+    def _retire_work(self, instruction: Instruction) -> None:
+        self._unread.append(instruction)
+        op = instruction.op
+        if op.kind is _SCALAR:
+            if op is CLEAN_CACHE:
+                self._note_blocked(instruction)
+            elif op.compute is not None:  # The kernel may be waiting for its result.
+                self.launch.bursts.update_memories()
+        if len(self._unread) >= BURST:
+            self.launch.bursts.catch_up()
+
     def _retire_set(self, instruction: Instruction) -> None:
-        for read in self.launch.flag_readers:
-            read(instruction)
         if instruction.work is None:
             self.releases[instruction.flag].append((instruction,))
+            self._unread.append(instruction)
         else:
+            self._unread.append(instruction)
             self.launch.send(instruction.work, instruction)
 
     def _retire_wait(self, instruction: Instruction) -> bool:
@@ -274,6 +298,13 @@ class Core:
         if not releases:
             return False
         instruction.sources = releases.popleft()
-        for read in self.launch.flag_readers:
-            read(instruction)
+        if instruction.pipe is _S:
+            self._note_blocked(instruction)
+        self._unread.append(instruction)
         return True
+
+    def _note_blocked(self, instruction: Instruction) -> None:
+        instruction.blocked_up_to = {}
+        for pipe, queue in self.backlog.items():
+            if pipe is not _S:
+                instruction.blocked_up_to[pipe] = queue[-1].serial

@@ -1,6 +1,6 @@
 """The instruction record: the one stream from which values, checks and time all come."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple, Protocol
@@ -63,6 +63,8 @@ class Operation:
     flow: Callable[..., object] | None = None
     coherent: bool = field(default=False, kw_only=True)
     """Whether it is a scalar access that goes past the data cache, and so is indivisible."""
+    flow_reads_values: bool = field(default=False, kw_only=True)
+    """Whether `flow` also looks at the values in memory, as that of `select` does at its bits."""
     leaves_undefined: bool = False
     """Whether `flow` may tag an output with UNDEFINED or FILLER although no input has a tag."""
     price: VectorRate | Routine | Constant | None = None
@@ -111,6 +113,7 @@ class Instruction:
     __slots__ = (
         "args",
         "atomic",
+        "blocked_up_to",
         "bypass_l2",
         "clock",
         "core",
@@ -134,6 +137,8 @@ class Instruction:
     """For a set or a wait, the name of the flag; `str()` of it is fit for a message."""
     sources: tuple["Instruction", ...]
     """For a wait, the sets that released it. Waits released together share one tuple."""
+    blocked_up_to: dict[Pipe, int]
+    """For a wait of S, or a cleaning of its cache: the last serial that each blocked pipe held."""
     clock: Any
     """Kept by the checker on a set, for the waits that it releases."""
     timing: Any
@@ -177,9 +182,10 @@ class Reader(Protocol):
 
     Each pipe's instructions arrive in program order, and a wait arrives after its sources. A
     blocked pipe falls behind its core's other pipes, so `serial` may arrive out of order.
+    They come in bursts, by which time the machine has moved on.
     """
 
-    def read(self, instruction: Instruction) -> None: ...
+    def read(self, instructions: Sequence[Instruction], /) -> None: ...
 
 
 SET_FLAG = Operation("set_flag", Kind.SET)

@@ -9,12 +9,12 @@ from contextlib import contextmanager
 import numpy as np
 from greenlet import getcurrent, greenlet
 
+from ascendkit.machine.bursts import Bursts
 from ascendkit.machine.core import RUNNING_CORE, Core, LaunchStopped
 from ascendkit.machine.findings import FindingLog
 from ascendkit.machine.flags import Channel
 from ascendkit.machine.instruction import Instruction, Reader
 from ascendkit.machine.launch_spec import LaunchSpec
-from ascendkit.machine.values import Values
 
 _OBJECTS_BETWEEN_COLLECTIONS = 100_000
 
@@ -26,10 +26,7 @@ class Launch:
         self.spec = spec
         self.part = spec.part
         self.findings = FindingLog(spec.front_end.spell)
-        self.readers: list[Callable[[Instruction], None]] = []
-        self.flag_readers: list[Callable[[Instruction], None]] = []
-        """The readers to which a set or a wait matters."""
-        self._values: list[Values] = []
+        self.bursts = Bursts(computes_values=not spec.timing_only)
         self.cores = [Core(self, identity) for identity in spec.core_ids()]
         self.channels: dict[Hashable, Channel] = {}
         self.shared: dict[Hashable, object] = {}
@@ -42,9 +39,7 @@ class Launch:
 
     def run(self, body: Callable[[Core], None], readers: Sequence[Reader]) -> None:
         """Run `body` on every core. An exception from it ends the launch and propagates."""
-        self.readers = [reader.read for reader in readers]
-        self._values = [reader for reader in readers if isinstance(reader, Values)]
-        self.flag_readers = [reader.read for reader in readers if reader not in self._values]
+        self.bursts.readers = list(readers)
         self._scheduler = getcurrent()
         # Overflow and NaN are ordinary results on the device.
         with np.errstate(all="ignore"):
@@ -58,14 +53,9 @@ class Launch:
                 for task in tasks:
                     if task:
                         task.throw()
-                self.update_memories()
+                self.bursts.catch_up()
                 # Readers refer to the launch, and outside that cycle they are freed at once.
-                self.readers = self.flag_readers = []
-
-    def update_memories(self) -> None:
-        """Make every memory hold what the instructions that have retired wrote."""
-        for values in self._values:
-            values.catch_up()
+                self.bursts.readers = []
 
     def suspend(self, core: Core) -> None:
         """Leave `core` until a flag reaches it."""

@@ -1,5 +1,6 @@
 """Tells a loop that never ends from a long one, whose work keeps reaching new places in GM."""
 
+from collections.abc import Sequence
 from typing import NoReturn
 
 from ascendkit.machine.core import RUNNING_CORE, Core
@@ -22,7 +23,11 @@ class _Watch:
         self.work = self.at_progress = 0
         self._places: set[int] = set()
 
-    def read(self, instruction: Instruction) -> None:
+    def read(self, instructions: Sequence[Instruction]) -> None:
+        for instruction in instructions:
+            self._add(instruction)
+
+    def _add(self, instruction: Instruction) -> None:
         regions = instruction.writes + instruction.reads
         self.work += _DATA_WORK if regions else _SIGNAL_WORK
         for region in regions:
@@ -54,26 +59,33 @@ class Pace:
                 self._watch = _watch_of(core)
                 self._at_start = self._watch.work
             return False
-        limit = max(core.launch.spec.loop_limit, DEFAULT_LOOP_LIMIT)
-        return watch.work - max(watch.at_progress, self._at_start) > limit * _WORK_PER_TRIP
+        core.launch.bursts.catch_up()
+        return watch.work - max(watch.at_progress, self._at_start) > _most_work(core)
+
+
+class _WholeLaunch(_Watch):
+    def read(self, instructions: Sequence[Instruction]) -> None:
+        super().read(instructions)
+        core = RUNNING_CORE.get()
+        if core is not None and self.work - self.at_progress > _most_work(core):
+            core.launch.bursts.readers = []  # They have had this burst.
+            stop_runaway(core, "it long stopped reaching new places in GM")
+
+
+def _most_work(core: Core) -> int:
+    return max(core.launch.spec.loop_limit, DEFAULT_LOOP_LIMIT) * _WORK_PER_TRIP
 
 
 def pace_whole_launch(core: Core) -> None:
     """For a kernel whose loops the front end cannot see."""
-    pace = Pace(core)
-
-    def read(_: Instruction) -> None:
-        if pace.trip():
-            stop_runaway(RUNNING_CORE.get() or core, "it long stopped reaching new places in GM")
-
-    core.launch.readers.append(read)
-    core.launch.flag_readers.append(read)
+    core.launch.bursts.readers.append(_WholeLaunch())
 
 
 def add_work(core: Core, work: int) -> None:
     """Count work that issues no instruction, such as an inner loop of scalar arithmetic."""
     watch = core.launch.shared.get(_Watch)
     if isinstance(watch, _Watch):
+        core.launch.bursts.catch_up()
         watch.work += work
 
 
@@ -88,9 +100,9 @@ def stop_runaway(core: Core, evidence: str) -> NoReturn:
 
 def _watch_of(core: Core) -> _Watch:
     launch = core.launch
+    launch.bursts.catch_up()
     watch = launch.shared.get(_Watch)
     if not isinstance(watch, _Watch):
         watch = launch.shared[_Watch] = _Watch()
-        launch.readers.append(watch.read)
-        launch.flag_readers.append(watch.read)
+        launch.bursts.readers.append(watch)
     return watch

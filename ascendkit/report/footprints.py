@@ -1,6 +1,7 @@
 """Notes which buffers a profiled launch touches, which the cycle model does not keep."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from ascendkit.hardware.units import BLOCK_BYTES, BLOCKS_PER_REPEAT, Pipe, Space
@@ -57,10 +58,13 @@ class Footprints:
         self._read: dict[Buffer, Region] = {}
         self._written: dict[Buffer, Region] = {}
 
-    def read(self, instruction: Instruction) -> None:
+    def read(self, instructions: Sequence[Instruction]) -> None:
+        for instruction in instructions:
+            if instruction.op.kind < Kind.SET:
+                self._add(instruction)
+
+    def _add(self, instruction: Instruction) -> None:
         kind = instruction.op.kind
-        if kind >= Kind.SET:
-            return
         for region in instruction.reads:
             self._read.setdefault(region.buffer, region)
         for region in instruction.writes:

@@ -1,6 +1,7 @@
 """The reader that predicts a launch's time."""
 
 from collections import Counter
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -24,13 +25,11 @@ class CycleModel:
         self._leftovers = leftovers
         self.stream = Stream(spec)
         self._labels = Labels() if profile else None
-        if not profile:
-            self.read = self.stream.read  # type: ignore[method-assign]
 
-    def read(self, instruction: Instruction) -> None:
-        self.stream.read(instruction)
+    def read(self, instructions: Sequence[Instruction]) -> None:
+        self.stream.read(instructions)
         if self._labels is not None:
-            self._labels.read(instruction)
+            self._labels.read(instructions)
 
     def finish(self) -> Timing:
         self.stream.close()

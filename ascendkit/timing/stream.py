@@ -4,7 +4,7 @@ The machine runs one core after another, so what a copy had to share is known on
 """
 
 from array import array
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
 
 from ascendkit.hardware.architectures import DATA_CACHE_LINE
@@ -54,41 +54,47 @@ class Stream:
         self._banks = speeds_of(spec.part).banks
         self._bank_bits = self._banks.block_mask * BLOCK_BYTES
 
-    def read(self, instruction: Instruction) -> None:
-        op = instruction.op
-        kind = op.kind
-        program = self.programs[instruction.core.slot]
-        operand = 0
-        if kind is _WAIT:
-            sources = instruction.sources
-            operand = sources[0].timing if len(sources) == 1 else self._join(sources)
-            shape = self._signals[instruction.pipe].get(op) or self._signal(instruction)
-        elif kind is _SET:
-            operand = instruction.timing = self.sets
-            self.sets += 1
-            key = op if instruction.work is None else (op, "between cores")
-            shape = self._signals[instruction.pipe].get(key) or self._signal(instruction, key)
-        elif kind is _BARRIER:
-            shape = self._signals[instruction.pipe].get(op) or self._signal(instruction)
-        elif kind is _CUBE:
-            shape = self._known.get((op, instruction.work)) or self._mmad(instruction)
-        elif kind is _SCALAR:
-            shape = self._scalar(instruction, program)
-        elif instruction.pipe is _V:
-            shape = self._vector(instruction, program)
-        else:
-            shape, operand = self._copy(instruction)
+    def read(self, instructions: Sequence[Instruction]) -> None:
+        signals = self._signals
+        core = None
+        for instruction in instructions:
+            if instruction.core is not core:
+                core = instruction.core
+                program = self.programs[core.slot]
+                recorded, operands = program.shapes, program.operands
+            op = instruction.op
+            kind = op.kind
+            operand = 0
+            if kind is _WAIT:
+                sources = instruction.sources
+                operand = sources[0].timing if len(sources) == 1 else self._join(sources)
+                shape = signals[instruction.pipe].get(op) or self._signal(instruction)
+            elif kind is _SET:
+                operand = instruction.timing = self.sets
+                self.sets = operand + 1
+                key = op if instruction.work is None else (op, "between cores")
+                shape = signals[instruction.pipe].get(key) or self._signal(instruction, key)
+            elif kind is _BARRIER:
+                shape = signals[instruction.pipe].get(op) or self._signal(instruction)
+            elif kind is _CUBE:
+                shape = self._known.get((op, instruction.work)) or self._mmad(instruction)
+            elif kind is _SCALAR:
+                shape = self._scalar(instruction, program)
+            elif instruction.pipe is _V:
+                shape = self._vector(instruction, program)
+            else:
+                shape, operand = self._copy(instruction)
 
-        serial, recorded = instruction.serial, program.shapes
-        if serial == len(recorded):
-            recorded.append(shape)
-            program.operands.append(operand)
-            return
-        while len(recorded) <= serial:
-            recorded.append(NEVER_RAN)
-            program.operands.append(0)
-        recorded[serial] = shape
-        program.operands[serial] = operand
+            serial = instruction.serial
+            if serial == len(recorded):
+                recorded.append(shape)
+                operands.append(operand)
+                continue
+            while len(recorded) <= serial:
+                recorded.append(NEVER_RAN)
+                operands.append(0)
+            recorded[serial] = shape
+            operands[serial] = operand
 
     def close(self) -> None:
         """Let go of what only recording needs."""

@@ -1,7 +1,7 @@
 """Lays a replay out as a row for each instruction, for the profiler."""
 
 from array import array
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from typing import Any
 
 import numpy as np
@@ -24,13 +24,14 @@ class Labels:
         self.rows = array("i")
         """Core, serial number, chain of calls and flag, in the order of arrival."""
 
-    def read(self, instruction: Instruction) -> None:
-        flag = -1
-        if instruction.op.kind in (Kind.SET, Kind.WAIT):
-            flag = self.flags.setdefault(instruction.flag, len(self.flags))
-        site = instruction.site
-        chain = self.chains.setdefault((site, site.callers), len(self.chains))
-        self.rows.extend((instruction.core.slot, instruction.serial, chain, flag))
+    def read(self, instructions: Sequence[Instruction]) -> None:
+        for instruction in instructions:
+            flag = -1
+            if instruction.op.kind in (Kind.SET, Kind.WAIT):
+                flag = self.flags.setdefault(instruction.flag, len(self.flags))
+            site = instruction.site
+            chain = self.chains.setdefault((site, site.callers), len(self.chains))
+            self.rows.extend((instruction.core.slot, instruction.serial, chain, flag))
 
 
 def timeline_of(

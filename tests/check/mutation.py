@@ -59,12 +59,9 @@ class Recording:
         self.instructions = []
         self.calls = {}
         """By core and serial."""
-        self._backlogs = []
 
-    def read(self, instruction):
-        backlog = self.launch.cores[instruction.core.slot].backlog
-        self.instructions.append(instruction)
-        self._backlogs.append({pipe: [queue[-1]] for pipe, queue in backlog.items() if queue})
+    def read(self, instructions):
+        self.instructions += instructions
 
     def call_of(self, instruction):
         """A queue's wait goes with the call that sent its flag."""
@@ -78,13 +75,12 @@ class Recording:
         return [self.call_of(instruction) for instruction in self.instructions]
 
     def first_finding_without(self, step):
-        launch = Launch(self.launch.spec)
-        checker = Checker(launch)
-        stream = zip(self.instructions, self._owners, self._backlogs, strict=True)
-        for instruction, owner, backlog in stream:
+        launch = Launch(replace(self.launch.spec, timing_only=True))
+        launch.bursts.readers = [Checker(launch)]
+        for instruction, owner in zip(self.instructions, self._owners, strict=True):
             if owner not in step:
-                launch.cores[instruction.core.slot].backlog = backlog
-                checker.read(instruction)
+                launch.bursts.unread.append(instruction)
+                launch.bursts.catch_up()
                 if findings := launch.findings.collected():
                     return findings[0].code
         return None

@@ -132,7 +132,7 @@ class _Sliceable(Tensor):
         if (core := RUNNING_CORE.get()) is not None:
             if core.launch.spec.timing_only:
                 raise ValueError("a timing-only run computes no values")
-            core.launch.update_memories()
+            core.launch.bursts.update_memories()
         buffer, item = self.buffer, self.dtype.itemsize
         end = min(self.offset + self.size, buffer.end) if self.size > 0 else buffer.end
         count = max(end - self.offset, 0) // item if self.offset >= buffer.start else 0
@@ -145,7 +145,7 @@ class _Sliceable(Tensor):
         count = (buffer.end - self.offset) // self.dtype.itemsize
         if core is None or core.launch.spec.timing_only or self.offset < buffer.start or count < 1:
             return ""
-        core.launch.update_memories()
+        core.launch.bursts.update_memories()
         end = self.offset + min(count, _ELEMENTS_SHOWN) * self.dtype.itemsize
         values = buffer.memory.data[self.offset : end].view(self.dtype.numpy)
         values = narrow.widened(values)[:_ELEMENTS_SHOWN]

@@ -94,7 +94,9 @@ class Form:
     def __post_init__(self) -> None:
         *offsets, rows = accumulate((result.width for result in self.results), initial=0)
         self.offsets, self.rows = tuple(offsets), max(rows, 1)
-        self.op = Operation(self.api.name, Kind.VECTOR, self._compute, self._flow)
+        self.op = Operation(
+            self.api.name, Kind.VECTOR, self._compute, self._flow, flow_reads_values=True
+        )
 
     def _compute(self, *arguments: Any) -> None:
         self.kernel(*arguments[:-1])

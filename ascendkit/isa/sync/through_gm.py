@@ -73,7 +73,7 @@ def check_word(core: Core, gm: Tensor, place: int, is_aiv_only: SupportsIndex) -
     if is_aiv_only and spec.vectors_per_block > 1:
         COUNTS_BOTH.broken(core, "is_aiv_only is true")
     if spec.checked and not spec.timing_only:
-        core.launch.update_memories()
+        core.launch.bursts.update_memories()
         start = gm.offset + place * BLOCK_BYTES
         if gm.buffer.memory.data[start : min(start + 4, gm.buffer.end)].any():
             ZEROED.broken(core, f"the word at byte {place * BLOCK_BYTES} is not 0")

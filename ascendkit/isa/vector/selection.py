@@ -83,7 +83,9 @@ _SELECT = Elementwise(
     decided_by=rules.library_file("vec_cmpsel"),
     price=FULL_RATE,
 )
-_OP = Operation("select", Kind.VECTOR, _select, _select_flow, price=FULL_RATE)
+_OP = Operation(
+    "select", Kind.VECTOR, _select, _select_flow, price=FULL_RATE, flow_reads_values=True
+)
 _BLIND_OP = Operation("select", Kind.VECTOR, _select, _blind_flow, price=FULL_RATE)
 
 

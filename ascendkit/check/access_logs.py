@@ -66,7 +66,7 @@ class AccessLog:
                 covered = True
             else:
                 view = cells_of(cells, region.start - base, layout)
-                covered = bool(layout[1]) and view.all()
+                covered = bool(layout[1]) and np.count_nonzero(view) == view.size
                 view.fill(1)
             if covered:
                 del self.by_region[region]

@@ -8,27 +8,35 @@ from ascendkit.check.geometry import cells_of, layout_of
 from ascendkit.machine.memory import Array, Memory, Region
 
 _ZEROS = memoryview(bytes(1 << 20))
+_IN_EVERY_BYTE = {n: np.arange(256, dtype=np.uint8).repeat(n).view(f"u{n}") for n in (1, 2, 4, 8)}
+"""For each size of element, what it holds when all its bytes have a tag."""
 
 
 class Shadow:
     """The tags of one memory."""
 
-    __slots__ = ("raw", "tags")
+    __slots__ = ("_view", "raw", "tags")
 
     def __init__(self, memory: Memory, tag: int) -> None:
         self.raw = bytearray([tag]) * memory.data.size
         self.tags = np.frombuffer(self.raw, np.uint8)
+        self._view = memoryview(self.raw)
 
     def is_good(self, region: Region) -> bool:
-        size = region.end - region.start
-        if size <= len(_ZEROS) and self.raw.startswith(_ZEROS[:size], region.start):
+        if self._spans_no_tag(region):
             return True
         layout = layout_of(region)
         if layout is None:
-            return not self.element_tags(region).any()
-        return not cells_of(self.tags, region.start, layout).any()
+            return not np.count_nonzero(self.element_tags(region))
+        return not np.count_nonzero(cells_of(self.tags, region.start, layout))
+
+    def _spans_no_tag(self, region: Region) -> bool:
+        size = region.end - region.start
+        return size <= len(_ZEROS) and self.raw.startswith(_ZEROS[:size], region.start)
 
     def element_tags(self, region: Region) -> Array:
+        if self._spans_no_tag(region):
+            return np.zeros(region.shape, np.uint8)
         elements = np.ascontiguousarray(region.open(self.tags, 0))
         by_byte = elements.view(np.uint8).reshape(*elements.shape, elements.itemsize)
         lanes = (by_byte[..., byte] for byte in range(1, elements.itemsize))
@@ -39,13 +47,15 @@ class Shadow:
         layout = layout_of(region)
         if layout is None:
             self.store(region, np.zeros(region.shape, np.uint8))
-        else:
+        elif layout[1] or layout[0] > len(_ZEROS):
             cells_of(self.tags, region.start, layout).fill(0)
+        else:
+            self._view[region.start : region.end] = _ZEROS[: layout[0]]
 
     def store(self, region: Region, tags: Array) -> None:
         size = region.dtype.itemsize
-        if size in (1, 2, 4, 8):
-            in_every_byte = tags.astype(f"u{size}") * np.frombuffer(b"\1" * size, f"u{size}")
+        if size in _IN_EVERY_BYTE:
+            in_every_byte = _IN_EVERY_BYTE[size].take(tags)
         else:
             in_every_byte = np.repeat(tags, size, axis=-1)
         elements = region.open(self.tags, 0)

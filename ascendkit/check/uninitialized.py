@@ -32,6 +32,10 @@ _GAP_FIX = (
 )
 
 
+def _worst(sources: list[Array]) -> int:
+    return max((int(tags.max(initial=0)) for tags in sources), default=0)
+
+
 class Uninitialized:
     """Carries the tags through each instruction."""
 
@@ -132,13 +136,13 @@ class Uninitialized:
     def _carry(self, instruction: Instruction) -> None:
         op = instruction.op
         sources = [self._picked_up(instruction, region) for region in instruction.reads]
-        worst = max((int(tags.max(initial=0)) for tags in sources), default=0)
         if not instruction.writes:
-            if worst and op.kind is Kind.SCALAR:
+            if op.kind is Kind.SCALAR and (worst := _worst(sources)):
                 note = Note(instruction.site, f"{self._name(op.name)} takes the value here")
                 self._report(worst, "the scalar unit", note, instruction.core.name)
             return
         if op.flow is None:
+            worst = _worst(sources)
             results = [np.full(region.shape, worst, np.uint8) for region in instruction.writes]
         else:
             results = [self._element_tags(region) for region in instruction.writes]
@@ -148,9 +152,9 @@ class Uninitialized:
         for region, tags in zip(instruction.writes, results, strict=True):
             if instruction.atomic is not None:
                 np.maximum(tags, self._picked_up(instruction, region), out=tags)
-            if op.leaves_undefined and (filler := tags == FILLER).any():
+            if op.leaves_undefined and np.count_nonzero(filler := tags == FILLER):
                 tags[filler] = self._tag_for(instruction, region, filler, _FILLER_TAGS)
-            if tags.any():
+            if np.count_nonzero(tags):
                 if region.memory.owner is None:
                     self._note_store(instruction, region, tags)
                 self._shadow(region.memory).store(region, tags)
@@ -171,7 +175,7 @@ class Uninitialized:
         if region.memory.unwritten is not None:
             self._read.add(region.buffer)
         fresh = tags == UNDEFINED
-        if fresh.any():
+        if np.count_nonzero(fresh):
             tags[fresh] = self._tag_for(instruction, region, fresh)
         return tags
 
@@ -197,7 +201,7 @@ class Uninitialized:
 
     def _note_store(self, instruction: Instruction, region: Region, tags: Array) -> None:
         fresh = tags == UNDEFINED
-        if fresh.any():
+        if np.count_nonzero(fresh):
             tags[fresh] = self._tag_for(instruction, region, fresh)
         for tag in np.flatnonzero(np.bincount(tags[tags != 0])).tolist():
             if tag in self._origins:

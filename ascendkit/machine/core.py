@@ -23,7 +23,6 @@ from ascendkit.machine.instruction import (
     Instruction,
     Kind,
     Operation,
-    SyncInstruction,
 )
 from ascendkit.machine.launch_spec import LaunchSpec
 from ascendkit.machine.memory import POISON, Array, Memory
@@ -33,6 +32,7 @@ T = TypeVar("T")
 RUNNING_CORE: ContextVar["Core | None"] = ContextVar("running_core", default=None)
 
 _S, _SCALAR, _SET, _WAIT = Pipe.S, Kind.SCALAR, Kind.SET, Kind.WAIT
+_new = object.__new__
 
 
 class LaunchStopped(BaseException):
@@ -237,7 +237,10 @@ class Core:
         self, op: Operation, pipe: Pipe, flag: Hashable, channel: Channel | None
     ) -> Instruction:
         """The next instruction in program order, if it moves no data."""
-        instruction: Instruction = SyncInstruction()
+        # Most instructions are of this sort, so only what their readers need is filled in. A
+        # subclass would be slower: Python speeds an attribute up only while one class passes.
+        instruction = _new(Instruction)
+        instruction.writes = instruction.reads = ()
         instruction.op = op
         instruction.pipe = pipe
         instruction.flag = flag

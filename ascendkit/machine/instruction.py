@@ -166,17 +166,6 @@ class Instruction:
         self.bypass_l2 = bypass_l2
 
 
-class SyncInstruction(Instruction):
-    """A set, a wait or a barrier. Most instructions are, so the core fills in just what varies."""
-
-    __slots__ = ()
-    __init__ = object.__init__
-
-    writes = reads = args = ()
-    atomic = None
-    bypass_l2 = False
-
-
 class Reader(Protocol):
     """A consumer of the instruction stream.
 

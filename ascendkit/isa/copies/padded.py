@@ -27,7 +27,7 @@ from ascendkit.isa.scalar.values import Scalar
 from ascendkit.isa.signatures import cpp, cpp_enum, cpp_struct
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import FILLER, UNDEFINED, Kind, Operation
-from ascendkit.machine.memory import POISON, Array
+from ascendkit.machine.memory import POISON, Array, Dims
 
 _Rows = tuple[int, int, int, int]
 """How many rows, the bytes in each, and the gaps in the source and the destination."""
@@ -347,8 +347,14 @@ def load_rows(
     else:
         PADDING.broken(core, f"the padding is {left * item} and {right * item} bytes")
         return
-    written = padded // item, ((rows, padded + dst_gap * BLOCK_BYTES),)
-    copy_rows(core, op, _MTE2, dst, src, written, (size // item, ((rows, size + src_gap),)), args)
+    written = padded // item, _repeated(rows, padded + dst_gap * BLOCK_BYTES)
+    read = size // item, _repeated(rows, size + src_gap)
+    copy_rows(core, op, _MTE2, dst, src, written, read, args)
+
+
+def _repeated(rows: int, pitch: int) -> Dims:
+    """A single row needs no axis, and every reader has less to do without one."""
+    return ((rows, pitch),) if rows != 1 else ()
 
 
 def _load_compact(
@@ -370,7 +376,7 @@ def store_rows(core: Core, dst: Tensor, src: Tensor, fields: _Rows, compact: boo
     rows, size, src_gap, dst_gap = fields
     length = size // src.dtype.itemsize
     pitch = size if compact else round_up(size, BLOCK_BYTES) + src_gap * BLOCK_BYTES
-    written, read = (length, ((rows, size + dst_gap),)), (length, ((rows, pitch),))
+    written, read = (length, _repeated(rows, size + dst_gap)), (length, _repeated(rows, pitch))
     copy_rows(core, _PLAIN, _MTE3, dst, src, written, read)
 
 

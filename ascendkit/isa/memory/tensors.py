@@ -62,7 +62,7 @@ _ELEMENTS_SHOWN = 8
 
 
 def _load(source: Array, result: list[Any]) -> None:
-    result.append(source[0].item())
+    result.append(source.item(0))
 
 
 def _store(destination: Array, value: Any) -> None:

@@ -1,6 +1,8 @@
 """Instructions that move elements, or blocks, to or from the offsets that a tensor holds."""
 
 from dataclasses import dataclass
+from functools import lru_cache
+from itertools import pairwise
 from operator import index
 from typing import Any, SupportsIndex
 
@@ -111,6 +113,7 @@ _GATHERB = Api(
     ),
     decided_by=rules.library_file("vec_gather"),
 )
+_FEW_OFFSETS = 256
 
 
 def _move(dst: Array, src: Array, _: Array) -> None:
@@ -131,6 +134,14 @@ _OPS = {
 }
 
 
+@lru_cache(maxsize=256)
+def _progression(table: bytes) -> tuple[int, int]:
+    """The first of these offsets, and the step between them if it is always the same, or else 0."""
+    offsets = memoryview(table).cast("I").tolist()
+    steps = {after - before for before, after in pairwise(offsets)}
+    return offsets[0], steps.pop() if len(steps) == 1 else 0
+
+
 def indexed(core: Core, tensor: Tensor, role: str, table: Region, base: int, unit: int) -> Region:
     """The `unit` bytes at each of the table's offsets."""
     size = tensor.dtype.itemsize
@@ -138,6 +149,13 @@ def indexed(core: Core, tensor: Tensor, role: str, table: Region, base: int, uni
     if values is None:
         # Without values, assume the least of what is read and the most of what is written.
         return region(core, tensor, role, room_in(tensor) if role == "dst" else 1)
+    if unit == size > 2 and values.size <= _FEW_OFFSETS:
+        # A row or a column is a regular region, which is far cheaper to check than a scattered one.
+        first, step = _progression(values.tobytes())
+        start = tensor.offset + first + base
+        inside = tensor.buffer.start <= start <= tensor.buffer.end - step * (values.size - 1) - size
+        if step > 0 and inside and not (first + base | step) % unit:
+            return region(core, tensor, role, 1, ((values.size, step),), skip=first + base)
     offsets = values.ravel().astype(np.int64) + base
     if np.bitwise_or.reduce(offsets) % unit:
         odd = np.flatnonzero(offsets % unit)

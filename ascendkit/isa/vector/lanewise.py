@@ -1,6 +1,7 @@
 """What elementwise instructions compute, on plain arrays: `compute(dst, *sources)` fills `dst`."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -51,11 +52,16 @@ def invert(dst: Array, src: Array) -> None:
     np.invert(src.view(bits), out=dst.view(bits))
 
 
+@cache
+def _widened(dtype: np.dtype[Any]) -> np.dtype[Any]:
+    return dtype if dtype.kind in "iu" else np.dtype(f"f{min(2 * dtype.itemsize, 8)}")
+
+
 def multiply_add(dst: Array, left: Array, right: Any, addend: Array) -> None:
     """Fused: the product is not rounded to the operands' type."""
-    wide = dst.dtype if dst.dtype.kind in "iu" else np.dtype(f"f{min(2 * dst.itemsize, 8)}")
+    wide = _widened(dst.dtype)
     total = left.astype(wide)
-    total *= right.astype(wide)
+    total *= wide.type(right)
     total += addend.astype(wide)
     dst[...] = total
 

@@ -75,6 +75,17 @@ def test_a_line_is_loaded_as_the_library_reads_its_fields(part, position, fields
     return warned(body, np.arange(8, dtype=np.float16).repeat(256), part=part)
 
 
+@breaks(loads.AS_WRITTEN)
+def test_a_start_that_would_make_the_library_overrun_is_only_a_warning():
+    def body(x):
+        filled(P.A1, x)
+        l0, l1 = tensor(P.A2), tensor(P.A1, size=8 * 256)
+        asc.load_data(l0, l1, asc.LoadData2DParams(3, 2, 4))
+        assert peek(l0)[:512:256].tolist() == [3, 7]
+
+    return warned(body, np.arange(8, dtype=np.float16).repeat(256), part=NEW)
+
+
 def test_a_line_from_gm_to_l1_can_run_backwards_on_2201():
     def body(x):
         l1 = tensor(P.A1)

@@ -333,7 +333,10 @@ def _load_line(
             AS_WRITTEN.broken(core, f"each step moves src_stride fractals, and that is {stride}")
             block = _block(src.dtype, stride % 256, count, 0, start, stride, gap + 1, False)
             return build_move(core, pipe, dst, src, block) if block and stride % 256 else None
-        start = first
+        # An overrun would be an error, and kernels that ran clean before must keep running.
+        room = (src.buffer.end - src.offset) // FRACTAL_BYTES
+        if first + (count - 1) * stride < room:
+            start = first
     line = _fractal_line(src.dtype.itemsize, start, count, stride, gap, backwards, transpose)
     return build_move(core, pipe, dst, src, line)
 

@@ -17,11 +17,13 @@ _FRAMES_TO_USER = 3
 """Above the locator are `Api.enter` and the API."""
 
 
-class _Lines(dict[int, Site]):
-    """The sites of one function under one chain of calls, by the offset of their bytecode."""
+class _Lines:
+    """One function under one chain of calls."""
 
     def __init__(self, frame: FrameType) -> None:
         frames = _stack(frame)
+        self.sites: dict[int, Site] = {}
+        """By the offset of their bytecode."""
         self.callers = tuple(map(_line, filter(_is_users, frames[1:])))
         self.files = [frame.f_code.co_filename, *(caller.file for caller in self.callers)]
         self.callees: dict[tuple[int, ...], _Lines] = {}
@@ -52,9 +54,9 @@ class Python(FrontEnd):
                     return
                 known, lines = frame, found
             try:
-                core.site = lines[frame.f_lasti]
+                core.site = lines.sites[frame.f_lasti]
             except KeyError:
-                core.site = lines[frame.f_lasti] = _line(frame).called_from(lines.callers)
+                core.site = lines.sites[frame.f_lasti] = _line(frame).called_from(lines.callers)
                 core.site.column = _columns(frame.f_code)[frame.f_lasti // 2]
 
         return locate

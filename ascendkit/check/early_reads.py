@@ -3,11 +3,14 @@
 from array import array
 from collections.abc import Hashable
 from copy import copy
+from struct import Struct
 
 from ascendkit.check.clocks import Thread
 from ascendkit.check.races import READ, Access
 from ascendkit.machine.instruction import Instruction
 from ascendkit.machine.memory import Region
+
+_ENTRY = Struct("qqq")
 
 
 class EarlyReads:
@@ -27,7 +30,7 @@ class EarlyReads:
         if number is None:
             number = self._numbers[key] = len(self._patterns)
             self._patterns.append(Access(thread, instruction, region, READ))
-        self._log.extend((number, region.start, instruction.serial))
+        self._log.frombytes(_ENTRY.pack(number, region.start, instruction.serial))
 
     def latest(self) -> list[Access]:
         """Each pipe's last read of each region, in order of serial."""

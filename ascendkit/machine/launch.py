@@ -16,7 +16,7 @@ from ascendkit.machine.flags import Channel
 from ascendkit.machine.instruction import Instruction, Reader
 from ascendkit.machine.launch_spec import LaunchSpec
 
-_OBJECTS_BETWEEN_COLLECTIONS = 100_000
+_OBJECTS_BETWEEN_COLLECTIONS = 1_000_000
 
 
 class Launch:

@@ -142,10 +142,11 @@ class Fabric:
 
     def _begin(self, port: Port) -> None:
         speeds = self._speeds
-        moved, units, _, places, straddle_bytes, writes, bypasses_l2, atomic = port.copy
-        fetches = atomic or not writes
+        copy = port.copy
+        moved, units, writes = copy.moved_bytes, copy.units, copy.writes
+        fetches = copy.atomic or not writes
         written: float
-        if bypasses_l2:
+        if copy.bypasses_l2:
             missing, fetched, written = float(fetches), moved * fetches, moved * writes
         else:
             absent, evicted = self._cache.access(port.line, units, writes)
@@ -167,19 +168,23 @@ class Fabric:
             port.latency = round_trip = speeds.l2_latency
         idle = port.start - round_trip
         window = port.window if port.window > idle else idle
-        port.window = window + places * round_trip / port.requests
+        port.window = window + copy.places * round_trip / port.requests
 
         port.servers = 1
         self._l2.join(self._now, port.number, moved)
         if fetched or written:
             port.servers = 2
             load = fetched + written * speeds.hbm_write_cost
-            if straddle_bytes:
-                load += straddle_bytes * min(1.0, fetched / moved)
+            if copy.straddle_bytes:
+                load += copy.straddle_bytes * min(1.0, fetched / moved)
             self._hbm.join(self._now, port.number, load)
 
     def _end(self, port: Port) -> None:
-        end = max(port.start + port.alone, port.window, self._now)
+        end = port.start + port.alone
+        if port.window > end:
+            end = port.window
+        if self._now > end:
+            end = self._now
         sharers = next(port.sharers)
         if sharers > 1:
             speeds, copy = self._speeds, port.copy

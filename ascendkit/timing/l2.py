@@ -47,16 +47,16 @@ class L2Cache:
         """Use `units`, counted from `line`. Returns how many were absent, and how many others
         were written back to make room."""
         first = line * self._per_line
-        if isinstance(units, range):
-            run = slice(first + units.start, first + units.stop)
-            absent, self._stamps[run] = self._renew(self._stamps[run], writes)
+        if type(units) is range:
+            start, stop = first + units.start, first + units.stop
+            absent, self._stamps[start:stop] = self._renew(self._stamps[start:stop], writes)
         else:
             if not writes:
                 if (tile := (line, id(units))) in self._just_read:
                     return 0, 0.0
                 self._just_read.add(tile)
             stamps = self._scattered[first:]
-            absent, renewed = self._renew(bytearray(stamps.take(units)), writes)
+            absent, renewed = self._renew(stamps.take(units).tobytes(), writes)
             stamps[units] = np.frombuffer(renewed, np.uint8)
         if self._held[self._newest] + self._held[self._newest + 1] >= self._generation_size:
             self._next_generation()
@@ -71,18 +71,12 @@ class L2Cache:
         clean = sum(held) + self._room * self._full - dirty
         return Leftovers(clean * self._unit_bytes, dirty * self._unit_bytes)
 
-    def _renew(self, stamps: bytearray, writes: bool) -> tuple[int, bytearray]:
+    def _renew(self, stamps: bytes | bytearray, writes: bool) -> tuple[int, bytes | bytearray]:
         held, absent = self._held, 0
-        uncounted: bytes | bytearray = stamps
-        renewed = None
+        uncounted, renewal = stamps, None
         while uncounted:
             old = uncounted[0]
-            count = len(uncounted)
-            if uncounted == _BYTE[old] * count:
-                uncounted = b""
-            else:
-                uncounted = uncounted.translate(None, _BYTE[old])
-                count -= len(uncounted)
+            count = uncounted.count(old)
             if old < self._oldest:
                 absent += count
                 new = self._newest + writes
@@ -90,11 +84,12 @@ class L2Cache:
                 held[old] -= count
                 new = self._newest + (writes | old & 1)
             held[new] += count
-            if renewed is None:
-                first, renewed = new, bytearray(_BYTE[new]) * len(stamps)
-            elif new != first:
-                np.frombuffer(renewed, np.uint8)[np.frombuffer(stamps, np.uint8) == old] = new
-        return absent, renewed or stamps
+            if count == len(stamps):
+                return absent, _BYTE[new] * count
+            renewal = renewal or bytearray(_STAMPS)
+            renewal[old] = new
+            uncounted = uncounted.translate(None, _BYTE[old])
+        return absent, stamps.translate(renewal)
 
     def _next_generation(self) -> None:
         self._just_read.clear()

@@ -1,5 +1,6 @@
 """What each shape of instruction costs when it has the chip to itself."""
 
+from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
@@ -30,7 +31,8 @@ class Action(IntEnum):
     BARRIER = 7
 
 
-class Transfer(NamedTuple):
+@dataclass(frozen=True, slots=True)
+class Transfer:
     """What a copy asks of the memories that all cores share."""
 
     moved_bytes: int

@@ -6,6 +6,7 @@ The machine runs one core after another, so what a copy had to share is known on
 from array import array
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass, field
+from struct import pack
 
 from ascendkit.hardware.architectures import DATA_CACHE_LINE
 from ascendkit.hardware.speeds import DATA_CACHE_BYTES, LINE_BYTES, speeds_of
@@ -36,6 +37,17 @@ class Program:
     """The bytes that the latest vector instruction wrote."""
     cached_lines: dict[int, None] = field(default_factory=dict)
 
+    def store(self, serial: int, shapes: list[int], operands: list[int]) -> None:
+        """Put instructions in their place, from `serial` on."""
+        skipped = serial - len(self.shapes)
+        if skipped > 0:
+            self.shapes.extend([NEVER_RAN] * skipped)
+            self.operands.extend([0] * skipped)
+        # `pack` converts numbers several times as fast as `array` does.
+        count = len(shapes)
+        self.shapes[serial : serial + count] = array("i", pack(f"{count}i", *shapes))
+        self.operands[serial : serial + count] = array("q", pack(f"{count}q", *operands))
+
 
 class Stream:
     """The instructions of a launch, free of any constant that calibration may change."""
@@ -56,12 +68,18 @@ class Stream:
 
     def read(self, instructions: Sequence[Instruction]) -> None:
         signals = self._signals
+        # Instructions that follow one another in one program are stored together.
+        program, first, serial = self.programs[0], 0, 0
         core = None
+        run_shapes: list[int] = []
+        operands: list[int] = []
         for instruction in instructions:
-            if instruction.core is not core:
+            if instruction.serial != serial or instruction.core is not core:
+                program.store(first, run_shapes, operands)
+                run_shapes, operands = [], []
                 core = instruction.core
                 program = self.programs[core.slot]
-                recorded, operands = program.shapes, program.operands
+                first = serial = instruction.serial
             op = instruction.op
             kind = op.kind
             operand = 0
@@ -84,17 +102,10 @@ class Stream:
                 shape = self._vector(instruction, program)
             else:
                 shape, operand = self._copy(instruction)
-
-            serial = instruction.serial
-            if serial == len(recorded):
-                recorded.append(shape)
-                operands.append(operand)
-                continue
-            while len(recorded) <= serial:
-                recorded.append(NEVER_RAN)
-                operands.append(0)
-            recorded[serial] = shape
-            operands[serial] = operand
+            run_shapes.append(shape)
+            operands.append(operand)
+            serial += 1
+        program.store(first, run_shapes, operands)
 
     def close(self) -> None:
         """Let go of what only recording needs."""

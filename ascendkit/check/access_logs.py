@@ -9,7 +9,7 @@ from ascendkit.check.geometry import cell_indices, cells_of, layout_of, overlaps
 from ascendkit.machine.instruction import Instruction
 from ascendkit.machine.memory import Array, Region
 
-_SHORT_LOG = 128
+_SHORT_LOG = 512
 _SHORT_SCAN = 16
 
 Entry = tuple[Region, Instruction]

@@ -60,17 +60,17 @@ class LocalRaces:
     def access(self, thread: Thread, instruction: Instruction) -> None:
         read_logs, write_logs = self._logs[thread.number]
         accesses = []
-        for logs, regions in ((read_logs, instruction.reads), (write_logs, instruction.writes)):
-            for region in regions:
-                if region.memory.owner is None or region.start == region.end:
-                    continue
-                log = logs.get(region.buffer)
-                if log is None:
-                    log = self._arena(region.buffer).log(thread, logs is write_logs)
-                    logs[region.buffer] = log
-                    self.access(thread, instruction)  # Arenas may have merged, so start again.
-                    return
-                accesses.append((log, region))
+        try:
+            for region in instruction.reads:
+                if region.memory.owner is not None and region.start != region.end:
+                    accesses.append((read_logs[region.buffer], region))
+            for region in instruction.writes:
+                if region.memory.owner is not None and region.start != region.end:
+                    accesses.append((write_logs[region.buffer], region))
+        except KeyError:
+            self._open_logs(thread, instruction)
+            self.access(thread, instruction)  # Arenas may have merged, so start again.
+            return
         clock = thread.clock
         unordered = []
         for log, region in accesses:
@@ -90,6 +90,13 @@ class LocalRaces:
             by_region[region] = instruction
             if fresh and len(by_region) > log.limit:
                 log.prune()
+
+    def _open_logs(self, thread: Thread, instruction: Instruction) -> None:
+        for write, regions in ((False, instruction.reads), (True, instruction.writes)):
+            for region in regions:
+                if region.memory.owner is not None and region.start != region.end:
+                    log = self._arena(region.buffer).log(thread, write)
+                    self._logs[thread.number][write][region.buffer] = log
 
     def _report(self, unordered: list[tuple[Access, Access]]) -> None:
         """Report the latest first, and leave out those that a flag from its pipe would settle."""

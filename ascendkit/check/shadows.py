@@ -7,7 +7,8 @@ import numpy as np
 from ascendkit.check.geometry import cells_of, layout_of
 from ascendkit.machine.memory import Array, Memory, Region
 
-_ZEROS = memoryview(bytes(1 << 20))
+_NO_TAGS = bytes(1 << 20)
+_ZEROS = memoryview(_NO_TAGS)
 _IN_EVERY_BYTE = {n: np.arange(256, dtype=np.uint8).repeat(n).view(f"u{n}") for n in (1, 2, 4, 8)}
 """For each size of element, what it holds when all its bytes have a tag."""
 
@@ -15,12 +16,11 @@ _IN_EVERY_BYTE = {n: np.arange(256, dtype=np.uint8).repeat(n).view(f"u{n}") for 
 class Shadow:
     """The tags of one memory."""
 
-    __slots__ = ("_view", "raw", "tags")
+    __slots__ = ("_view", "tags")
 
     def __init__(self, memory: Memory, tag: int) -> None:
-        self.raw = bytearray([tag]) * memory.data.size
-        self.tags = np.frombuffer(self.raw, np.uint8)
-        self._view = memoryview(self.raw)
+        self.tags = np.full(memory.data.size, tag, np.uint8)
+        self._view = self.tags.data
 
     def is_good(self, region: Region) -> bool:
         if self._spans_no_tag(region):
@@ -31,8 +31,7 @@ class Shadow:
         return not np.count_nonzero(cells_of(self.tags, region.start, layout))
 
     def _spans_no_tag(self, region: Region) -> bool:
-        size = region.end - region.start
-        return size <= len(_ZEROS) and self.raw.startswith(_ZEROS[:size], region.start)
+        return _NO_TAGS.startswith(self._view[region.start : region.end])
 
     def element_tags(self, region: Region) -> Array:
         if self._spans_no_tag(region):

@@ -80,26 +80,26 @@ class Uninitialized:
 
     def finish(self) -> None:
         """Report the tagged bytes that the kernel leaves in its arguments."""
+        in_gm = {memory: each for memory, each in self._shadows.items() if memory.owner is None}
+        tagged = {memory: each.tags for memory, each in in_gm.items() if each.tags.max(initial=0)}
         for buffer in self._launch.spec.arguments:
-            shadow = self._shadows.get(buffer.memory)
-            if shadow is None or _SCRATCH in buffer.name.lower():
-                continue
-            for (memory, tag), stores in self._stores.items():
-                first = shadow.raw.find(tag, buffer.start, buffer.end)
-                if memory is buffer.memory and first >= 0:
-                    count = shadow.raw.count(tag, first, buffer.end)
-                    result = f"{count:,} bytes of {buffer.name}, from byte {first - buffer.start}"
-                    for core, site in stores.items():
-                        self._report(tag, result, Note(site, "they are stored to GM here"), core)
-            is_output = buffer in self._writers and buffer not in self._read
-            if is_output and shadow.raw.find(UNDEFINED, buffer.start, buffer.end) >= 0:
-                self._report_gaps(buffer, shadow.tags[buffer.start : buffer.end] == UNDEFINED)
-        for memory, shadow in self._shadows.items():
+            if buffer.memory in tagged and _SCRATCH not in buffer.name.lower():
+                self._report_left(buffer, tagged[buffer.memory][buffer.start : buffer.end])
+        for memory in in_gm:
             if memory.unwritten is not None:
-                tags, bad = shadow.tags, None
-                if tags.max(initial=0):
-                    bad = (tags == UNDEFINED) | (tags >= _READ_TAGS.start)
+                tags = tagged.get(memory)
+                bad = None if tags is None else (tags == UNDEFINED) | (tags >= _READ_TAGS.start)
                 memory.unwritten.after_launch(memory.data, bad)
+
+    def _report_left(self, buffer: Buffer, tags: Array) -> None:
+        for (memory, tag), stores in self._stores.items():
+            if memory is buffer.memory and (count := np.count_nonzero(left := tags == tag)):
+                result = f"{count:,} bytes of {buffer.name}, from byte {left.argmax()}"
+                for core, site in stores.items():
+                    self._report(tag, result, Note(site, "they are stored to GM here"), core)
+        is_output = buffer in self._writers and buffer not in self._read
+        if is_output and (unwritten := tags == UNDEFINED).any():
+            self._report_gaps(buffer, unwritten)
 
     def _report_gaps(self, buffer: Buffer, unwritten: Array) -> None:
         edges = np.flatnonzero(np.diff(unwritten, prepend=False, append=False))

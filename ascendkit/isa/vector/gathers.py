@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 from functools import lru_cache
-from itertools import pairwise
 from operator import index
 from typing import Any, SupportsIndex
 
@@ -23,7 +22,7 @@ from ascendkit.isa.vector.indirect import contents, room_in
 from ascendkit.isa.vector.masks import ALL_LANES, MaskRegister, count_span, leave_mask, mask_span
 from ascendkit.isa.vector.params import Mask, expect
 from ascendkit.isa.vector.rules import FLOATS, INT8S, INT64S, MOVABLE, types
-from ascendkit.isa.vector.spans import DENSE, UNSTRIDED, operand, overlaps
+from ascendkit.isa.vector.spans import DENSE, UNSTRIDED, even_step, operand, overlaps
 from ascendkit.machine.core import Core
 from ascendkit.machine.instruction import Instruction, Kind, Operation, VectorWork
 from ascendkit.machine.memory import Array, Region
@@ -136,10 +135,8 @@ _OPS = {
 
 @lru_cache(maxsize=256)
 def _progression(table: bytes) -> tuple[int, int]:
-    """The first of these offsets, and the step between them if it is always the same, or else 0."""
-    offsets = memoryview(table).cast("I").tolist()
-    steps = {after - before for before, after in pairwise(offsets)}
-    return offsets[0], steps.pop() if len(steps) == 1 else 0
+    offsets = np.frombuffer(table, np.uint32)
+    return offsets.item(0), even_step(offsets)
 
 
 def indexed(core: Core, tensor: Tensor, role: str, table: Region, base: int, unit: int) -> Region:
@@ -150,11 +147,10 @@ def indexed(core: Core, tensor: Tensor, role: str, table: Region, base: int, uni
         # Without values, assume the least of what is read and the most of what is written.
         return region(core, tensor, role, room_in(tensor) if role == "dst" else 1)
     if unit == size > 2 and values.size <= _FEW_OFFSETS:
-        # A row or a column is a regular region, which is far cheaper to check than a scattered one.
         first, step = _progression(values.tobytes())
         start = tensor.offset + first + base
         inside = tensor.buffer.start <= start <= tensor.buffer.end - step * (values.size - 1) - size
-        if step > 0 and inside and not (first + base | step) % unit:
+        if step and inside and not (first + base | step) % unit:
             return region(core, tensor, role, 1, ((values.size, step),), skip=first + base)
     offsets = values.ravel().astype(np.int64) + base
     if np.bitwise_or.reduce(offsets) % unit:

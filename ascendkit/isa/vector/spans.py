@@ -84,6 +84,8 @@ class Layout(NamedTuple):
     shapes: tuple[tuple[int, Dims] | Array, ...]
     strides: tuple[Stride, ...]
     work: VectorWork
+    skips: tuple[int, ...]
+    """The bytes before each regular operand's first live lane."""
 
 
 @lru_cache(maxsize=1024)
@@ -100,6 +102,7 @@ def layout(span: Span, dtypes: tuple[DataType, ...], strides: tuple[Stride, ...]
     leading = span.size == span.repeats * lanes and span.bits.bit_count() == lanes
     repeats = [((span.repeats, repeat * BLOCK_BYTES),) for _, repeat in strides]
     shapes: list[tuple[int, Dims] | Array]
+    skips = [0] * len(sizes)
     if strides == dense and span.bits.bit_count() == span.width:
         shapes = [(span.size, ())] * len(sizes)
     elif leading and (lanes <= per_block or all(block == 1 for block, _ in strides)):
@@ -110,28 +113,48 @@ def layout(span: Span, dtypes: tuple[DataType, ...], strides: tuple[Stride, ...]
             for dims, (block, _) in zip(repeats, strides, strict=True)
         ]
     else:
-        shapes = [byte_offsets(span, *operand) for operand in zip(sizes, strides, strict=True)]
-    return Layout(tuple(shapes), strides, work)
+        offsets = [byte_offsets(span, *operand) for operand in zip(sizes, strides, strict=True)]
+        steps = [even_step(each) for each in offsets]
+        if len(sizes) > 1 and all(steps):
+            shapes = [(1, ((span.size, step),)) for step in steps]
+            skips = [each.item(0) for each in offsets]
+        else:
+            shapes = [*offsets]
+    return Layout(tuple(shapes), strides, work, tuple(skips))
+
+
+def even_step(offsets: Array) -> int:
+    """By how much the offsets grow, if always by the same; otherwise 0.
+
+    Such elements make a regular region, which is far cheaper to check than a scattered one.
+    """
+    steps = np.diff(offsets.astype(np.int64))
+    return int(steps[0]) if steps.size and steps[0] > 0 and (steps == steps[0]).all() else 0
 
 
 def regions_of(
     core: Core, plan: Layout, roles: Sequence[str], tensors: Sequence[Tensor]
 ) -> list[Region]:
     """Each operand's region. Any byte of UB may be written, so reads and writes are alike."""
-    return [
-        region(core, tensor, role, *shape)
-        if isinstance(shape, tuple)
-        else scattered(core, tensor, role, shape)
-        for tensor, role, shape in zip(tensors, roles, plan.shapes, strict=False)
-    ]
+    regions = []
+    for place, shape in enumerate(plan.shapes):
+        tensor, role = tensors[place], roles[place]
+        if isinstance(shape, tuple):
+            length, dims = shape
+            regions.append(region(core, tensor, role, length, dims, skip=plan.skips[place]))
+        else:
+            regions.append(scattered(core, tensor, role, shape))
+    return regions
 
 
 def operand(
     core: Core, span: Span, tensor: Tensor, role: str, stride: Stride | None = None
 ) -> Region:
     """The region of a single operand."""
-    plan = layout(span, (tensor.dtype,), (stride,) if stride else ())
-    return regions_of(core, plan, (role,), (tensor,))[0]
+    (shape,) = layout(span, (tensor.dtype,), (stride,) if stride else ()).shapes
+    if isinstance(shape, tuple):
+        return region(core, tensor, role, shape[0], shape[1])
+    return scattered(core, tensor, role, shape)
 
 
 def overlaps(first: Region, second: Region) -> bool:

@@ -68,6 +68,7 @@ class Checker:
     def finish(self) -> None:
         """Report what shows only at the end. Deadlock is reported even with checks off."""
         launch = self._launch
+        self._local.close()
         if launch.stopped:
             return
         if launch.blocked:

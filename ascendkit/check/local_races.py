@@ -91,6 +91,12 @@ class LocalRaces:
             if fresh and len(by_region) > log.limit:
                 log.prune()
 
+    def close(self) -> None:
+        """Free the logs now. They refer to one another, and the collector would be slower."""
+        for arena in chain.from_iterable(self._arenas.values()):
+            for log in arena.logs.values():
+                log.rivals.clear()
+
     def _open_logs(self, thread: Thread, instruction: Instruction) -> None:
         for write, regions in ((False, instruction.reads), (True, instruction.writes)):
             for region in regions:

@@ -119,6 +119,11 @@ class Core:
             memory = self._memories[space] = Memory(space, data, self.id.slot)
         return memory
 
+    def close(self) -> None:
+        """Free the shared regions now, which each refer to the memory that holds them."""
+        for memory in self._memories.values():
+            memory.regions.clear()
+
     def name_for(self, noun: str, position: str) -> str:
         """What to call the thing that the running line creates: by its variable, or its line."""
         variable = self.front_end.variable_at(self.site)

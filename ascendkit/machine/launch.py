@@ -56,6 +56,8 @@ class Launch:
                 self.bursts.catch_up()
                 # Readers refer to the launch, and outside that cycle they are freed at once.
                 self.bursts.readers = []
+                for core in self.cores:
+                    core.close()
 
     def suspend(self, core: Core) -> None:
         """Leave `core` until a flag reaches it."""

@@ -7,6 +7,7 @@ division and remainder truncate towards zero. Constants keep Python's rules.
 import math
 import operator
 from collections.abc import Callable
+from ctypes import c_float
 from typing import Any, NoReturn, SupportsFloat, overload
 
 import numpy as np
@@ -38,6 +39,8 @@ NO_WRAP = Rule(
 
 def convert(value: Any, dtype: DataType) -> Number:
     """The value that `value` has after a C cast to `dtype`."""
+    if type(value) is float and dtype is float32:
+        return c_float(value).value  # A few times as fast as NumPy's.
     if isinstance(value, Scalar):
         if value.dtype is dtype:
             return value.value  # type: ignore[no-any-return]

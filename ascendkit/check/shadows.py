@@ -34,7 +34,8 @@ class Shadow:
         return _NO_TAGS.startswith(self._view[region.start : region.end])
 
     def element_tags(self, region: Region) -> Array:
-        if self._spans_no_tag(region):
+        # Another kind of region may have elements outside its span, which `open` gives a tag.
+        if type(region) is Region and self._spans_no_tag(region):
             return np.zeros(region.shape, np.uint8)
         elements = np.ascontiguousarray(region.open(self.tags, 0))
         by_byte = elements.view(np.uint8).reshape(*elements.shape, elements.itemsize)

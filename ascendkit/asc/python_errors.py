@@ -17,6 +17,7 @@ from ascendkit.asc.near_names import closest
 from ascendkit.isa.declarations import APIS, Api
 from ascendkit.isa.memory.operands import Tensor
 from ascendkit.isa.scalar.values import Scalar
+from ascendkit.library import calls
 from ascendkit.machine.core import Core
 from ascendkit.machine.tracebacks import entries, is_internal
 
@@ -86,9 +87,15 @@ def _failed_call(error: Exception) -> tuple[FrameType | None, TracebackType]:
     """The model's frame that the user's last line called, and the traceback's last entry."""
     call = None
     for entry, is_ours in entries(error):
-        is_enum = entry.tb_frame.f_globals.get("__name__") == "enum"
-        call = (call or (None if is_enum else entry.tb_frame)) if is_ours else None
+        frame = entry.tb_frame
+        passes_on = frame.f_globals.get("__name__") == "enum" or _is_wrapper(frame)
+        call = (call or (None if passes_on else frame)) if is_ours else None
     return call, entry
+
+
+def _is_wrapper(frame: FrameType) -> bool:
+    """Whether it only hands a high-level API's arguments to the function that takes them."""
+    return frame.f_globals is vars(calls) and frame.f_code.co_name == "entered"
 
 
 def _on_purpose(last: TracebackType) -> bool:
@@ -181,6 +188,8 @@ def _api_running(call: FrameType) -> Api | None:
     """The functions of one family share their code, and differ in the `kind` that they enclose."""
     if isinstance(api := getattr(call.f_locals.get("kind"), "api", None), Api):
         return api
+    if call.f_back and _is_wrapper(call.f_back):
+        return APIS[call.f_back.f_locals["api"].name]
     found = [api for api in APIS.values() if _code_of(api.target) is call.f_code]
     return found[0] if len(found) == 1 else None
 

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from pathlib import Path
 
 from ascendkit.cpp.compiler import CompilerError
 from ascendkit.cpp.headers import generated_headers
@@ -41,14 +42,15 @@ _ADVICE = {
 
 
 @cache
-def _names_on(architecture: str) -> frozenset[str]:
-    texts = (path.read_text("utf-8") for path in generated_headers(architecture).rglob("*.h"))
+def _names_in(headers: Path) -> frozenset[str]:
+    texts = (path.read_text("utf-8") for path in headers.rglob("*.h"))
     return frozenset(re.findall(r"\w+", "\n".join(texts)))
 
 
 def _elsewhere(name: str) -> str:
     """A note for a name that is missing only because of the part that the build is for."""
-    having = [part for part in PARTS if name in _names_on(part.architecture.name)]
+    headers = {part: generated_headers(part.architecture.name) for part in PARTS}
+    having = [part for part in PARTS if name in _names_in(headers[part])]
     if len(having) in (0, len(PARTS)):
         return ""
     parts = ", ".join(part.name for part in having)

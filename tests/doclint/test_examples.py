@@ -193,7 +193,7 @@ def test_an_example_that_cannot_be_run_is_named(run_page):
         ("import asyncio\nprint(await asyncio.sleep(0, x))", "2"),
         ("x + 1", "3"),
         ("def f(a: Unknown): ...\nprint(x)", "2"),
-        ("%precision 2\n!echo {x}", "2"),
+        ("%reset_selective -f unused\n!echo {x}", "2"),
     ],
 )
 def test_what_a_notebook_would_run(run_page, cell, shown):

@@ -91,7 +91,7 @@ def test_methods_that_a_macro_holds_are_declarations(library):
     page = api_page("void Drain()\nvoid Drain(int n, half m)")
     library.write({"include/basic/pool.h": header, "docs/api/Drain.md": page})
     (message,) = library.messages("source-prototype")
-    assert message.endswith("pool.h:4, takes 'm' as int, not half")
+    assert message.endswith("pool.h:4, takes 'm' as int32_t, not half")
 
 
 def test_a_folder_of_unknown_names_describes_another_library(library):

@@ -29,6 +29,8 @@ def failure(mistake, cores=1):
 MISTAKES = [
     (lambda t, x, n: asc.exp(t, t, 2.5), "exp: count must be an integer, not 2.5"),
     (lambda t, x, n: asc.adds(t, t, 1.5, 2.5), "adds: count must be an integer, not 2.5"),
+    (lambda t, x, n: asc.adv.tanh(t, t, "a"), "adv.tanh: count must be an integer"),
+    (lambda t, x, n: asc.adv.tanh(t, t, cuont=8), "api/adv/math.md for adv.tanh(dst, src,"),
     (lambda t, x, n: asc.exp(t, t, n=8), "api/vector/exp.md for exp(dst, src, [count],"),
     (lambda t, x, n: asc.add(t, t, n, 8), "such as asc.adds"),
     (lambda t, x, n: asc.data_copy(t, t, cnt=8), "unexpected keyword argument 'cnt'"),

@@ -2,11 +2,13 @@
 
 import dataclasses
 import runpy
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
 import ascendkit
+from ascendkit.asc.front_end import Python
 from ascendkit.report.html import write_html
 from ascendkit.report.recording import Recording
 from ascendkit.timing.result import Timeline
@@ -206,7 +208,7 @@ def repeated(report, times):
         old.steps, old.sites, old.chains, old.flags, **{k: v[order] for k, v in columns.items()}
     )
     longer = dataclasses.replace(timing, cycles=timing.cycles * times, timeline=new)
-    spec = type("Spec", (), {"part": recording.part, "site": recording.site})
+    spec = SimpleNamespace(part=recording.part, site=recording.site, front_end=Python())
     return dataclasses.replace(report, _recording=Recording(spec, longer, recording.footprints))
 
 

@@ -91,10 +91,10 @@ def test_search_has_the_page_of_every_public_name_in_its_first_three(site, page)
     missed = [q for q, right in pages.items() if len(right & {*found[q]}) < min(len(right), 3)]
     assert missed == []
     search.fill("")
-    search.press_sequentially("AscendC::ReduceSum<float>")
-    page.wait_for_selector(".name-results a[href*='reduce']")
+    search.press_sequentially("AscendC::BlockReduceSum<float>")
+    page.wait_for_selector(".name-results a[href*='block_reduce']")
     search.press("Enter")
-    page.wait_for_url("**/api/vector/reduce/**")
+    page.wait_for_url("**/api/vector/block_reduce/**")
 
 
 def test_a_glossary_link_marks_its_row_and_cross_references_are_links(site, page):

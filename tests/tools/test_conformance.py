@@ -38,7 +38,7 @@ def test_fill(backend, value):
 def test_the_table_counts_cases_and_gives_reasons(tmp_path, capsys):
     files = {
         "tutorials/fill.py": KERNEL.format(call="duplicate") + "assert ones().all()",
-        "tutorials/sort.py": KERNEL.format(call="sort") + "assert ones().all()",
+        "tutorials/image.py": KERNEL.format(call="load_image_to_local") + "assert ones().all()",
         "test/kernels/test_fill.py": KERNEL.format(call="duplicate") + CASES,
     }
     for name, text in files.items():
@@ -51,7 +51,7 @@ def test_the_table_counts_cases_and_gives_reasons(tmp_path, capsys):
     lines = [" ".join(line.split()) for line in capsys.readouterr().out.splitlines()]
     assert lines[2:4] == [
         "| tutorials/fill.py | 1 of 1 | out-of-bounds | |",
-        "| tutorials/sort.py | 0 of 1 | unsupported | asc.sort is not modelled |",
+        "| tutorials/image.py | 0 of 1 | unsupported | asc.load_image_to_local is not modelled |",
     ]
     assert lines[4].startswith(
         r"| test/kernels/test_fill.py | 1 of 3 | out-of-bounds | AssertionError: wrong \| value"

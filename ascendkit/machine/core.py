@@ -3,6 +3,7 @@
 from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, NoReturn, Protocol, TypeVar
 
 import numpy as np
@@ -33,6 +34,7 @@ RUNNING_CORE: ContextVar["Core | None"] = ContextVar("running_core", default=Non
 
 _S, _SCALAR, _SET, _WAIT = Pipe.S, Kind.SCALAR, Kind.SET, Kind.WAIT
 _new = object.__new__
+_pipe_flag = cache(PipeFlag)
 
 
 class LaunchStopped(BaseException):
@@ -206,7 +208,7 @@ class Core:
         if source is target is not _S:
             self.barrier(source)
             return
-        flag = PipeFlag(source, target, 0, owner)
+        flag = _pipe_flag(source, target, 0, owner)
         self.set_flag(source, flag)
         self.wait_flag(target, flag)
 

@@ -113,12 +113,12 @@ def vector(instruction: Instruction, banks: Banks, dependent: bool) -> Shape:
         operands[identity] = Operand(first, blocks, *strides)
     placed, targets = tuple(operands.values()), len(instruction.writes)
     use = bank_use(banks, placed[:targets], placed[targets:], min(repeats, PERIOD))
-    step = plain_step(instruction)
-    if step.kind is Kind.COPY:
-        step = step._replace(route=_route(instruction), nbytes=regions[0].nbytes)
+    if op.kind is Kind.COPY:
+        step = Step(op.name, op.kind, instruction.pipe, _route(instruction), regions[0].nbytes)
     else:
         lanes = max((region.nbytes // region.dtype.itemsize for region in regions), default=0)
-        step = step._replace(flops=min(lanes, repeats * REPEAT_BYTES // work.dtype.itemsize))
+        flops = min(lanes, repeats * REPEAT_BYTES // work.dtype.itemsize)
+        step = Step(op.name, op.kind, instruction.pipe, flops=flops)
     peak = rate.cycles_per_repeat(work.dtype.itemsize)
     return Shape(step, VectorRepeats(repeats, peak, use, dependent))
 

@@ -15,6 +15,7 @@ from ascendkit.machine.core import RUNNING_CORE, Core
 from ascendkit.machine.findings import Code, Note, Severity
 
 T = TypeVar("T")
+_running_core = RUNNING_CORE.get
 
 APIS: dict[str, "Api"] = {}
 """Every declared API, by its name below `asc`, such as `data_copy` or `TQue.enque`."""
@@ -138,7 +139,7 @@ class Api:
 
         When one API is built on another, findings and time go to the outer call's line.
         """
-        core = RUNNING_CORE.get()
+        core = _running_core()
         if core is None:
             raise RuntimeError(
                 f"asc.{self.name} works only inside a kernel: launch one with kernel[cores](...)"

@@ -1,6 +1,6 @@
 """One core: its memories, its pipes, and the issue of instructions to them."""
 
-from collections import deque
+from collections import defaultdict, deque
 from collections.abc import Callable, Hashable, Sequence
 from contextvars import ContextVar
 from functools import cache
@@ -47,16 +47,6 @@ class _States(dict[Any, Any]):
         return state
 
 
-class _Releases(dict[Hashable, deque[Release]]):
-    def __init__(self, bursts: Bursts) -> None:
-        self._bursts = bursts
-
-    def __missing__(self, flag: Hashable) -> deque[Release]:
-        self._bursts.catch_up()  # The fix for a race names a flag that was unused until then.
-        releases = self[flag] = deque()
-        return releases
-
-
 class _StateGetter(Protocol):
     def __call__(self, kind: Callable[[], T], /) -> T: ...
 
@@ -100,8 +90,10 @@ class Core:
         self.api: Any = None
         """The declaration of the API that this line called."""
         self.issued = 0
+        self.reports = 0
+        """How often `report` was called. What leaves this as it is may be remembered as clean."""
         self._unread = launch.bursts.unread
-        self.releases = _Releases(launch.bursts)
+        self.releases: defaultdict[Hashable, deque[Release]] = defaultdict(self._first_use)
         """Sets that have arrived and that no wait has consumed yet, by flag."""
         self.backlog: dict[Pipe, deque[Instruction]] = {}
         """Each blocked pipe's instructions, headed by the wait that blocks it."""
@@ -145,6 +137,7 @@ class Core:
         topic: Hashable = None,
     ) -> None:
         """Record a finding at the running line, and go on."""
+        self.reports += 1
         if self.launch.spec.checked:
             self.launch.bursts.catch_up()  # Findings keep the order in which they happened.
             finding = Finding(code, message, self.site, severity, fix, doc, notes)
@@ -239,6 +232,10 @@ class Core:
                     progressed = True
                 if not queue:
                     del self.backlog[pipe]
+
+    def _first_use(self) -> deque[Release]:
+        self.launch.bursts.catch_up()  # The fix for a race names a flag that was unused until then.
+        return deque()
 
     def _signal(
         self, op: Operation, pipe: Pipe, flag: Hashable, channel: Channel | None

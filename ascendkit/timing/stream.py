@@ -176,18 +176,19 @@ class Stream:
 
     def _copy(self, instruction: Instruction) -> tuple[int, int]:
         writes, reads = instruction.writes, instruction.reads
-        target = writes[0]
-        space = target.memory.space
+        space = writes[0].memory.space
         source = reads[0].memory.space if reads else None
         stores = space is _GM
         regions = writes if stores or source is not _GM else reads
         region = regions[0]
         start, end = region.start, region.end
-        layout: Hashable = (end - start, region.dims, region.dtype)
+        layout: Hashable = region.dims
         if len(regions) > 1 or type(region) is not Region:
             layout = tuple((r.start - start, r.end - r.start, r.nbytes) for r in regions)
-        key: Hashable = (instruction.op, source, space, layout)
+        op, size = instruction.op, end - start
+        key: Hashable
         if not stores and source is not _GM:
+            key = (op, source, space, size, layout, region.dtype)
             return self._known.get(key) or self._add(key, shapes.local_copy(instruction)), 0
         in_gm = [region]
         if len(regions) > 1:
@@ -196,6 +197,7 @@ class Stream:
         address = region.memory.address
         if address + end > self.gm_bytes:
             self.gm_bytes = address + end
-        key = (key, start % LINE_BYTES, instruction.bypass_l2, instruction.atomic)
+        bypass, atomic = instruction.bypass_l2, instruction.atomic
+        key = (op, source, space, size, layout, start % LINE_BYTES, bypass, atomic)
         shape = self._known.get(key) or self._add(key, shapes.gm_copy(instruction, in_gm, stores))
         return shape, (address + start) // LINE_BYTES

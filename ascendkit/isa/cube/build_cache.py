@@ -34,9 +34,9 @@ def build_once(
         key = first = None
     if first is not None:
         return Instruction(first.op, first.pipe, first.writes, first.reads, first.args, first.work)
-    findings = _findings(core)
+    reports = core.reports
     instruction = build(core, params, *tensors)
-    if key and instruction and not instruction.bypass_l2 and _findings(core) == findings:
+    if key and instruction and not instruction.bypass_l2 and core.reports == reports:
         if len(built) == _MOST_REMEMBERED:
             built.clear()
         built[key] = instruction
@@ -55,7 +55,3 @@ def _key(tensors: tuple[Tensor, ...], params: Any, mode: Hashable) -> Hashable:
 @cache
 def _getter(kind: type) -> Callable[[Any], tuple[Any, ...]]:
     return attrgetter(*(field.name for field in dataclasses.fields(kind)))
-
-
-def _findings(core: Core) -> int:
-    return sum(finding.count for finding in core.launch.findings.collected())

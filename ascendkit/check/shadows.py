@@ -1,5 +1,7 @@
 """A tag for each byte of a memory."""
 
+from array import array
+from collections.abc import Iterator
 from functools import reduce
 
 import numpy as np
@@ -11,6 +13,28 @@ _NO_TAGS = bytes(1 << 20)
 _ZEROS = memoryview(_NO_TAGS)
 _IN_EVERY_BYTE = {n: np.arange(256, dtype=np.uint8).repeat(n).view(f"u{n}") for n in (1, 2, 4, 8)}
 """For each size of element, what it holds when all its bytes have a tag."""
+
+
+class Stores:
+    """The runs of good data that were stored to a memory which nobody had written.
+
+    Most outputs get nothing else, and then need no tags, which would be as large as they are.
+    """
+
+    def __init__(self) -> None:
+        self._bounds = array("q")
+
+    def add(self, region: Region) -> None:
+        self._bounds.append(region.start)
+        self._bounds.append(region.end)
+
+    def runs(self) -> Iterator[tuple[int, int]]:
+        return zip(self._bounds[0::2], self._bounds[1::2], strict=True)
+
+    def cover(self, size: int) -> bool:
+        starts, ends = np.asarray(self._bounds).reshape(-1, 2).T
+        # Sorted on their own, each end must still reach the next start.
+        return bool((np.append(0, np.sort(ends)) >= np.append(np.sort(starts), size)).all())
 
 
 class Shadow:

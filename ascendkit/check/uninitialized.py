@@ -9,7 +9,7 @@ from collections.abc import Hashable
 
 import numpy as np
 
-from ascendkit.check.shadows import Shadow
+from ascendkit.check.shadows import Shadow, Stores
 from ascendkit.machine.findings import Finding, Note, Site
 from ascendkit.machine.instruction import FILLER, UNDEFINED, Instruction, Kind
 from ascendkit.machine.launch import Launch
@@ -43,6 +43,8 @@ class Uninitialized:
         self._launch = launch
         self._name = launch.spec.front_end.name
         self._shadows: dict[Memory, Shadow] = {}
+        self._blank: dict[Memory, Stores] = {}
+        """GM that was all unwritten, and has needed no shadow so far."""
         self._epoch = object()
         """Replaced whenever bytes are tagged. A region marked with it has no tags."""
         self._tags: dict[range, dict[Hashable, int]] = {_FILLER_TAGS: {}, _READ_TAGS: {}}
@@ -80,6 +82,11 @@ class Uninitialized:
 
     def finish(self) -> None:
         """Report the tagged bytes that the kernel leaves in its arguments."""
+        for memory, stores in list(self._blank.items()):
+            if stores.cover(memory.data.size):
+                memory.unwritten.after_launch(memory.data, None)
+            else:
+                self._shadow(memory)
         in_gm = {memory: each for memory, each in self._shadows.items() if memory.owner is None}
         tagged = {memory: each.tags for memory, each in in_gm.items() if each.tags.max(initial=0)}
         for buffer in self._launch.spec.arguments:
@@ -119,14 +126,24 @@ class Uninitialized:
     def _shadow(self, memory: Memory) -> Shadow:
         shadow = self._shadows.get(memory)
         if shadow is None:
-            unwritten: Array | bool = memory.owner is not None
-            if memory.unwritten is not None:
+            stores = self._blank.pop(memory, None)
+            unwritten: Array | bool = memory.owner is not None or stores is not None
+            if memory.unwritten is not None and stores is None:
                 unwritten = memory.unwritten.after_host(memory.data)
             shadow = Shadow(memory, UNDEFINED if unwritten is True else 0)
             if not isinstance(unwritten, bool):
                 shadow.tags[unwritten] = UNDEFINED
+            for start, end in stores.runs() if stores else ():
+                shadow.tags[start:end] = 0
             self._shadows[memory] = shadow
         return shadow
+
+    def _stays_blank(self, memory: Memory) -> bool:
+        if memory in self._blank or memory in self._shadows:
+            return memory in self._blank
+        if memory.unwritten.after_host(memory.data) is True:
+            self._blank[memory] = Stores()
+        return memory in self._blank
 
     def _element_tags(self, region: Region) -> Array:
         if not self._is_followed(region):
@@ -165,6 +182,9 @@ class Uninitialized:
     def _clear(self, instruction: Instruction, region: Region) -> None:
         if region.memory.unwritten is not None:
             self._writers[region.buffer] = instruction.site
+            if type(region) is Region and not region.dims and self._stays_blank(region.memory):
+                self._blank[region.memory].add(region)
+                return
         if self._is_followed(region):
             self._shadow(region.memory).clear(region)
             region.written = self._epoch

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+import ascendkit
 from ascendkit import asc
 from tests.support import codes, gm, line_of, run, ub, zeros
 
@@ -90,3 +91,22 @@ def test_written_bytes_that_equal_the_poison_are_good():
         tile.get_value(0)
 
     assert codes(run(kernel, np.full(8, -1, np.int32))) == []
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_an_output_has_gaps_just_where_no_store_reached(seed):
+    random = np.random.default_rng(seed)
+    stores = [sorted(random.choice(7, 2, replace=False).tolist()) for _ in range(5)]
+
+    def kernel(y):
+        ones = ub(asc.float32, 0, 48)
+        asc.duplicate(ones, 1.0, 48)
+        for first, last in stores:
+            asc.pipe_barrier(ALL)
+            asc.data_copy(gm(y)[8 * first :], ones, 8 * (last - first))
+
+    y = ascendkit.empty(48)
+    messages = [finding.message for finding in run(kernel, y).findings]
+    left = 4 * np.count_nonzero(y != 1)
+    assert len(messages) == bool(left)
+    assert all(f"leaves {left} of its 192 bytes" in message for message in messages)

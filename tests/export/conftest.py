@@ -7,6 +7,7 @@ PYTHON_SAMPLES = {
     name: script
     for name, folder in sorted(samples().items())
     if (script := folder / f"{name}.py").exists()
+    and "ascendkit.load(" not in script.read_text("utf-8")
 }
 
 

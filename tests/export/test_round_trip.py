@@ -3,6 +3,7 @@
 import json
 import runpy
 import sys
+from functools import cache
 
 import numpy as np
 import pytest
@@ -27,6 +28,24 @@ def struct_bytes(struct):
     layout = [(name, field.dtype.numpy) for name, field in struct.struct_fields.items()]
     record = np.array(tuple(getattr(struct, name) for name, _ in layout), np.dtype(layout, True))
     return np.frombuffer(record.tobytes() + bytes(32), np.uint8)
+
+
+SIGNAL_READ = """
+#include "kernel_operator.h"
+__global__ __aicore__ void bare(__gm__ uint64_t*) {}
+__global__ __aicore__ void reading(__gm__ uint64_t* signals) { set_ffts_base_addr(*signals); }
+"""
+
+
+@cache
+def signal_read_us(part):
+    """pyasc starts each kernel with a read of GM that its Python source does not have."""
+    with ascendkit.Device(part) as device:
+        library = ascendkit.load(source_file(SIGNAL_READ, "signal_read.cpp"))
+        for kernel in (library.bare, library.reading):
+            kernel[1](np.zeros(1, np.uint64))
+    bare, reading = device.launches
+    return reading.time_us - bare.time_us
 
 
 class RoundTrip:
@@ -62,7 +81,8 @@ class RoundTrip:
         print(f"{python.kernel}: {python.time_us:.3f} us, and {cpp.time_us:.3f} us from C++")
         assert python.findings == cpp.findings == []
         assert all(a.tobytes() == output for a, output in zip(arrays, outputs, strict=True))
-        assert cpp.time_us == pytest.approx(python.time_us, rel=0.02)
+        assert 0.98 * python.time_us <= cpp.time_us
+        assert cpp.time_us <= 1.02 * python.time_us + signal_read_us(device.part.name)
         self.compared += 1
 
     def _run_cpp(self, request, blocks):

@@ -25,12 +25,12 @@ _TWINS = (Add(512_000, 64), Add(1 << 24))
 
 
 def measure(clock: Clock) -> Table:
-    table = Table(("What", "Python", "C++", "Target"))
+    table = Table(("What", "Python", "C++"))
     first, edited, cached = _runs(clock)
     name = "`ascendkit run add.asc`"
     for case, time, most in (("empty cache", first, _MOST_FIRST), ("cached", cached, _MOST_CACHED)):
-        table.add(f"{name}, {case}", "", seconds(time), f"under {most} s", met=time < most)
-    table.add(f"{name}, after an edit", "", seconds(edited), "")
+        table.add(f"{name}, {case}", "", seconds(time), target=f"under {most} s", met=time < most)
+    table.add(f"{name}, after an edit", "", seconds(edited))
     for problem in _TWINS:
         inputs = problem.inputs()
         rounds = [
@@ -38,10 +38,12 @@ def measure(clock: Clock) -> Table:
             for _ in range(_ROUNDS)
         ]
         (python, count), (cpp, _) = (min(runs) for runs in zip(*rounds, strict=True))
-        table.add(str(problem), seconds(python), seconds(cpp), "no slower", met=cpp <= python)
+        table.add(
+            str(problem), seconds(python), seconds(cpp), target="no slower", met=cpp <= python
+        )
         if problem.tile_length:
             each = (f"{1e6 * time / count:.1f} µs" for time in (python, cpp))
-            table.add("The same, for each instruction", *each, "")
+            table.add("The same, for each instruction", *each)
     return table
 
 

@@ -15,7 +15,7 @@ _PAIRS: dict[str, tuple[Problem, Problem]] = {
 
 
 def measure(clock: Clock) -> Table:
-    table = Table(("Kernel", "Instructions", "Time", "Time for ten times as many", "Target"))
+    table = Table(("Kernel", "Instructions", "Time", "Time for ten times as many"))
     for name, pair in _PAIRS.items():
         rounds = [[timed_sample(problem, clock) for problem in pair] for _ in range(_ROUNDS)]
         short, long = (median(time for time, _ in runs) for runs in zip(*rounds, strict=True))
@@ -26,7 +26,7 @@ def measure(clock: Clock) -> Table:
             f"{few:,} and {many:,}",
             f"{seconds(short)} and {seconds(long)}",
             f"{growth:.1f} times",
-            f"at most {_MOST}",
+            target=f"at most {_MOST}",
             met=growth <= _MOST,
         )
     return table

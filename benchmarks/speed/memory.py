@@ -13,12 +13,12 @@ _PROBLEMS = (Gemm(4096, 4096, 4096), Add(1 << 24), Add(1 << 22, 64))
 
 
 def measure(_: Clock) -> Table:
-    table = Table(("Problem", "Arrays", "Peak", "Target"))
+    table = Table(("Problem", "Arrays", "Peak"))
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for problem, (arrays, peak) in zip(_PROBLEMS, pool.map(_run, _PROBLEMS), strict=True):
             limit = 2 * arrays + _SPARE_BYTES
             sizes = (f"{size / 1e6:.0f} MB" for size in (arrays, peak))
-            table.add(str(problem), *sizes, f"under {limit / 1e6:.0f} MB", met=peak < limit)
+            table.add(str(problem), *sizes, target=f"under {limit / 1e6:.0f} MB", met=peak < limit)
     return table
 
 

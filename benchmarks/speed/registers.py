@@ -13,7 +13,7 @@ _MOST_SECONDS = 10
 
 
 def measure(clock: Clock) -> Table:
-    table = Table(("GELU in registers, 2^20 float32, checks on", "Time", "Target"))
+    table = Table(("GELU in registers, 2^20 float32, checks on", "Time"))
     x = np.random.default_rng(0).standard_normal(_ELEMENTS, np.float32)
     expected = x / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (x + 0.044715 * x**3)))
     library = ascendkit.load(Path(__file__).with_name("gelu.asc"))
@@ -27,5 +27,7 @@ def measure(clock: Clock) -> Table:
         time = clock() - start
         np.testing.assert_allclose(y, expected, 1e-4, 1e-6)
         name = f"{cores} core{'s' * (cores > 1)}"
-        table.add(name, seconds(time), f"at most {_MOST_SECONDS} s", met=time <= _MOST_SECONDS)
+        table.add(
+            name, seconds(time), target=f"at most {_MOST_SECONDS} s", met=time <= _MOST_SECONDS
+        )
     return table

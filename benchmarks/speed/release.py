@@ -31,15 +31,15 @@ print(time.process_time() - start)
 
 
 def measure(_: Clock) -> Table:
-    table = Table(("Problem", _RELEASE, "Now", "Times as fast", "Goal"))
+    table = Table(("Problem", _RELEASE, "Now", "Times as fast"))
     archive = subprocess.check_output(["git", "archive", _RELEASE], cwd=_ROOT)
     with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
         tar.extractall(folder, filter="data")
         for name, call in _CALLS.items():
             rounds = [(_timed(call, Path(folder)), _timed(call, _ROOT)) for _ in range(_ROUNDS)]
             then, now = map(min, zip(*rounds, strict=True))
-            cells = seconds(then), seconds(now), f"{then / now:.2f}", f"at least {_LEAST}"
-            table.add(name, *cells, met=then >= _LEAST * now)
+            cells = seconds(then), seconds(now), f"{then / now:.2f}"
+            table.add(name, *cells, target=f"at least {_LEAST}", met=then >= _LEAST * now)
     return table
 
 

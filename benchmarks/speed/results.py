@@ -12,11 +12,11 @@ class Table:
     rows: list[Sequence[str]] = field(default_factory=list)
     misses: list[str] = field(default_factory=list)
 
-    def add(self, *cells: str, met: bool = True) -> None:
-        """Add a row that starts with its name and ends with its target."""
+    def add(self, *cells: str, target: str = "", met: bool = True) -> None:
+        """Add a row that starts with its name and ends with the figure that `target` is for."""
         self.rows.append(cells)
         if not met:
-            self.misses.append(f"{cells[0]}: {cells[-2]}, and the target is {cells[-1]}")
+            self.misses.append(f"{cells[0]}: {cells[-1]}, and the target is {target}")
 
     def __str__(self) -> str:
         return markdown_table(self.heading, "<".ljust(len(self.heading), ">"), self.rows)

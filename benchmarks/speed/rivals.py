@@ -13,7 +13,7 @@ _SMALLER = (Gemm(768, 768, 768), Add(1 << 21))
 
 
 def measure(clock: Clock) -> Table:
-    table = Table(("Problem", "ascendkit", *_RIVALS, "Target"))
+    table = Table(("Problem", "ascendkit", *_RIVALS))
     for problem in (*_TARGETS, *_SMALLER):
         best = _race(problem, clock)
         ours, target = best["ascendkit"], _TARGETS.get(problem, 0)
@@ -22,7 +22,7 @@ def measure(clock: Clock) -> Table:
             str(problem),
             seconds(ours),
             *(cells.get(name, "not run") for name in _RIVALS),
-            f"at least {target}×" if target else "",
+            target=f"at least {target}×",
             met=best["Triton, no masks"] >= target * ours,
         )
     return table

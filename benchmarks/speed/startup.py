@@ -29,14 +29,16 @@ _COMMANDS = {
 
 
 def measure(clock: Clock) -> Table:
-    table = Table(("Command", "Time", "Target"))
+    table = Table(("Command", "Time"))
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "first.py").write_text(_FIRST_KERNEL, encoding="utf-8")
         for name, arguments in _COMMANDS.items():
             time = _time(arguments, folder, clock)
-            table.add(name, seconds(time), f"under {_MOST_SECONDS} s", met=time < _MOST_SECONDS)
+            table.add(
+                name, seconds(time), target=f"under {_MOST_SECONDS} s", met=time < _MOST_SECONDS
+            )
         floor = _time(["-c", "import numpy"], folder, clock)
-        table.add("Python importing NumPy, for comparison", seconds(floor), "")
+        table.add("Python importing NumPy, for comparison", seconds(floor))
     return table
 
 

@@ -19,7 +19,7 @@ CPP_FOLDERS = ("ascendkit", "benchmarks", "examples", "tests/cpp")
 @nox.session
 def lint(session: nox.Session) -> None:
     """Run ruff on all Python, mypy on the source, and clang-format on all C++."""
-    session.install("-e", ".[lint]", "pytest")
+    session.install("-e", ".[lint]", "ipython", "pytest")
     session.run("ruff", "check")
     session.run("ruff", "format", "--check")
     session.run("mypy")

@@ -12,7 +12,7 @@ from ascendkit.machine.front_end import FrontEnd, Runner
 from ascendkit.machine.tracebacks import is_internal
 
 _ASSIGNMENT = re.compile(r"(?:^|[;:])\s*([\w.]+)\s*(?::[^=;]+)?=\s*$")
-_MARK = re.compile(r"(?<![^\s(`])@(?!asc\.)(?=[A-Za-z])")
+_MARK = re.compile(r"(?<![^\s(`=])@(?!asc\.)(?=[A-Za-z])")
 _FRAMES_TO_USER = 3
 """Above the locator are `Api.enter` and the API."""
 

@@ -1,6 +1,7 @@
 """The API Reference is current, complete and true."""
 
 import dataclasses
+import re
 from textwrap import indent
 from types import ModuleType
 
@@ -28,6 +29,13 @@ def test_no_page_is_stale():
         if not (ROOT / name).exists() or (ROOT / name).read_text(encoding="utf-8") != text
     ]
     assert stale + site.leftovers(files) == [], "run python -m tools.apidocs"
+
+
+def test_no_page_shows_the_mark_that_a_front_end_replaces_by_a_name():
+    pages = [*(ROOT / "docs/api").rglob("*.md"), ROOT / "docs/migration/api_compatibility.md"]
+    rows = [row for page in pages for row in re.findall(r"(?m)^\|.*", page.read_text("utf-8"))]
+    assert rows
+    assert [row for row in rows if re.search(r"@(?!asc\.jit)[\w`\[]", row)] == []
 
 
 IN_PYTHON = [p for p in PAGES.values() if not (p.part or p.program) and (p.body or not p.cpp)]

@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-from ascendkit.asc.front_end import Python
 from ascendkit.hardware.architectures import ARCHITECTURES, Architecture
 from ascendkit.hardware.cube import Feature
 from ascendkit.isa.cube.quantization import MODES
@@ -94,7 +93,7 @@ def _finding(constraint: Constraint) -> str:
 
 
 def outcome(constraint: Constraint) -> str:
-    fix = f" **Fix:** {marked(Python().spell(constraint.fix))}." if constraint.fix else ""
+    fix = f" **Fix:** {marked(constraint.fix)}." if constraint.fix else ""
     return f"{constraint.consequence}.{fix}"
 
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import count
 from textwrap import indent
 
+from ascendkit.asc.front_end import Python
 from ascendkit.hardware.architectures import Architecture
 from tools.apidocs.prose import ROOT, SITE
 
@@ -18,7 +19,7 @@ _LINT = tomllib.loads((ROOT / "doclint.toml").read_text(encoding="utf-8"))
 _GLOSSARY = _LINT["glossary"]["page"].removeprefix("docs/")
 _NOT_PROSE = r"(?ms:^ *```.*?^ *```$)|(?m:^(?:#|\?{3}).*$)|<!--.*?-->|!?\[[^\]\n]*\]\([^)]*\)"
 _CODE_LIKE = re.compile(
-    rf"{_NOT_PROSE}|`[^`]+`|(\"[^\"]*\"|(?<![\w.])(?:asc\.\w+|--\w+|{'|'.join(SITE['jargon'])}"
+    rf"{_NOT_PROSE}|`[^`]+`|(\"[^\"]*\"|(?<![\w.])(?:asc(?:\.[a-z_]+)*\.\w+|--\w+|{'|'.join(SITE['jargon'])}"
     r"|[A-Za-z]\w*_\w+(?:\([^()]*\))?|(?:[A-Z][a-z]+\d?[A-Z]|T[A-Z][a-z])\w+(?:\.\w+)?)(?!\w))"
 )
 
@@ -29,7 +30,8 @@ def code(names: Iterable[object]) -> str:
 
 def marked(text: str) -> str:
     """Text that was written for a terminal, with its names and strings in code font."""
-    return _CODE_LIKE.sub(lambda match: f"`{match[1]}`" if match[1] else match[0], text)
+    spelt = Python().spell(text)
+    return _CODE_LIKE.sub(lambda match: f"`{match[1]}`" if match[1] else match[0], spelt)
 
 
 def sentence(text: str) -> str:

@@ -151,7 +151,7 @@ NAMES_ITS_MEMORY = Rule(
     "In C++ with `FixpipeParamsArch3510`, `config.isToUB` must be true if `dst` is in UB, and "
     "false if it is in L1",
     consequence="The result goes to the same address in the other memory",
-    fix="pass a FixpipeConfig such as {CO2Layout::ROW_MAJOR, true} for UB",
+    fix="pass a FixpipeConfig whose second field, isToUB, says where dst is",
     architectures=(ARCH_3510,),
 )
 

@@ -39,6 +39,8 @@ def _default(value: Any) -> str:
         return f"{type(value).__name__}.{value.name}"
     if isinstance(value, asc.DataType):
         return f"asc.{value}"
+    if inspect.isclass(value):
+        return f"{value.__module__}.{value.__name__}".removeprefix("builtins.")
     text = repr(value).replace("'", '"')
     return "..." if text == "<factory>" else re.sub(r"(?<=\w)\(.+\)", "()", text)
 
@@ -71,9 +73,9 @@ def _call(name: str, parameters: list[Parameter], returns: str) -> str:
     arguments = list(_arguments(parameters))
     if len(line := f"{name}({', '.join(arguments)}){returns}") <= WIDTH:
         return line
-    rows = [""]
+    rows: list[str] = []
     for argument in arguments:
-        if len(rows[-1]) + len(argument) + 6 > WIDTH:
+        if not rows or len(rows[-1]) + len(argument) + 6 > WIDTH:
             rows.append("")
         rows[-1] += f" {argument},"
     return "\n".join([f"{name}(", *(f"   {row}" for row in rows), f"){returns}"])

@@ -48,8 +48,8 @@ class Uninitialized:
         self._epoch = object()
         """Replaced whenever bytes are tagged. A region marked with it has no tags."""
         self._tags: dict[range, dict[Hashable, int]] = {_FILLER_TAGS: {}, _READ_TAGS: {}}
-        self._origins: dict[int, tuple[Site, str]] = {}
-        """For each tag, the line that read the data and what it did."""
+        self._origins: dict[int, tuple[Site, str, str]] = {}
+        """For each tag, the line that read the data, its API and what that did."""
         self._stores: dict[tuple[Memory, int], dict[str, Site]] = {}
         """The cores that put each tag into each stretch of GM, each with its last such line."""
         self._writers: dict[Buffer, Site] = {}
@@ -211,12 +211,11 @@ class Uninitialized:
             verb = "reads" if kind is _READ_TAGS else "fills"
             starts = region.element_starts()[fresh] - buffer.start
             text = (
-                f"{self._name(instruction.op.name)} "
                 f"({instruction.core.name} {instruction.pipe.name}) {verb} "
                 f"bytes {starts.min()} to {starts.max() + region.dtype.itemsize - 1} of "
                 f"{buffer.name} in {buffer.memory.space.name}"
             )
-            self._origins.setdefault(tag, (instruction.site, text))
+            self._origins.setdefault(tag, (instruction.site, instruction.op.name, text))
         return tag
 
     def _note_store(self, instruction: Instruction, region: Region, tags: Array) -> None:
@@ -229,7 +228,10 @@ class Uninitialized:
                 stores[instruction.core.name] = instruction.site
 
     def _report(self, tag: int, result: str, note: Note, core: str) -> None:
-        site, read = self._origins.get(tag) or (note.site, "this line reads bytes")
+        site, read = note.site, "this line reads bytes"
+        if tag in self._origins:
+            site, api, action = self._origins[tag]
+            read = f"{self._name(api)} {action}"  # Spelt late, as C++ loads every declaration.
         notes = () if note.site == site else (note,)
         if tag in _FILLER_TAGS:
             message = f"{read} only to complete a block, and that filler reaches {result}."

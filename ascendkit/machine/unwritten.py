@@ -113,7 +113,9 @@ def empty(shape: int | Sequence[int], dtype: DTypeLike = np.float32) -> Array:
 
 def unwritten_at(address: int, size: int) -> Unwritten | None:
     """What is known of these host bytes, if they lie in an array from `empty`."""
-    for start, (allocation, _) in list(_EMPTY_ARRAYS.items()):
-        if start <= address and address + size <= start + allocation.size:
-            return Unwritten(allocation, address - start)
+    # Listing the items would allocate, so the collector could drop an entry in the middle of it.
+    for start in list(_EMPTY_ARRAYS):
+        whole = _EMPTY_ARRAYS.get(start)
+        if whole and start <= address and address + size <= start + whole.allocation.size:
+            return Unwritten(whole.allocation, address - start)
     return None

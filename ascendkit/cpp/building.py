@@ -165,7 +165,8 @@ def _rewriter() -> bytes:
 
 def _runtime_key() -> list[object]:
     compiler = find_compiler()
-    sources = [_RUNTIME, _LANGUAGE, *(_LANGUAGE.with_name(n) for n in ("wire.h", "elements.h"))]
+    headers = (_LANGUAGE.with_name(name) for name in ("wire.h", "elements.h"))
+    sources = [_RUNTIME, _RUNTIME.with_name("sanitizer_hooks.h"), _LANGUAGE, *headers]
     return [compiler, compiler.flags, *map(Path.read_bytes, sources)]
 
 

@@ -20,6 +20,7 @@
 #include <unistd.h>
 
 #include "ascendkit/language.h"
+#include "sanitizer_hooks.h"
 
 int64_t block_idx, block_num;
 
@@ -451,12 +452,12 @@ Word SiteNumber(const char* key, const Shape* shape) {
     return entry[1];
 }
 
+}  // namespace
+
 void Access(const void* pointer, Word size, bool write) {
     Word address = reinterpret_cast<Word>(pointer);
     if (address - kGm < kDeviceBytes && running) Call<bool>("access", address, size, write);
 }
-
-}  // namespace
 
 size_t Begin() {
     if (!running) pthread_mutex_lock(&hostLock);
@@ -541,66 +542,5 @@ Word OnCoreAddress(int space, Word address) {
 
 }  // namespace ascendkit
 
-// A core's code is compiled for the sanitizers, which call these at each access and overflow.
-#pragma GCC visibility push(default)
-extern "C" {
-
-#define ASCENDKIT_HOOKS(kind, size)                                                  \
-    void __tsan_##kind##read##size(void* at) { ascendkit::Access(at, size, false); } \
-    void __tsan_##kind##write##size(void* at) { ascendkit::Access(at, size, true); }
-#define ASCENDKIT_HOOKS_OF_SIZE(size) ASCENDKIT_HOOKS(, size) ASCENDKIT_HOOKS(unaligned_, size)
-
-ASCENDKIT_HOOKS_OF_SIZE(1)
-ASCENDKIT_HOOKS_OF_SIZE(2)
-ASCENDKIT_HOOKS_OF_SIZE(4)
-ASCENDKIT_HOOKS_OF_SIZE(8)
-ASCENDKIT_HOOKS_OF_SIZE(16)
-
-// The standard library's, which the host's variables may use as a core's module is loaded.
-#define ASCENDKIT_ATOMIC_HOOKS(bits, type)                                       \
-    type __tsan_atomic##bits##_load(type* at, int) { return *at; }               \
-    void __tsan_atomic##bits##_store(type* at, type value, int) { *at = value; } \
-    type __tsan_atomic##bits##_fetch_add(type* at, type step, int) { return (*at += step) - step; }
-
-ASCENDKIT_ATOMIC_HOOKS(8, uint8_t)
-ASCENDKIT_ATOMIC_HOOKS(32, uint32_t)
-ASCENDKIT_ATOMIC_HOOKS(64, uint64_t)
-
-void __tsan_init() {}
-void __tsan_func_entry(void*) {}
-void __tsan_func_exit() {}
-void __tsan_vptr_read(void*) {}
-void __tsan_vptr_update(void*, void*) {}
-void __tsan_read_range(void* at, size_t size) { ascendkit::Access(at, size, false); }
-void __tsan_write_range(void* at, size_t size) { ascendkit::Access(at, size, true); }
-
-void* __tsan_memmove(void* to, const void* from, size_t size) {
-    if (size) ascendkit::Access(from, size, false);
-    if (size) ascendkit::Access(to, size, true);
-    return memmove(to, from, size);
-}
-
-void* __tsan_memcpy(void* to, const void* from, size_t size) {
-    return __tsan_memmove(to, from, size);
-}
-
-void* __tsan_memset(void* to, int value, size_t size) {
-    if (size) ascendkit::Access(to, size, true);
-    return memset(to, value, size);
-}
-
-#define ASCENDKIT_OVERFLOW_HOOK(name, sign)                              \
-    void __ubsan_handle_##name##_overflow(void*, size_t, size_t) {       \
-        if (ascendkit::running) ascendkit::Call<void>("overflow", sign); \
-    }
-
-ASCENDKIT_OVERFLOW_HOOK(add, "+")
-ASCENDKIT_OVERFLOW_HOOK(sub, "-")
-ASCENDKIT_OVERFLOW_HOOK(mul, "*")
-ASCENDKIT_OVERFLOW_HOOK(negate, "-")
-ASCENDKIT_OVERFLOW_HOOK(divrem, "/")
-
 // Under `ascendkit.load` there is no program, and the model starts every launch.
-__attribute__((weak)) int main() { ascendkit::Call<void>("serve"); }
-}
-#pragma GCC visibility pop
+__attribute__((weak, visibility("default"))) int main() { ascendkit::Call<void>("serve"); }

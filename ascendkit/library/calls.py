@@ -199,11 +199,16 @@ class Call:
         require(rules.on_vector_core(self.core, ("the scratch space",), (space,)))
         return min(space.size, space.buffer.end - space.offset)
 
+    def _scratch(self, given: LocalTensor | None) -> LocalTensor | None:
+        space = scratch.stack(self.core) if given is None else given
+        if space is None:
+            scratch.STACK_HAS_PIPE.broken(self.core, "there is no TPipe to take scratch space from")
+        return space
+
     def expect_room(self, given: LocalTensor | None, size: int) -> None:
         """The library writes `size` bytes of scratch space, whatever its host function says."""
-        if given is None and scratch.stack(self.core) is None:
-            scratch.STACK_HAS_PIPE.broken(self.core, "there is no TPipe to take scratch space from")
-        elif (room := self.room(given)) < size:
+        space = self._scratch(given)
+        if space is not None and (room := self.room(space)) < size:
             scratch.ROOM_FOR_ALL.broken(self.core, f"it writes {size} bytes and there are {room}")
 
     def claim(
@@ -213,11 +218,7 @@ class Call:
 
         A library that is to `spread` its temporaries shares out all of a given tensor among them.
         """
-        if not need.least:
-            return
-        space = scratch.stack(self.core) if given is None else given
-        if space is None:
-            scratch.STACK_HAS_PIPE.broken(self.core, "there is no TPipe to take scratch space from")
+        if not need.least or (space := self._scratch(given)) is None:
             return
         size = self.room(space)
         self.check(

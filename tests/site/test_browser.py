@@ -102,6 +102,8 @@ def test_a_glossary_link_marks_its_row_and_cross_references_are_links(site, page
     page.locator("article a[href$='glossary/#mte2']").click()
     page.wait_for_url("**/glossary/#mte2")
     row = page.locator("tr:has(#mte2)")
+    # The theme fades a row's colour in, and two readings during that would differ.
+    row.evaluate("row => Promise.allSettled(row.getAnimations().map(each => each.finished))")
     colours = page.locator("tbody tr").evaluate_all(
         "rows => rows.map(row => getComputedStyle(row).backgroundColor)"
     )
